@@ -1,0 +1,1 @@
+"""The compiled rules. Internal: kernels check no bounds, so callers validate first."""

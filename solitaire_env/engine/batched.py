@@ -1,0 +1,146 @@
+"""Entry points for a batch of games."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_env.engine.actions import move_of
+from solitaire_env.engine.chance import mix_in, random_below
+from solitaire_env.engine.dealing import deal
+from solitaire_env.engine.episode import PLAYING, Mask, Setup, advance, present
+from solitaire_env.engine.jit import entry, kernel
+from solitaire_env.engine.moves import NO_MOVE
+from solitaire_env.engine.play import look_through_stock
+from solitaire_env.engine.records import Floats, Integers, Position, Records
+
+FIRST_TRAINING_DEAL = 20_000
+TRAINING_DEAL_COUNT = 2**32 - FIRST_TRAINING_DEAL
+
+# Stand-ins for a deal number.
+FROM_LAYOUT = -1
+AT_RANDOM = -2
+
+EPISODE = np.dtype(
+    [
+        ("random_state", np.uint64),  # chooses the deals
+        ("deal", np.int64),
+        ("steps", np.int64),
+        ("illegal_actions", np.int64),
+        ("over", np.bool_),  # terminated or truncated
+    ],
+    align=True,
+)
+
+
+class Outputs(NamedTuple):
+    """What a step gives, with one row for each game."""
+
+    observations: Floats
+    masks: Mask
+    rewards: NDArray[np.float64]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    illegal: NDArray[np.bool_]
+    endings: NDArray[np.uint8]
+    deals: Integers
+
+
+@entry
+def seed_episodes(episodes: Records, rows: Integers, seeds: NDArray[np.uint64]) -> None:
+    for index in range(len(rows)):
+        episodes[rows[index]].random_state = mix_in(np.uint64(0), seeds[index])
+
+
+@kernel
+def _choose_deal(episode: Any, pool: Integers) -> int:
+    if len(pool):
+        return int(pool[random_below(episode, len(pool))])
+    return FIRST_TRAINING_DEAL + random_below(episode, TRAINING_DEAL_COUNT)
+
+
+@entry
+def choose_deal(episodes: Records, pool: Integers) -> int:
+    return _choose_deal(episodes[0], pool)
+
+
+@kernel
+def _begin(position: Position, episode: Any, setup: Setup, number: int) -> None:
+    if number != FROM_LAYOUT:
+        deal(position, setup.rules, number)
+    if setup.direct:
+        look_through_stock(position, setup.rules)
+    episode.deal, episode.steps, episode.illegal_actions, episode.over = number, 0, 0, False
+
+
+@entry
+def begin_episodes(
+    setups: Records, positions: Records, episodes: Records, pool: Integers, rows: Integers, deals: Integers
+) -> None:
+    for index in range(len(rows)):
+        episode = episodes[rows[index]]
+        number = _choose_deal(episode, pool) if deals[index] == AT_RANDOM else deals[index]
+        _begin(positions[rows[index]], episode, setups[0], number)
+
+
+@kernel
+def _present_row(position: Position, setup: Setup, out: Outputs, row: int) -> int:
+    mask = out.masks[row]
+    for action in range(len(mask)):
+        mask[action] = 0
+    ending = present(position, setup, out.observations[row], mask)
+    out.endings[row] = ending
+    return ending
+
+
+@entry
+def present_rows(
+    setups: Records, positions: Records, episodes: Records, rows: Integers, out: Outputs
+) -> None:
+    for row in rows:
+        _present_row(positions[row], setups[0], out, row)
+        out.deals[row] = episodes[row].deal
+
+
+@entry
+def first_illegal_row(setups: Records, positions: Records, episodes: Records, actions: Integers) -> int:
+    setup = setups[0]
+    for row in range(len(actions)):
+        if (
+            not episodes[row].over
+            and move_of(positions[row], setup.rules, setup.actions, actions[row]) == NO_MOVE
+        ):
+            return row
+    return -1
+
+
+@entry
+def step_rows(
+    setups: Records,
+    positions: Records,
+    episodes: Records,
+    pool: Integers,
+    step_limit: int,
+    actions: Integers,
+    out: Outputs,
+    start: int,
+    stop: int,
+) -> int:
+    """Step each game, or deal anew where its episode is over. Return the most illegal actions in an episode."""
+    setup, most_illegal = setups[0], 0
+    for row in range(start, stop):
+        position, episode = positions[row], episodes[row]
+        reward, illegal, stepped = 0.0, False, not episode.over
+        if stepped:
+            reward, illegal = advance(position, setup, actions[row])
+            episode.steps += 1
+            episode.illegal_actions += illegal
+            most_illegal = max(most_illegal, episode.illegal_actions)
+        else:
+            _begin(position, episode, setup, _choose_deal(episode, pool))
+        ending = _present_row(position, setup, out, row)
+        terminated, truncated = stepped and ending != PLAYING, episode.steps >= step_limit
+        episode.over = terminated or truncated
+        out.rewards[row], out.illegal[row], out.deals[row] = reward, illegal, episode.deal
+        out.terminated[row], out.truncated[row] = terminated, truncated
+    return most_illegal

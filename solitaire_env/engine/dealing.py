@@ -1,0 +1,93 @@
+"""Deal a numbered game, and handle the cards that the player has not seen."""
+
+from typing import Any
+
+import numpy as np
+
+from solitaire_env.engine.cardsets import DECK, only
+from solitaire_env.engine.chance import Generator, mix_in, new_generator, shuffle
+from solitaire_env.engine.intrinsics import stack_allocator
+from solitaire_env.engine.jit import kernel
+from solitaire_env.engine.records import MAX_CARDS, Position, RulesRecord
+
+new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS), ("copies", np.int8, DECK)]))
+
+
+@kernel
+def deal(position: Position, rules: RulesRecord, number: int) -> None:
+    cards, generator = new_pack().cards, new_generator()
+    for index in range(rules.cards):
+        cards[index] = index if index < DECK else index - DECK
+    generator.random_state = number
+    shuffle(generator, cards, rules.cards)
+    dealt = 0
+    for column in range(rules.columns):
+        for depth in range(column):
+            position.hidden[column, depth] = cards[dealt + depth]
+        position.face_down[column] = column
+        position.face_up[column] = only(cards[dealt + column])
+        dealt += column + 1
+    for slot in range(rules.dealt_stock):
+        position.talon[slot] = cards[dealt + slot]
+    position.talon_size = rules.dealt_stock
+    position.face_down_total = rules.dealt_face_down
+    position.waste_size = position.talon_seen = 0
+    position.up = position.up_twice = position.down = 0
+    position.moves_played = position.redeals = position.idle_redeals = 0
+
+
+@kernel
+def count_unseen(position: Position, rules: RulesRecord, pack: Any) -> None:
+    """Set `pack.copies` to the number of unseen copies of each card."""
+    for card in range(DECK):
+        pack.copies[card] = 0
+    for column in range(rules.columns):
+        for depth in range(position.face_down[column]):
+            pack.copies[position.hidden[column, depth]] += 1
+    for slot in range(position.talon_seen, position.talon_size):
+        pack.copies[position.talon[slot]] += 1
+
+
+@kernel
+def sort_unseen(pack: Any) -> int:
+    """Lay out `pack.copies` in `pack.cards`, in order, and return how many there are."""
+    count = 0
+    for card in range(DECK):
+        for _ in range(pack.copies[card]):
+            pack.cards[count] = card
+            count += 1
+    return count
+
+
+@kernel
+def place_unseen(position: Position, rules: RulesRecord, pack: Any) -> None:
+    dealt = 0
+    for column in range(rules.columns):
+        for depth in range(position.face_down[column]):
+            position.hidden[column, depth] = pack.cards[dealt]
+            dealt += 1
+    for slot in range(position.talon_seen, position.talon_size):
+        position.talon[slot] = pack.cards[dealt]
+        dealt += 1
+
+
+@kernel
+def resample(position: Position, rules: RulesRecord, generator: Generator) -> None:
+    """Shuffle the unseen cards. Sorting them first makes the result independent of where they were."""
+    pack = new_pack()
+    count_unseen(position, rules, pack)
+    shuffle(generator, pack.cards, sort_unseen(pack))
+    place_unseen(position, rules, pack)
+
+
+@kernel
+def visible_digest(position: Position, rules: RulesRecord, seed: int) -> np.uint64:
+    """A hash of a seed and of all that the player has seen of the position."""
+    digest = mix_in(np.uint64(0), seed)
+    for value in (position.up, position.up_twice, position.down):
+        digest = mix_in(digest, value)
+    for column in range(rules.columns):
+        digest = mix_in(digest, position.face_up[column] | position.face_down[column] << DECK)
+    for slot in range(position.talon_seen):
+        digest = mix_in(digest, position.talon[slot])
+    return mix_in(mix_in(digest, position.waste_size), position.redeals if rules.passes else 0)

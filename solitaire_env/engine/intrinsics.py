@@ -1,0 +1,69 @@
+"""Machine-level operations that Numba does not offer. They work only inside kernels."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+
+def _bit_instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
+    def declare(typing_context: Any, value: Any) -> Any:
+        return numba.int64(numba.int64), lambda context, builder, signature, args: emit(builder, args[0])
+
+    return cast(Callable[[int], int], intrinsic(declare))
+
+
+count_ones = _bit_instruction(lambda builder, value: builder.ctpop(value))
+trailing_zeros = _bit_instruction(lambda builder, value: builder.cttz(value, cgutils.false_bit))
+leading_zeros = _bit_instruction(lambda builder, value: builder.ctlz(value, cgutils.false_bit))
+
+
+def stack_allocator(dtype: np.dtype[np.void]) -> Callable[[], Any]:
+    """Make a function that gives an uninitialised record, valid until the calling kernel returns."""
+    record = numba.from_dtype(dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        with builder.goto_entry_block():
+            memory = builder.alloca(context.get_data_type(record))
+        memory.align = 64
+        return memory
+
+    def declare(typing_context: Any) -> Any:
+        return record(), emit
+
+    return cast(Callable[[], Any], intrinsic(declare))
+
+
+def record_viewer(dtype: np.dtype[np.void]) -> Callable[[Any, int], Any]:
+    """Make a function that views a contiguous 1-D array, from an index on, as a record of named fields."""
+    record = numba.from_dtype(dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        if numba.config.BOUNDSCHECK:
+            width = dtype.itemsize // (signature.args[0].dtype.bitwidth // 8)
+            cgutils.do_boundscheck(context, builder, args[1], array.nitems)
+            cgutils.do_boundscheck(
+                context, builder, builder.add(args[1], args[1].type(width - 1)), array.nitems
+            )
+        return builder.bitcast(builder.gep(array.data, [args[1]]), context.get_value_type(record))
+
+    def declare(typing_context: Any, array: Any, index: Any) -> Any:
+        return record(array, numba.int64), emit
+
+    return cast(Callable[[Any, int], Any], intrinsic(declare))
+
+
+def _declare_copy(typing_context: Any, source: Any, target: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cgutils.raw_memcpy(builder, args[1], args[0], context.get_constant(numba.intp, source.size), 1)
+        return context.get_dummy_value()
+
+    return (numba.void(source, target), emit) if source == target else None
+
+
+copy_record = cast(Callable[[Any, Any], None], intrinsic(_declare_copy))
+"""`copy_record(source, target)` overwrites one record with another of the same type."""

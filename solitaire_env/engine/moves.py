@@ -1,0 +1,55 @@
+"""A move packed into an integer: a card, its two places, and a number of draws to make first."""
+
+from typing import TypeAlias
+
+from solitaire_env.engine.jit import kernel
+from solitaire_env.engine.records import MAX_COLUMNS, STOCK, WASTE, MoveList
+
+PackedMove: TypeAlias = int
+
+SOURCE_SHIFT, TARGET_SHIFT, DRAWS_SHIFT = 6, 10, 14
+CARD_MASK, PLACE_MASK = 0b111111, 0b1111
+
+DRAW = STOCK << SOURCE_SHIFT | WASTE << TARGET_SHIFT
+NO_MOVE = -1
+
+
+@kernel
+def pack(card: int, source: int, target: int) -> PackedMove:
+    return card | source << SOURCE_SHIFT | target << TARGET_SHIFT
+
+
+@kernel
+def after_draws(move: PackedMove, draws: int) -> PackedMove:
+    return move | draws << DRAWS_SHIFT
+
+
+@kernel
+def card_of(move: PackedMove) -> int:
+    return move & CARD_MASK
+
+
+@kernel
+def source_of(move: PackedMove) -> int:
+    return move >> SOURCE_SHIFT & PLACE_MASK
+
+
+@kernel
+def target_of(move: PackedMove) -> int:
+    return move >> TARGET_SHIFT & PLACE_MASK
+
+
+@kernel
+def draws_of(move: PackedMove) -> int:
+    return move >> DRAWS_SHIFT
+
+
+@kernel
+def is_column(place: int) -> bool:
+    return place < MAX_COLUMNS
+
+
+@kernel
+def append(moves: MoveList, move: PackedMove) -> None:
+    moves.items[moves.count] = move
+    moves.count += 1

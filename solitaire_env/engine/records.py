@@ -1,0 +1,69 @@
+"""The records that kernels work on: a position, a set of rules, and a list of moves."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_env.engine.cardsets import DECK
+from solitaire_env.engine.intrinsics import stack_allocator
+
+MAX_COLUMNS = 10
+MAX_CARDS = 2 * DECK
+MAX_FACE_DOWN = 20
+MAX_MOVES = 2048
+MAX_ACTIONS = 4096
+UNLIMITED = 0
+
+# A place is a column index or one of these.
+WASTE, UP, DOWN, STOCK = range(MAX_COLUMNS, MAX_COLUMNS + 4)
+PLACES = STOCK + 1
+
+POSITION = np.dtype(
+    [
+        # The face-up cards of a column always form a run, so a card set gives their order too.
+        ("face_up", np.int64, MAX_COLUMNS),
+        ("up", np.int64),  # cards on the higher (or only) Ace pile of their suit
+        ("up_twice", np.int64),  # cards on both Ace piles of their suit, with two decks
+        ("down", np.int64),  # cards on the King piles
+        ("moves_played", np.int64),
+        ("redeals", np.int64),
+        ("idle_redeals", np.int64),  # redeals since a card last moved
+        ("talon_size", np.int8),
+        ("waste_size", np.int8),  # the talon's first cards are the waste, the rest the stock
+        ("talon_seen", np.int8),  # drawing keeps the order, so the seen cards are the first ones
+        ("face_down_total", np.int8),
+        ("face_down", np.int8, MAX_COLUMNS),
+        ("talon", np.int8, MAX_CARDS),  # waste and stock together, in drawing order
+        ("hidden", np.int8, (MAX_COLUMNS, MAX_FACE_DOWN)),  # face-down cards, bottom first
+    ],
+    align=True,
+)
+
+RULES = np.dtype(
+    [
+        ("decks", np.int64),
+        ("columns", np.int64),
+        ("draw", np.int64),
+        ("passes", np.int64),  # or UNLIMITED
+        ("fill", np.int64),  # the cards that an empty column takes
+        ("two_way", np.bool_),  # whether there are King piles
+        ("cards", np.int64),
+        ("dealt_face_down", np.int64),
+        ("dealt_stock", np.int64),
+    ],
+    align=True,
+)
+
+MOVE_LIST = np.dtype([("count", np.int64), ("items", np.int32, MAX_MOVES)], align=True)
+
+# Numba reads a record's fields as attributes, which a type checker cannot follow.
+Position: TypeAlias = Any
+RulesRecord: TypeAlias = Any
+MoveList: TypeAlias = Any
+Records: TypeAlias = NDArray[np.void]
+Floats: TypeAlias = NDArray[np.float32]
+Integers: TypeAlias = NDArray[np.int64]
+
+new_position = stack_allocator(POSITION)
+new_move_list = stack_allocator(MOVE_LIST)

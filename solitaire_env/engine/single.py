@@ -1,0 +1,68 @@
+"""Entry points for one game. `setups` and `positions` hold one record each."""
+
+import numpy as np
+
+from solitaire_env.engine.actions import action_of, move_of
+from solitaire_env.engine.chance import new_generator
+from solitaire_env.engine.dealing import deal, resample
+from solitaire_env.engine.episode import Mask, advance, present
+from solitaire_env.engine.jit import entry
+from solitaire_env.engine.listing import list_moves
+from solitaire_env.engine.moves import PackedMove
+from solitaire_env.engine.play import look_through_stock, play
+from solitaire_env.engine.records import Floats, Integers, Records, new_move_list
+
+
+@entry
+def deal_game(setups: Records, positions: Records, number: int) -> None:
+    deal(positions[0], setups[0].rules, number)
+
+
+@entry
+def resample_game(setups: Records, positions: Records, seed: np.uint64) -> None:
+    generator = new_generator()
+    generator.random_state = seed
+    resample(positions[0], setups[0].rules, generator)
+
+
+@entry
+def list_game_moves(setups: Records, positions: Records, out: Integers) -> int:
+    moves = new_move_list()
+    list_moves(positions[0], setups[0].rules, setups[0].useful, setups[0].direct, moves)
+    for index in range(moves.count):
+        out[index] = moves.items[index]
+    return int(moves.count)
+
+
+@entry
+def play_game_move(setups: Records, positions: Records, move: PackedMove) -> None:
+    play(positions[0], setups[0].rules, move)
+
+
+@entry
+def look_through_game_stock(setups: Records, positions: Records) -> None:
+    look_through_stock(positions[0], setups[0].rules)
+
+
+@entry
+def game_action(setups: Records, positions: Records, move: PackedMove) -> int:
+    return action_of(positions[0], setups[0].actions, move)
+
+
+@entry
+def game_move(setups: Records, positions: Records, action: int) -> PackedMove:
+    return move_of(positions[0], setups[0].rules, setups[0].actions, action)
+
+
+@entry
+def present_game(setups: Records, positions: Records, observation: Floats, mask: Mask) -> int:
+    return present(positions[0], setups[0], observation, mask)
+
+
+@entry
+def step_game(
+    setups: Records, positions: Records, action: int, observation: Floats, mask: Mask
+) -> tuple[float, bool, int]:
+    """Return the reward, whether the action was illegal, and the ending."""
+    reward, illegal = advance(positions[0], setups[0], action)
+    return reward, illegal, present(positions[0], setups[0], observation, mask)
