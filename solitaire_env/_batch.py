@@ -68,9 +68,7 @@ class Batch:
         self._shares = list(itertools.pairwise(self.size * index // threads for index in range(threads + 1)))
         self._workers: dict[int, ThreadPoolExecutor] = {}  # by process: threads do not survive a fork
         self._warned = False
-        self.episodes["random_state"] = np.random.default_rng().integers(
-            2**64, size=self.size, dtype=np.uint64
-        )
+        self.episodes["random_state"] = np.random.default_rng().integers(2**64, size=self.size, dtype=np.uint64)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_workers": {}}
@@ -127,9 +125,7 @@ class Batch:
         self._check_started()
         row = whole_number("The index of an env", row, 0, self.size - 1)
         deal = int(self.episodes["deal"][row])
-        return Game._holding(
-            self.rules, self.positions[row : row + 1].copy(), None if deal == FROM_LAYOUT else deal
-        )
+        return Game._holding(self.rules, self.positions[row : row + 1].copy(), None if deal == FROM_LAYOUT else deal)
 
     def _check_started(self) -> None:
         if not self.started:
@@ -169,9 +165,7 @@ class Batch:
         if not (isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim)):
             return [value] * self.size
         if len(value) != self.size:
-            raise ValueError(
-                f"Give one {option} for all envs or one for each of the {self.size}, not {len(value)}"
-            )
+            raise ValueError(f"Give one {option} for all envs or one for each of the {self.size}, not {len(value)}")
         return value
 
     def _checked_actions(self, actions: Any) -> Integers:
@@ -185,9 +179,7 @@ class Batch:
         checked = array.astype(np.int64)
         if checked.view(np.uint64).max() >= self._action_count:
             row = int(checked.view(np.uint64).argmax())
-            raise ValueError(
-                f"Actions run from 0 to {self._action_count - 1}, but env {row} got {array[row]}"
-            )
+            raise ValueError(f"Actions run from 0 to {self._action_count - 1}, but env {row} got {array[row]}")
         if self._raises_on_illegal:
             row = batched.first_illegal_row(self.setups, self.positions, self.episodes, checked)
             if row >= 0:

@@ -45,13 +45,9 @@ def read_pool(rules: Rules, pool: Pool | None) -> Integers:
     if isinstance(pool, str | os.PathLike):
         pool = _read_pool_file(rules, Path(pool))
     if not isinstance(pool, Iterable):
-        raise ValueError(
-            f"deals must be a list of deal numbers or the path of a pool file, not {brief(pool)}"
-        )
+        raise ValueError(f"deals must be a list of deal numbers or the path of a pool file, not {brief(pool)}")
     if isinstance(pool, range) and pool[MAX_POOL_DEALS:]:
-        raise ValueError(
-            f"A pool holds at most {MAX_POOL_DEALS:,} deals. Leave it out to train on all of them."
-        )
+        raise ValueError(f"A pool holds at most {MAX_POOL_DEALS:,} deals. Leave it out to train on all of them.")
     numbers = np.array([check_deal(number) for number in pool], np.int64)
     if not 0 < len(numbers) <= MAX_POOL_DEALS:
         raise ValueError(f"A pool holds 1 to {MAX_POOL_DEALS:,} deals, and this one has {len(numbers):,}")
@@ -66,9 +62,7 @@ def read_pool(rules: Rules, pool: Pool | None) -> Integers:
 def pool_text(rules: Rules, deals: Iterable[int]) -> str:
     """The content of a pool file."""
     numbers = read_pool(rules, deals).tolist()
-    return json.dumps(
-        {"format": POOL_FORMAT, "version": POOL_VERSION, "variant": rules.name, "deals": numbers}
-    )
+    return json.dumps({"format": POOL_FORMAT, "version": POOL_VERSION, "variant": rules.name, "deals": numbers})
 
 
 def _read_pool_file(rules: Rules, path: Path) -> Any:
@@ -82,9 +76,7 @@ def _read_pool_file(rules: Rules, path: Path) -> Any:
     if not isinstance(content, dict) or content.get("format") != POOL_FORMAT:
         raise ValueError(f"{path} is not a pool file. {remedy}")
     if content.get("version") != POOL_VERSION:
-        raise ValueError(
-            f"{path} has format version {content.get('version')}. Upgrade solitaire-env to read it."
-        )
+        raise ValueError(f"{path} has format version {content.get('version')}. Upgrade solitaire-env to read it.")
     if get_rules(content.get("variant", "")) != rules:
         raise ValueError(f"{path} is a pool for {content['variant']}, not {rules.name}. {remedy}")
     deals = content.get("deals")

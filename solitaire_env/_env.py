@@ -174,9 +174,7 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
             raise gymnasium.error.ResetNeeded("There is no game yet. Call reset() first.")
         return self._game
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Floats, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         chosen = self._chosen_game(*_episodes.deal_and_layout(options))
         if seed is not None:
             seed = whole_number("A seed", seed, 0)

@@ -19,9 +19,7 @@ def why_illegal(view: View, move: Move) -> str:
         return "only a draw puts cards on the waste"
     if move.source == move.target:
         return "it has to go somewhere else"
-    return _why_not_free(view, move.card, move.source, move.target) or _why_no_fit(
-        view, move.card, move.target
-    )
+    return _why_not_free(view, move.card, move.source, move.target) or _why_no_fit(view, move.card, move.target)
 
 
 def _why_not_free(view: View, card: str, source: str, target: str) -> str | None:
@@ -45,9 +43,7 @@ def _why_no_fit(view: View, card: str, target: str) -> str:
         order = RANK_NAMES if target == "up" else RANK_NAMES[::-1]
         tops = [pile.top for pile in view.foundations if (pile.direction, pile.suit) == (target, card[1])]
         heights = sorted({order.index(top[0]) + 1 if top else 0 for top in tops} - {len(order)})
-        return (
-            f"that suit's foundation needs {' or '.join(order[height] + card[1] for height in heights)} next"
-        )
+        return f"that suit's foundation needs {' or '.join(order[height] + card[1] for height in heights)} next"
     run = view.face_up[PLACES[target]]
     if not run:
         return f"an empty column takes only {_a_rank(RANK_NAMES.index(view.rules.fill))}"

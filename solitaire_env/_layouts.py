@@ -51,15 +51,12 @@ def write_layout(rules: Rules, position: np.void) -> dict[str, Any]:
     talon = [CARD_NAMES[card] for card in position["talon"][: position["talon_size"]]]
     layout: dict[str, Any] = {
         "tableau": [
-            [CARD_NAMES[card] for card in position["hidden"][index, :count]]
-            + names_in(position["face_up"][index])
+            [CARD_NAMES[card] for card in position["hidden"][index, :count]] + names_in(position["face_up"][index])
             for index, count in enumerate(face_down)
         ],
         "stock": talon[position["waste_size"] :],
     }
-    dealt = all(
-        len(cards) == index + 1 == face_down[index] + 1 for index, cards in enumerate(layout["tableau"])
-    )
+    dealt = all(len(cards) == index + 1 == face_down[index] + 1 for index, cards in enumerate(layout["tableau"]))
     tops = {
         "up": _pile_tops(position["up"], 0) + _pile_tops(position["up_twice"], 0),
         "down": _pile_tops(position["down"], -1),
@@ -86,9 +83,7 @@ def _check_keys(rules: Rules, layout: Any) -> None:
         one_of("layout key", key, _KEYS)
     for key in ("tableau", "stock"):
         if key not in layout:
-            raise ValueError(
-                f"The layout has no {key!r}. It needs 'tableau' and 'stock'; the stock may be []."
-            )
+            raise ValueError(f"The layout has no {key!r}. It needs 'tableau' and 'stock'; the stock may be [].")
     if get_rules(layout.get("variant", rules)) != rules:
         raise ValueError(f"The layout is for {layout['variant']}, not {rules.name}")
 
@@ -137,9 +132,7 @@ def _foundation_piles(rules: Rules, foundations: Any) -> tuple[list[list[int]], 
                     f"{direction}: {rules.name} has {most} such foundation(s) for each suit, "
                     f"but the layout gives {named}. Name only the top card of each pile."
                 )
-    return [list(range(top % SUITS, top + 1, SUITS)) for top in up], [
-        list(range(top, DECK, SUITS)) for top in down
-    ]
+    return [list(range(top % SUITS, top + 1, SUITS)) for top in up], [list(range(top, DECK, SUITS)) for top in down]
 
 
 def _check_every_card(rules: Rules, piles: list[list[int]]) -> None:
@@ -165,9 +158,7 @@ def _face_down_counts(layout: Layout, columns: list[list[int]]) -> list[int]:
                 )
     counts = _list("face_down", layout.get("face_down", most))
     if len(counts) != len(columns):
-        raise ValueError(
-            f"face_down needs one count for each of the {len(columns)} columns, not {len(counts)}"
-        )
+        raise ValueError(f"face_down needs one count for each of the {len(columns)} columns, not {len(counts)}")
     return [
         whole_number(f"t{index + 1}: the face-down count", count, 0, min(most[index], MAX_FACE_DOWN))
         for index, count in enumerate(counts)

@@ -34,9 +34,7 @@ def parse_card(text: Any) -> int:
         name = text.strip().translate(_SUIT_SYMBOLS).upper().replace("10", "T")
         if name in CARDS:
             return CARDS[name]
-    raise ValueError(
-        f"{brief(text)} is not a card: write a rank of {RANK_NAMES} and a suit of CDHS, such as 7H"
-    )
+    raise ValueError(f"{brief(text)} is not a card: write a rank of {RANK_NAMES} and a suit of CDHS, such as 7H")
 
 
 def names_in(cards: int) -> list[str]:

@@ -42,9 +42,7 @@ class Rules:
         if not isinstance(self.two_way, bool):
             raise ValueError(f"two_way must be True or False, not {brief(self.two_way)}")
         if self.two_way and self.decks != 1:
-            raise ValueError(
-                "Two-way foundations share a suit's 13 cards between two piles, so they need decks=1."
-            )
+            raise ValueError("Two-way foundations share a suit's 13 cards between two piles, so they need decks=1.")
         if self.stock_size < 0:
             raise ValueError(
                 f"{self.columns} columns take {self.cards - self.stock_size} cards, and one deck has 52. "

@@ -45,11 +45,15 @@ def observation_map(variant: str | Rules, observation: str = "compact") -> Mappi
         rows["hidden"] = (rules.columns, rules.columns - 1), observe.CARD
     parts, start = {}, 0
     for name, (shape, record) in rows.items():
-        features = (record.names or ()) if record is not None else ()
+        features = _leaf_names(record) if record is not None else ()
         shape = (*shape, len(features)) if features else shape
         parts[name] = ObservationPart(slice(start, start + math.prod(shape)), shape, features)
         start += math.prod(shape)
     return parts
+
+
+def _leaf_names(record: np.dtype[np.void]) -> tuple[str, ...]:
+    return tuple(leaf for name in record.names or () for leaf in _leaf_names(record[name]) or (name,))
 
 
 def make_setup(

@@ -134,9 +134,7 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
     def _checked_reset_mask(self, mask: Any) -> Flags:
         chosen = np.asarray(mask)
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
-            raise ValueError(
-                f"reset_mask must be a bool array of shape ({self.num_envs},), not {brief(mask)}"
-            )
+            raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},), not {brief(mask)}")
         if not self._batch.started and not chosen.all():
             raise ResetNeeded("The first reset has to start every env. Leave out reset_mask.")
         return chosen

@@ -43,9 +43,7 @@ def view_of(rules: Rules, position: np.void) -> View:
     return View(
         rules=rules,
         face_down=face_down,
-        face_up=tuple(
-            tuple(cards[count:]) for cards, count in zip(layout["tableau"], face_down, strict=True)
-        ),
+        face_up=tuple(tuple(cards[count:]) for cards, count in zip(layout["tableau"], face_down, strict=True)),
         waste=tuple(layout.get("waste", ())),
         stock=tuple(card if index < seen else None for index, card in enumerate(layout["stock"])),
         foundations=tuple(foundations),

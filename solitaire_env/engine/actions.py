@@ -18,6 +18,7 @@ from solitaire_env.engine.cardsets import (
 )
 from solitaire_env.engine.jit import kernel
 from solitaire_env.engine.listing import list_reachable
+from solitaire_env.engine.loops import short_range
 from solitaire_env.engine.moves import (
     DRAW,
     NO_MOVE,
@@ -108,7 +109,7 @@ def action_of(position: Position, table: ActionTable, move: PackedMove) -> int:
 def _direct_move(position: Position, rules: RulesRecord, draws: int, target: int) -> PackedMove:
     reachable = new_move_list()
     list_reachable(position, rules, reachable)
-    for index in range(reachable.count):
+    for index in short_range(reachable.count):
         card = card_of(reachable.items[index])
         if draws_of(reachable.items[index]) == draws and accepted_by(position, rules, target) >> card & 1:
             return after_draws(pack(card, WASTE, target), draws)

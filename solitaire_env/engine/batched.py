@@ -94,9 +94,7 @@ def _present_row(position: Position, setup: Setup, out: Outputs, row: int) -> in
 
 
 @entry
-def present_rows(
-    setups: Records, positions: Records, episodes: Records, rows: Integers, out: Outputs
-) -> None:
+def present_rows(setups: Records, positions: Records, episodes: Records, rows: Integers, out: Outputs) -> None:
     for row in rows:
         _present_row(positions[row], setups[0], out, row)
         out.deals[row] = episodes[row].deal
@@ -106,10 +104,7 @@ def present_rows(
 def first_illegal_row(setups: Records, positions: Records, episodes: Records, actions: Integers) -> int:
     setup = setups[0]
     for row in range(len(actions)):
-        if (
-            not episodes[row].over
-            and move_of(positions[row], setup.rules, setup.actions, actions[row]) == NO_MOVE
-        ):
+        if not episodes[row].over and move_of(positions[row], setup.rules, setup.actions, actions[row]) == NO_MOVE:
             return row
     return -1
 

@@ -8,6 +8,7 @@ from solitaire_env.engine.cardsets import DECK, only
 from solitaire_env.engine.chance import Generator, mix_in, new_generator, shuffle
 from solitaire_env.engine.intrinsics import stack_allocator
 from solitaire_env.engine.jit import kernel
+from solitaire_env.engine.loops import short_range
 from solitaire_env.engine.records import MAX_CARDS, Position, RulesRecord
 
 new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS), ("copies", np.int8, DECK)]))
@@ -16,18 +17,18 @@ new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS), ("copies", n
 @kernel
 def deal(position: Position, rules: RulesRecord, number: int) -> None:
     cards, generator = new_pack().cards, new_generator()
-    for index in range(rules.cards):
+    for index in short_range(rules.cards):
         cards[index] = index if index < DECK else index - DECK
     generator.random_state = number
     shuffle(generator, cards, rules.cards)
     dealt = 0
-    for column in range(rules.columns):
-        for depth in range(column):
+    for column in short_range(rules.columns):
+        for depth in short_range(column):
             position.hidden[column, depth] = cards[dealt + depth]
         position.face_down[column] = column
         position.face_up[column] = only(cards[dealt + column])
         dealt += column + 1
-    for slot in range(rules.dealt_stock):
+    for slot in short_range(rules.dealt_stock):
         position.talon[slot] = cards[dealt + slot]
     position.talon_size = rules.dealt_stock
     position.face_down_total = rules.dealt_face_down
@@ -41,8 +42,8 @@ def count_unseen(position: Position, rules: RulesRecord, pack: Any) -> None:
     """Set `pack.copies` to the number of unseen copies of each card."""
     for card in range(DECK):
         pack.copies[card] = 0
-    for column in range(rules.columns):
-        for depth in range(position.face_down[column]):
+    for column in short_range(rules.columns):
+        for depth in short_range(position.face_down[column]):
             pack.copies[position.hidden[column, depth]] += 1
     for slot in range(position.talon_seen, position.talon_size):
         pack.copies[position.talon[slot]] += 1
@@ -53,7 +54,7 @@ def sort_unseen(pack: Any) -> int:
     """Lay out `pack.copies` in `pack.cards`, in order, and return how many there are."""
     count = 0
     for card in range(DECK):
-        for _ in range(pack.copies[card]):
+        for _ in short_range(pack.copies[card]):
             pack.cards[count] = card
             count += 1
     return count
@@ -62,8 +63,8 @@ def sort_unseen(pack: Any) -> int:
 @kernel
 def place_unseen(position: Position, rules: RulesRecord, pack: Any) -> None:
     dealt = 0
-    for column in range(rules.columns):
-        for depth in range(position.face_down[column]):
+    for column in short_range(rules.columns):
+        for depth in short_range(position.face_down[column]):
             position.hidden[column, depth] = pack.cards[dealt]
             dealt += 1
     for slot in range(position.talon_seen, position.talon_size):
@@ -86,8 +87,8 @@ def visible_digest(position: Position, rules: RulesRecord, seed: int) -> np.uint
     digest = mix_in(np.uint64(0), seed)
     for value in (position.up, position.up_twice, position.down):
         digest = mix_in(digest, value)
-    for column in range(rules.columns):
+    for column in short_range(rules.columns):
         digest = mix_in(digest, position.face_up[column] | position.face_down[column] << DECK)
-    for slot in range(position.talon_seen):
+    for slot in short_range(position.talon_seen):
         digest = mix_in(digest, position.talon[slot])
     return mix_in(mix_in(digest, position.waste_size), position.redeals if rules.passes else 0)

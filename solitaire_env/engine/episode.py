@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from solitaire_env.engine.actions import ACTION_TABLE, action_of, move_of
 from solitaire_env.engine.jit import kernel
 from solitaire_env.engine.listing import list_moves
+from solitaire_env.engine.loops import short_range
 from solitaire_env.engine.moves import NO_MOVE
 from solitaire_env.engine.observe import MAX_IDLE_REDEALS, OBSERVATION_PLAN, observe
 from solitaire_env.engine.play import cards_home, is_won, play
@@ -50,7 +51,7 @@ def advance(position: Position, setup: Setup, action: int) -> tuple[float, bool]
     move = move_of(position, rules, setup.actions, action)
     if move == NO_MOVE:
         return 0.0, True
-    home, face_down = cards_home(position), int(position.face_down_total)
+    home, face_down = cards_home(position), position.face_down_total
     play(position, rules, move)
     reward = WIN_REWARD if is_won(position, rules) else 0.0
     if setup.rewards_progress:
@@ -64,7 +65,7 @@ def present(position: Position, setup: Setup, observation: Floats, mask: Mask) -
     """Write the observation, mark the moves in a zeroed mask, and return the ending."""
     moves = new_move_list()
     list_moves(position, setup.rules, setup.useful, setup.direct, moves)
-    for index in range(moves.count):
+    for index in short_range(moves.count):
         mask[action_of(position, setup.actions, moves.items[index])] = 1
     observe(position, setup.rules, setup.observation, observation)
     return ending_of(position, setup.rules, moves.count)

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -46,9 +47,7 @@ def record_viewer(dtype: np.dtype[np.void]) -> Callable[[Any, int], Any]:
         if numba.config.BOUNDSCHECK:
             width = dtype.itemsize // (signature.args[0].dtype.bitwidth // 8)
             cgutils.do_boundscheck(context, builder, args[1], array.nitems)
-            cgutils.do_boundscheck(
-                context, builder, builder.add(args[1], args[1].type(width - 1)), array.nitems
-            )
+            cgutils.do_boundscheck(context, builder, builder.add(args[1], args[1].type(width - 1)), array.nitems)
         return builder.bitcast(builder.gep(array.data, [args[1]]), context.get_value_type(record))
 
     def declare(typing_context: Any, array: Any, index: Any) -> Any:
@@ -67,3 +66,26 @@ def _declare_copy(typing_context: Any, source: Any, target: Any) -> Any:
 
 copy_record = cast(Callable[[Any, Any], None], intrinsic(_declare_copy))
 """`copy_record(source, target)` overwrites one record with another of the same type."""
+
+
+def _declare_flags(typing_context: Any, card: Any, sets: Any, flags: Any) -> Any:
+    lanes = len(sets.fields)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words, floats = ir.VectorType(ir.IntType(64), lanes), ir.VectorType(ir.FloatType(), lanes)
+        cards = words(None)
+        for lane in range(lanes):
+            cards = builder.insert_element(cards, args[0], ir.IntType(32)(lane))
+        members = builder.and_(cards, builder.load(builder.bitcast(args[1], words.as_pointer()), align=8))
+        values = builder.uitofp(builder.icmp_unsigned("!=", members, words(None)), floats)
+        builder.store(values, builder.bitcast(args[2], floats.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    return (numba.void(numba.int64, sets, flags), emit) if list(sets.fields) == list(flags.fields) else None
+
+
+write_flags = cast(Callable[[int, Any, Any], None], intrinsic(_declare_flags))
+"""`write_flags(card, sets, flags)` tests a card against a record of card sets in one vector operation.
+
+`flags` is a float32 record with the same field names. Each becomes 1 if its set has the card, or else 0.
+"""

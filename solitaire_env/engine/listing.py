@@ -1,18 +1,32 @@
 """List the legal moves of a position, or only the useful ones."""
 
 from solitaire_env.engine.cardsets import (
+    EVERY_CARD,
     CardSet,
     children_of,
     lead_of,
     lowest_card,
     only,
+    parents_of,
     top_of,
     without_lowest,
 )
+from solitaire_env.engine.intrinsics import trailing_zeros
 from solitaire_env.engine.jit import kernel
-from solitaire_env.engine.moves import DRAW, PackedMove, after_draws, append, card_of, draws_of, pack
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.moves import (
+    DRAW,
+    PackedMove,
+    after_draws,
+    aimed_at,
+    append,
+    append_if,
+    card_of,
+    draws_of,
+    lifting,
+    pack,
+)
 from solitaire_env.engine.play import (
-    accepted_by_column,
     accepted_down,
     accepted_home,
     accepted_up,
@@ -21,9 +35,9 @@ from solitaire_env.engine.play import (
     is_won,
     movable,
     offered_by,
-    waste_top,
 )
 from solitaire_env.engine.records import DOWN, UP, WASTE, MoveList, Position, RulesRecord, new_move_list
+from solitaire_env.engine.tableau import ColumnSet, all_tops, columns_holding, columns_led_by, columns_topped_by
 
 
 @kernel
@@ -34,19 +48,33 @@ def add_each(moves: MoveList, cards: CardSet, source: int, target: int) -> None:
 
 
 @kernel
+def _add_for_targets(moves: MoveList, move: PackedMove, targets: ColumnSet) -> None:
+    while targets:
+        append(moves, aimed_at(move, trailing_zeros(targets)))
+        targets = without_lowest(targets)
+
+
+@kernel
+def empty_columns(position: Position, rules: RulesRecord) -> ColumnSet:
+    return ~columns_holding(position.face_up, EVERY_CARD) & (only(rules.columns) - 1)
+
+
+@kernel
 def accepted_by_tableau(position: Position, rules: RulesRecord) -> CardSet:
-    tops, gap = 0, False
-    for column in range(rules.columns):
-        tops |= top_of(position.face_up[column])
-        gap |= position.face_up[column] == 0
-    return children_of(tops) | (rules.fill if gap else 0)
+    return children_of(all_tops(position.face_up)) | (rules.fill if empty_columns(position, rules) else 0)
+
+
+@kernel
+def columns_taking(position: Position, rules: RulesRecord, card: CardSet, gaps: ColumnSet) -> ColumnSet:
+    """The columns on which a card can be built, and `gaps` if it may fill one."""
+    return columns_topped_by(position.face_up, parents_of(card)) | (gaps if card & rules.fill else 0)
 
 
 @kernel
 def list_reachable(position: Position, rules: RulesRecord, reachable: MoveList) -> None:
     """List each card that draws alone can bring to the top of the waste, with the fewest draws that do."""
     reachable.count = 0
-    start, end = int(position.waste_size), int(position.talon_size)
+    start, end = position.waste_size, position.talon_size
     if start:
         append(reachable, position.talon[start - 1])
     waste_size, draws = start, 0
@@ -61,83 +89,84 @@ def list_reachable(position: Position, rules: RulesRecord, reachable: MoveList) 
 
 
 @kernel
+def _add_homeward_moves(position: Position, rules: RulesRecord, move: PackedMove, moves: MoveList) -> None:
+    card = only(card_of(move))
+    append_if(moves, aimed_at(move, UP), card & accepted_up(position, rules) != 0)
+    append_if(moves, aimed_at(move, DOWN), card & accepted_down(position, rules) != 0)
+
+
+@kernel
 def _add_waste_moves(
-    position: Position, rules: RulesRecord, reached: PackedMove, every_gap: bool, moves: MoveList
+    position: Position, rules: RulesRecord, reached: PackedMove, gaps: ColumnSet, moves: MoveList
 ) -> None:
-    card, draws = card_of(reached), draws_of(reached)
-    if only(card) & accepted_up(position, rules):
-        append(moves, after_draws(pack(card, WASTE, UP), draws))
-    if only(card) & accepted_down(position, rules):
-        append(moves, after_draws(pack(card, WASTE, DOWN), draws))
-    gaps_open = True
-    for column in range(rules.columns):
-        if only(card) & accepted_by_column(position, rules, column):
-            if position.face_up[column] or gaps_open:
-                append(moves, after_draws(pack(card, WASTE, column), draws))
-            if not position.face_up[column]:
-                gaps_open = every_gap
+    move = after_draws(lifting(card_of(reached), WASTE), draws_of(reached))
+    _add_homeward_moves(position, rules, move, moves)
+    _add_for_targets(moves, move, columns_taking(position, rules, only(card_of(move)), gaps))
 
 
 @kernel
-def _add_talon_moves(
-    position: Position, rules: RulesRecord, playable: CardSet, useful: bool, direct: bool, moves: MoveList
-) -> None:
-    if direct:
-        reachable = new_move_list()
-        list_reachable(position, rules, reachable)
-        for index in range(reachable.count):
-            if only(card_of(reachable.items[index])) & playable:
-                _add_waste_moves(position, rules, reachable.items[index], not useful, moves)
-        return
-    if waste_top(position) & playable:
-        _add_waste_moves(position, rules, lowest_card(waste_top(position)), not useful, moves)
-    if can_draw(position, rules):
-        append(moves, DRAW)
+def add_reachable_moves(position: Position, rules: RulesRecord, gaps: ColumnSet, moves: MoveList) -> None:
+    playable = accepted_home(position, rules) | accepted_by_tableau(position, rules)
+    reachable = new_move_list()
+    list_reachable(position, rules, reachable)
+    for index in short_range(reachable.count):
+        if only(card_of(reachable.items[index])) & playable:
+            _add_waste_moves(position, rules, reachable.items[index], gaps, moves)
 
 
 @kernel
-def _add_homeward_moves(position: Position, rules: RulesRecord, column: int, moves: MoveList) -> None:
-    top = top_of(position.face_up[column])
-    add_each(moves, top & accepted_up(position, rules), column, UP)
-    add_each(moves, top & accepted_down(position, rules), column, DOWN)
+def _add_column_tops_home(position: Position, rules: RulesRecord, moves: MoveList) -> None:
+    sources = columns_topped_by(position.face_up, accepted_home(position, rules))
+    while sources:
+        source = trailing_zeros(sources)
+        _add_homeward_moves(position, rules, lifting(lowest_card(position.face_up[source]), source), moves)
+        sources = without_lowest(sources)
 
 
 @kernel
-def _add_useful_run_moves(position: Position, rules: RulesRecord, source: int, moves: MoveList) -> None:
+def _add_useful_run_moves(position: Position, rules: RulesRecord, gap: ColumnSet, moves: MoveList) -> None:
     """docs/environment.md defines these moves and shows why they allow no cycle."""
-    homeward = accepted_home(position, rules)
-    run = position.face_up[source]
-    lead = lead_of(run)
-    freeing = run & children_of(run & homeward)
-    turning = lead if position.face_down[source] else 0
-    gaps_open = True
-    for target in range(rules.columns):
-        top = top_of(position.face_up[target])
-        if top:
-            worthwhile = turning | lead & ~rules.fill if top & homeward else lead | freeing
-            add_each(moves, worthwhile & children_of(top), source, target)
-        elif gaps_open:
-            add_each(moves, (turning | freeing) & rules.fill, source, target)
-            gaps_open = False
+    runs, homeward, wanted = position.face_up, accepted_home(position, rules), accepted_by_tableau(position, rules)
+    not_homeward = ~columns_topped_by(runs, homeward)
+    sources = columns_led_by(runs, wanted)
+    while sources:
+        source = trailing_zeros(sources)
+        lead = lead_of(runs[source])
+        turns_card = position.face_down[source] != 0
+        targets = columns_taking(position, rules, lead, gap if turns_card else 0)
+        targets &= not_homeward if not turns_card and lead & rules.fill else targets
+        _add_for_targets(moves, lifting(lowest_card(lead), source), targets)
+        sources = without_lowest(sources)
+    sources = columns_holding(runs, homeward & parents_of(wanted))
+    while sources:
+        source = trailing_zeros(sources)
+        freeing = runs[source] & children_of(runs[source] & homeward)
+        while freeing:
+            targets = columns_taking(position, rules, top_of(freeing), gap) & not_homeward
+            _add_for_targets(moves, lifting(lowest_card(freeing), source), targets)
+            freeing = without_lowest(freeing)
+        sources = without_lowest(sources)
 
 
 @kernel
-def _add_all_tableau_moves(
-    position: Position, rules: RulesRecord, source: int, wanted: CardSet, moves: MoveList
-) -> None:
-    offered = offered_by(position, source, 0) & wanted
-    if offered:
-        for target in range(rules.columns):
-            add_each(moves, offered & accepted_by_column(position, rules, target), source, target)
+def _add_all_moves_to_columns(position: Position, rules: RulesRecord, gaps: ColumnSet, moves: MoveList) -> None:
+    wanted = accepted_by_tableau(position, rules)
+    sources = columns_holding(position.face_up, wanted) | only(UP) | only(DOWN)
+    while sources:
+        source = trailing_zeros(sources)
+        cards = offered_by(position, source, True) & wanted
+        while cards:
+            targets = columns_taking(position, rules, top_of(cards), gaps)
+            _add_for_targets(moves, lifting(lowest_card(cards), source), targets)
+            cards = without_lowest(cards)
+        sources = without_lowest(sources)
 
 
 @kernel
-def _add_foundation_moves(position: Position, rules: RulesRecord, wanted: CardSet, moves: MoveList) -> None:
-    _add_all_tableau_moves(position, rules, UP, wanted, moves)
-    if rules.two_way:
-        _add_all_tableau_moves(position, rules, DOWN, wanted, moves)
-        add_each(moves, movable(position, rules, UP, DOWN), UP, DOWN)
-        add_each(moves, movable(position, rules, DOWN, UP), DOWN, UP)
+def add_crossings(position: Position, rules: RulesRecord, moves: MoveList) -> None:
+    """Add the moves between a suit's Ace pile and its King pile."""
+    add_each(moves, movable(position, rules, UP, DOWN), UP, DOWN)
+    add_each(moves, movable(position, rules, DOWN, UP), DOWN, UP)
 
 
 @kernel
@@ -146,15 +175,17 @@ def list_moves(position: Position, rules: RulesRecord, useful: bool, direct: boo
     moves.count = 0
     if is_won(position, rules):
         return
-    homeward, wanted = accepted_home(position, rules), accepted_by_tableau(position, rules)
-    for column in range(rules.columns):
-        run = position.face_up[column]
-        if top_of(run) & homeward:
-            _add_homeward_moves(position, rules, column, moves)
-        if not useful:
-            _add_all_tableau_moves(position, rules, column, wanted, moves)
-        elif (lead_of(run) | run & children_of(run & homeward)) & wanted:
-            _add_useful_run_moves(position, rules, column, moves)
-    _add_talon_moves(position, rules, homeward | wanted, useful, direct, moves)
-    if not useful:
-        _add_foundation_moves(position, rules, wanted, moves)
+    gaps = empty_columns(position, rules)
+    _add_column_tops_home(position, rules, moves)
+    if useful:
+        gaps &= -gaps
+        _add_useful_run_moves(position, rules, gaps, moves)
+    else:
+        _add_all_moves_to_columns(position, rules, gaps, moves)
+        add_crossings(position, rules, moves)
+    if direct:
+        add_reachable_moves(position, rules, gaps, moves)
+        return
+    if position.waste_size:
+        _add_waste_moves(position, rules, position.talon[position.waste_size - 1], gaps, moves)
+    append_if(moves, DRAW, can_draw(position, rules))

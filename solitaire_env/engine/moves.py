@@ -15,8 +15,19 @@ NO_MOVE = -1
 
 
 @kernel
+def lifting(card: int, source: int) -> PackedMove:
+    """The first half of a move, for `aimed_at` to complete."""
+    return card | source << SOURCE_SHIFT
+
+
+@kernel
+def aimed_at(lifted: PackedMove, target: int) -> PackedMove:
+    return lifted | target << TARGET_SHIFT
+
+
+@kernel
 def pack(card: int, source: int, target: int) -> PackedMove:
-    return card | source << SOURCE_SHIFT | target << TARGET_SHIFT
+    return aimed_at(lifting(card, source), target)
 
 
 @kernel
@@ -53,3 +64,10 @@ def is_column(place: int) -> bool:
 def append(moves: MoveList, move: PackedMove) -> None:
     moves.items[moves.count] = move
     moves.count += 1
+
+
+@kernel
+def append_if(moves: MoveList, move: PackedMove, condition: bool) -> None:
+    """Always write, and count only if wanted: the processor could not predict a branch here."""
+    moves.items[moves.count] = move
+    moves.count += condition

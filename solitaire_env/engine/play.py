@@ -12,6 +12,7 @@ from solitaire_env.engine.cardsets import (
 )
 from solitaire_env.engine.intrinsics import count_ones
 from solitaire_env.engine.jit import kernel
+from solitaire_env.engine.loops import short_range
 from solitaire_env.engine.moves import DRAW, PackedMove, card_of, draws_of, is_column, source_of, target_of
 from solitaire_env.engine.records import UNLIMITED, UP, WASTE, Position, RulesRecord
 
@@ -61,11 +62,11 @@ def waste_top(position: Position) -> CardSet:
 
 
 @kernel
-def offered_by(position: Position, source: int, target: int) -> CardSet:
-    """The cards that may leave `source` for `target`, whether or not they fit there."""
+def offered_by(position: Position, source: int, to_column: bool) -> CardSet:
+    """The cards that may leave `source` for a column or for a foundation, whether or not they fit there."""
     if is_column(source):
         run: CardSet = position.face_up[source]
-        return run if is_column(target) else top_of(run)
+        return run if to_column else top_of(run)
     if source == WASTE:
         return waste_top(position)
     if source == UP:
@@ -77,7 +78,7 @@ def offered_by(position: Position, source: int, target: int) -> CardSet:
 @kernel
 def movable(position: Position, rules: RulesRecord, source: int, target: int) -> CardSet:
     """The cards that can legally move between two different places."""
-    return offered_by(position, source, target) & accepted_by(position, rules, target)
+    return offered_by(position, source, is_column(target)) & accepted_by(position, rules, target)
 
 
 @kernel
@@ -87,9 +88,7 @@ def can_redeal(position: Position, rules: RulesRecord) -> bool:
 
 @kernel
 def can_draw(position: Position, rules: RulesRecord) -> bool:
-    if position.waste_size < position.talon_size:
-        return True
-    return position.waste_size > 0 and can_redeal(position, rules)
+    return bool((position.waste_size < position.talon_size) | (position.waste_size > 0) & can_redeal(position, rules))
 
 
 @kernel
@@ -177,7 +176,7 @@ def play(position: Position, rules: RulesRecord, move: PackedMove) -> None:
     if move == DRAW:
         draw(position, rules)
         return
-    for _ in range(draws_of(move)):
+    for _ in short_range(draws_of(move)):
         draw(position, rules)
     _put(position, target_of(move), _lift(position, source_of(move), only(card_of(move))))
     position.idle_redeals = 0
