@@ -14,6 +14,7 @@ CardSet: TypeAlias = int
 SUITS = 4
 RANKS = 13
 DECK = SUITS * RANKS
+NO_CARD = DECK  # an absent or unknown card: it fits nowhere and takes nothing
 
 EVERY_CARD = (1 << DECK) - 1
 ACES = 0b1111

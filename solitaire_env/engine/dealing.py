@@ -12,6 +12,7 @@ from solitaire_env.engine.loops import short_range
 from solitaire_env.engine.records import MAX_CARDS, Position, RulesRecord
 
 new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS), ("copies", np.int8, DECK)]))
+_TALON_BASE = np.uint64(1_000_003)
 
 
 @kernel
@@ -85,10 +86,9 @@ def resample(position: Position, rules: RulesRecord, generator: Generator) -> No
 def visible_digest(position: Position, rules: RulesRecord, seed: int) -> np.uint64:
     """A hash of a seed and of all that the player has seen of the position."""
     digest = mix_in(np.uint64(0), seed)
-    for value in (position.up, position.up_twice, position.down):
-        digest = mix_in(digest, value)
+    for slot in short_range(position.talon_seen):
+        digest = digest * _TALON_BASE + np.uint64(position.talon[slot])
     for column in short_range(rules.columns):
         digest = mix_in(digest, position.face_up[column] | position.face_down[column] << DECK)
-    for slot in short_range(position.talon_seen):
-        digest = mix_in(digest, position.talon[slot])
-    return mix_in(mix_in(digest, position.waste_size), position.redeals if rules.passes else 0)
+    digest = mix_in(mix_in(digest, position.up), position.up_twice | position.down)
+    return mix_in(digest, position.waste_size | (position.redeals if rules.passes else 0) << 8)

@@ -8,6 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 
 def _bit_instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
@@ -89,3 +90,20 @@ write_flags = cast(Callable[[int, Any, Any], None], intrinsic(_declare_flags))
 
 `flags` is a float32 record with the same field names. Each becomes 1 if its set has the card, or else 0.
 """
+
+
+def _declare_floats(typing_context: Any, record: Any) -> Any:
+    floats = numba.float32[::1]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, width = context.make_array(floats)(context, builder), context.get_constant(numba.intp, 4)
+        data = builder.bitcast(args[0], array.data.type)
+        shape = [context.get_constant(numba.intp, record.size // 4)]
+        context.populate_array(array, data=data, shape=shape, strides=[width], itemsize=width, meminfo=None)
+        return array._getvalue()
+
+    return floats(record), emit
+
+
+floats_of = cast(Callable[[Any], NDArray[np.float32]], intrinsic(_declare_floats))
+"""`floats_of(record)` views a record of float32 fields as an array."""

@@ -1,4 +1,4 @@
-"""The two decorators that compile the project's code, and the disk cache behind them."""
+"""The decorators that compile the project's code, and the disk cache behind them."""
 
 import contextlib
 import functools
@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,6 +39,16 @@ def entry(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def implement(generic: Callable[..., Any], record: Any, implementation: Callable[..., Any]) -> None:
+    """In compiled code, send calls of `generic` whose first argument has this dtype to a kernel."""
+    record_type = numba.from_dtype(record)
+
+    def choose(*args: Any) -> Any:
+        return (lambda *args: implementation(*args)) if args[0] == record_type else None
+
+    overload(generic, jit_options=_OPTIONS, strict=False)(choose)
+
+
 def _widened(argument: Any) -> Any:
     argument = numba.types.unliteral(argument)
     narrow = isinstance(argument, numba.types.Integer) and argument.bitwidth < 64
@@ -47,17 +58,16 @@ def _widened(argument: Any) -> Any:
 class _FolderCache(FunctionCache):  # type: ignore[misc]
     """Numba's own cache watches one file, so it would miss an edit to a kernel in another."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        folders = (Path(__file__).parent, Path(function.__code__.co_filename).parent)
-        self._cache_file = IndexDataCacheFile(
-            cache_path=self._cache_path,
-            filename_base=self._impl.filename_base + ("-checked" if numba.config.BOUNDSCHECK else ""),
-            source_stamp=tuple(map(_digest, folders)),
-        )
+    def _use_file_for(self, signature: Any) -> None:
+        # A file for each signature, so that processes that compile different ones at once cannot mix them up.
+        folders = (Path(__file__).parent, Path(self._py_func.__code__.co_filename).parent)
+        variant = hashlib.sha256(f"{signature} {numba.config.BOUNDSCHECK}".encode()).hexdigest()[:12]
+        stamp = tuple(map(_digest, folders))
+        self._cache_file = IndexDataCacheFile(self._cache_path, f"{self._impl.filename_base}-{variant}", stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
+            self._use_file_for(signature)
             compiled = super().load_overload(signature, context)
         except Exception:  # a damaged cache file only costs a compilation
             compiled = None
@@ -67,6 +77,7 @@ class _FolderCache(FunctionCache):  # type: ignore[misc]
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(Exception):  # as does a full or read-only disk
+            self._use_file_for(signature)
             super().save_overload(signature, compiled)
 
 

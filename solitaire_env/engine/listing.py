@@ -163,10 +163,10 @@ def _add_all_moves_to_columns(position: Position, rules: RulesRecord, gaps: Colu
 
 
 @kernel
-def add_crossings(position: Position, rules: RulesRecord, moves: MoveList) -> None:
-    """Add the moves between a suit's Ace pile and its King pile."""
-    add_each(moves, movable(position, rules, UP, DOWN), UP, DOWN)
-    add_each(moves, movable(position, rules, DOWN, UP), DOWN, UP)
+def add_crossings(position: Position, rules: RulesRecord, cards: CardSet, moves: MoveList) -> None:
+    """Add the moves of `cards` between a suit's Ace pile and its King pile."""
+    add_each(moves, cards & movable(position, rules, UP, DOWN), UP, DOWN)
+    add_each(moves, cards & movable(position, rules, DOWN, UP), DOWN, UP)
 
 
 @kernel
@@ -182,7 +182,7 @@ def list_moves(position: Position, rules: RulesRecord, useful: bool, direct: boo
         _add_useful_run_moves(position, rules, gaps, moves)
     else:
         _add_all_moves_to_columns(position, rules, gaps, moves)
-        add_crossings(position, rules, moves)
+        add_crossings(position, rules, EVERY_CARD, moves)
     if direct:
         add_reachable_moves(position, rules, gaps, moves)
         return

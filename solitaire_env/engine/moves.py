@@ -36,6 +36,11 @@ def after_draws(move: PackedMove, draws: int) -> PackedMove:
 
 
 @kernel
+def without_draws(move: PackedMove) -> PackedMove:
+    return move & (1 << DRAWS_SHIFT) - 1
+
+
+@kernel
 def card_of(move: PackedMove) -> int:
     return move & CARD_MASK
 

@@ -7,6 +7,7 @@ import numpy as np
 from solitaire_env.engine.cardsets import (
     DECK,
     EVERY_CARD,
+    NO_CARD,
     RANKS,
     SUITS,
     children_of,
@@ -23,31 +24,27 @@ from solitaire_env.engine.jit import kernel
 from solitaire_env.engine.listing import accepted_by_tableau
 from solitaire_env.engine.loops import short_range
 from solitaire_env.engine.play import accepted_down, accepted_up, cards_home, waste_top, wholly_home
-from solitaire_env.engine.records import UNLIMITED, Floats, Position, RulesRecord
+from solitaire_env.engine.records import UNLIMITED, Floats, Position, RulesRecord, record_of
 from solitaire_env.engine.tableau import all_leads
 
 COMPACT, FULL, OPEN = range(3)
 MAX_IDLE_REDEALS = 3
 
 
-def _record(kind: type, *names: str) -> np.dtype[np.void]:
-    return np.dtype([(name, kind) for name in names])
-
-
 _CARD_FLAGS = ("goes_up", "goes_down", "unneeded", "takes_run")
 _TOP_FLAGS = ("takes_waste", "empty")
 _LEAD_FLAGS = ("lead_fits_column", "lead_fits_waste")
 
-CARD = _record(np.float32, "rank", "colour", "suit")
-COUNTS = _record(np.float32, "stock", "waste", "redeals_left", "idle_redeals", "face_down", "home")
+CARD = record_of(np.float32, "rank", "colour", "suit")
+COUNTS = record_of(np.float32, "stock", "waste", "redeals_left", "idle_redeals", "face_down", "home")
 TALON_CARD = np.dtype([("card", CARD), ("in_waste", np.float32)])
-WASTE_CARD = np.dtype([("card", CARD), ("flags", _record(np.float32, *_CARD_FLAGS)), ("fits_column", np.float32)])
+WASTE_CARD = np.dtype([("card", CARD), ("flags", record_of(np.float32, *_CARD_FLAGS)), ("fits_column", np.float32)])
 COLUMN = np.dtype(
     [
         ("top", CARD),
-        ("flags", _record(np.float32, *_CARD_FLAGS)),
-        ("top_flags", _record(np.float32, *_TOP_FLAGS)),
-        ("lead_flags", _record(np.float32, *_LEAD_FLAGS)),
+        ("flags", record_of(np.float32, *_CARD_FLAGS)),
+        ("top_flags", record_of(np.float32, *_TOP_FLAGS)),
+        ("lead_flags", record_of(np.float32, *_LEAD_FLAGS)),
         *((name, np.float32) for name in ("lead_rank", "lead_colour", "face_up", "face_down", "any_face_down")),
     ]
 )
@@ -60,10 +57,9 @@ card_at, counts_at, waste_card_at, talon_card_at, column_at = map(
 
 # Where each part starts.
 _PARTS = ("counts", "foundations", "waste", "columns", "face_up", "talon", "unseen", "hidden")
-OBSERVATION_PLAN = _record(np.int64, "level", "size", *_PARTS)
+OBSERVATION_PLAN = record_of(np.int64, "level", "size", *_PARTS)
 
-# One more card stands for "none", so that empty places need no branch. Its code is zeros.
-_NO_CARD = DECK
+# NO_CARD has a code too, all zeros, so that empty places need no branch.
 _CARD_CODES = np.zeros(DECK + 1, CARD)
 _CARD_CODES[:DECK] = [
     ((rank + 1) / RANKS, colour, suit) for rank in range(RANKS) for colour, suit in ((-1, -1), (1, -1), (1, 1), (-1, 1))
@@ -75,9 +71,9 @@ _ONE = np.float32(1)
 _new_card_sets = stack_allocator(
     np.dtype(
         [
-            ("flags", _record(np.int64, *_CARD_FLAGS)),
-            ("top_flags", _record(np.int64, *_TOP_FLAGS)),
-            ("lead_flags", _record(np.int64, *_LEAD_FLAGS)),
+            ("flags", record_of(np.int64, *_CARD_FLAGS)),
+            ("top_flags", record_of(np.int64, *_TOP_FLAGS)),
+            ("lead_flags", record_of(np.int64, *_LEAD_FLAGS)),
         ]
     )
 )
@@ -94,8 +90,8 @@ def _find_card_sets(position: Position, rules: RulesRecord, sets: Any) -> None:
     sets.flags.goes_up, sets.flags.goes_down = accepted_up(position, rules), accepted_down(position, rules)
     sets.flags.unneeded = EVERY_CARD & ~parents_of(EVERY_CARD & ~wholly_home(position, rules))
     sets.flags.takes_run = parents_of(all_leads(position.face_up))
-    sets.top_flags.takes_waste = parents_of(waste) | (only(_NO_CARD) if waste & rules.fill else 0)
-    sets.top_flags.empty = only(_NO_CARD)
+    sets.top_flags.takes_waste = parents_of(waste) | (only(NO_CARD) if waste & rules.fill else 0)
+    sets.top_flags.empty = only(NO_CARD)
     sets.lead_flags.lead_fits_column = accepted_by_tableau(position, rules)
     sets.lead_flags.lead_fits_waste = children_of(waste)
 
@@ -133,9 +129,9 @@ def _write_waste_card(card: int, sets: Any, values: Any) -> None:
 def _write_waste(position: Position, rules: RulesRecord, sets: Any, out: Floats, start: int) -> None:
     talon, size = position.talon, position.waste_size
     next_size = min(size + rules.draw, position.talon_size)
-    top = talon[size - 1] if size else _NO_CARD
-    beneath = talon[size - 2] if size > 1 else _NO_CARD
-    coming = talon[next_size - 1] if size < next_size <= position.talon_seen else _NO_CARD
+    top = talon[size - 1] if size else NO_CARD
+    beneath = talon[size - 2] if size > 1 else NO_CARD
+    coming = talon[next_size - 1] if size < next_size <= position.talon_seen else NO_CARD
     _write_waste_card(top, sets, waste_card_at(out, start))
     _write_waste_card(beneath, sets, waste_card_at(out, start + WASTE_CARD_WIDTH))
     _write_waste_card(coming, sets, waste_card_at(out, start + 2 * WASTE_CARD_WIDTH))
@@ -146,7 +142,7 @@ def _write_columns(position: Position, rules: RulesRecord, sets: Any, out: Float
     per_face_down = _share(1, rules.columns - 1)
     for column in short_range(rules.columns):
         run, face_down = position.face_up[column], position.face_down[column]
-        top = lowest_card(run | only(_NO_CARD))
+        top = lowest_card(run | only(NO_CARD))
         lead = highest_card(run | only(top))
         values = column_at(out, start + column * COLUMN_WIDTH)
         copy_record(_CARD_CODES[top], values.top)

@@ -67,3 +67,8 @@ Integers: TypeAlias = NDArray[np.int64]
 
 new_position = stack_allocator(POSITION)
 new_move_list = stack_allocator(MOVE_LIST)
+
+
+def record_of(kind: Any, *names: str) -> np.dtype[np.void]:
+    """A record whose fields all have one type."""
+    return np.dtype([(name, kind) for name in names])

@@ -1,0 +1,39 @@
+"""Random and greedy play. Both leave ties to chance."""
+
+import numpy as np
+
+from solitaire_agents.players.scoring import Player, score_moves
+from solitaire_env.engine.cardsets import lead_of, only
+from solitaire_env.engine.jit import implement, kernel
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.moves import DRAW, PackedMove, card_of, is_column, source_of, target_of
+from solitaire_env.engine.records import WASTE, Floats, MoveList, Position, RulesRecord
+
+BASELINE = np.dtype([("greedy", np.bool_)])
+
+_OTHER, _DRAW, _EMPTIES_COLUMN, _FROM_WASTE, _TURNS_CARD, _HOME, _HOME_AND_TURNS_CARD = range(7)
+
+
+@kernel
+def _greedy_priority(position: Position, move: PackedMove) -> int:
+    if move == DRAW:
+        return _DRAW
+    source = source_of(move)
+    whole_run = is_column(source) and only(card_of(move)) == lead_of(position.face_up[source])
+    turns_card = whole_run and position.face_down[source] > 0
+    if not is_column(target_of(move)):
+        return _HOME_AND_TURNS_CARD if turns_card else _HOME
+    if turns_card:
+        return _TURNS_CARD
+    if source == WASTE:
+        return _FROM_WASTE
+    return _EMPTIES_COLUMN if whole_run else _OTHER
+
+
+@kernel
+def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
+    for index in short_range(moves.count):
+        scores[index] = _greedy_priority(position, moves.items[index]) if player.greedy else 0
+
+
+implement(score_moves, BASELINE, _score)

@@ -1,0 +1,172 @@
+"""The numbers that describe the table and each move to the heuristic and the network.
+
+Saved networks depend on every one of them: a change needs a new `FEATURES_VERSION`, and the old code kept.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from solitaire_agents.players.prospects import PROSPECTS, find_prospects
+from solitaire_agents.players.survey import WHEREABOUTS, Survey, depth_of, tally_of
+from solitaire_agents.players.vectors import spread_bytes
+from solitaire_env.engine.cardsets import (
+    RANKS,
+    SUITS,
+    children_of,
+    lead_of,
+    only,
+    rank_of,
+    suit_of,
+    top_of,
+    whole_suit,
+)
+from solitaire_env.engine.intrinsics import copy_record, count_ones, floats_of, stack_allocator
+from solitaire_env.engine.jit import kernel
+from solitaire_env.engine.moves import DRAW, PackedMove, card_of, is_column, source_of, target_of
+from solitaire_env.engine.play import accepted_down, accepted_home, accepted_up, can_redeal, play, wholly_home
+from solitaire_env.engine.records import DOWN, MAX_COLUMNS, UP, WASTE, Position, RulesRecord, new_position, record_of
+
+FEATURES_VERSION = 1
+
+TABLE_FEATURES = np.dtype(
+    [
+        ("prospects", PROSPECTS),
+        *record_of(np.float32, "face_down", "stock", "waste", "last_pass", "up", "down").descr,
+        *record_of(np.float32, "lowest_pile", "highest_pile", "filled_bases", "covered_columns").descr,
+        ("depths", np.float32, MAX_COLUMNS),
+    ]
+)
+
+_KIND = ("draws", "redeals", "from_waste", "to_up", "to_down", "to_gap", "to_card", "turns", "empties", "splits")
+_COLUMNS = ("source_depth", "carried", "carries_homeward", "target_depth", "target_length", "covers_homeward")
+_TALON = ("talon_place", "talon_end", "this_pass_only", "talon_remainder")
+_CARD = ("rank", "fills", "goes_up", "goes_down", "unneeded", "from_up", "from_down", "ahead")
+_DEPTHS = ("child_depth", "rival_depth", "above_depth", "below_depth")
+# Cards that stand in some relation to the moving one. `alike` has its rank and colour, and includes it.
+_RELATIVES = ("alike", "children", "grandchildren", "parents", "above", "below", "two_on")
+
+MOVE_FEATURES = np.dtype(
+    [
+        *record_of(np.float32, *_KIND, *_COLUMNS, *_TALON, *_CARD, *_DEPTHS).descr,
+        *((name, WHEREABOUTS) for name in _RELATIVES),
+        ("gain", PROSPECTS),  # after the move, less before it
+    ]
+)
+TABLE_WIDTH, MOVE_WIDTH = TABLE_FEATURES.itemsize // 4, MOVE_FEATURES.itemsize // 4
+new_table_features, new_move_features = stack_allocator(TABLE_FEATURES), stack_allocator(MOVE_FEATURES)
+
+_PER_RANK, _PER_DEPTH = np.float32(1 / RANKS), np.float32(1 / 4)
+# Flipping these bits of a card gives the other suit of its colour, or a suit of the other colour.
+_SAME_COLOUR, _OTHER_COLOUR = 0b11, 0b01
+
+
+@kernel
+def _height(piles: int, card: int) -> int:
+    return count_ones(piles & whole_suit(suit_of(card)))
+
+
+@kernel
+def describe_table(survey: Survey, rules: RulesRecord, out: Any) -> None:
+    position, filled, covered = survey.position, 0, 0
+    copy_record(survey.prospects, out.prospects)
+    for column in range(MAX_COLUMNS):
+        face_down = position.face_down[column]
+        out.depths[column] = face_down * _PER_DEPTH
+        covered += face_down > 0
+        filled += face_down == 0 and lead_of(position.face_up[column]) & rules.fill != 0
+    lowest, highest = RANKS, 0
+    for suit in range(SUITS):
+        lowest = min(lowest, _height(position.up_twice if rules.decks == 2 else position.up, suit))
+        highest = max(highest, _height(position.up, suit))
+    out.face_down = 2 * position.face_down_total / rules.dealt_face_down
+    out.stock = 2 * (position.talon_size - position.waste_size) / max(rules.dealt_stock, 1)
+    out.waste = 2 * position.waste_size / max(rules.dealt_stock, 1)
+    out.last_pass = not can_redeal(position, rules)
+    out.up = 2 * (count_ones(position.up) + count_ones(position.up_twice)) / rules.cards
+    out.down = 4 * count_ones(position.down) / rules.cards
+    out.lowest_pile, out.highest_pile = lowest * _PER_DEPTH, highest * _PER_DEPTH
+    out.filled_bases, out.covered_columns = filled * _PER_DEPTH, covered * _PER_DEPTH
+
+
+@kernel
+def _pair_tally(survey: Survey, card: int) -> int:
+    return tally_of(survey, card) + tally_of(survey, card ^ _SAME_COLOUR)
+
+
+@kernel
+def _pair_depth(survey: Survey, card: int) -> np.float32:
+    return max(depth_of(survey, card), depth_of(survey, card ^ _SAME_COLOUR)) * _PER_DEPTH
+
+
+@kernel
+def _describe_card(survey: Survey, rules: RulesRecord, card: int, downward: bool, out: Any) -> None:
+    position, rank, opposite = survey.position, rank_of(card), card ^ _OTHER_COLOUR
+    out.rank, out.fills = (rank - 6) * 2 * _PER_RANK, only(card) & rules.fill != 0
+    out.goes_up = only(card) & accepted_up(position, rules) != 0
+    out.goes_down = only(card) & accepted_down(position, rules) != 0
+    out.unneeded = children_of(only(card)) & ~wholly_home(position, rules) == 0
+    out.from_up = min(rank - _height(position.up, card), 8) * _PER_DEPTH
+    out.from_down = min(RANKS - 1 - rank - _height(position.down, card), 8) * _PER_DEPTH * rules.two_way
+    piles = position.up_twice if rules.decks == 2 else position.up
+    out.ahead = min(rank - min(_height(piles, opposite), _height(piles, opposite ^ _SAME_COLOUR)), 8) * _PER_DEPTH
+    out.child_depth, out.rival_depth = _pair_depth(survey, opposite - SUITS), _pair_depth(survey, card)
+    out.above_depth = depth_of(survey, card + SUITS) * _PER_DEPTH
+    out.below_depth = depth_of(survey, card - SUITS) * _PER_DEPTH
+    spread_bytes(_pair_tally(survey, card), out.alike)
+    spread_bytes(_pair_tally(survey, opposite - SUITS), out.children)
+    spread_bytes(_pair_tally(survey, card - 2 * SUITS), out.grandchildren)
+    spread_bytes(_pair_tally(survey, opposite + SUITS), out.parents)
+    spread_bytes(tally_of(survey, card + SUITS), out.above)
+    spread_bytes(tally_of(survey, card - SUITS), out.below)
+    spread_bytes(tally_of(survey, card - 2 * SUITS if downward else card + 2 * SUITS), out.two_on)
+
+
+@kernel
+def _describe_places(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
+    card, source, target = only(card_of(move)), source_of(move), target_of(move)
+    homeward = accepted_home(position, rules)
+    out.from_waste, out.to_up, out.to_down = source == WASTE, target == UP, target == DOWN
+    if is_column(source):
+        run, face_down = position.face_up[source], position.face_down[source]
+        whole = card == lead_of(run)
+        out.turns, out.empties, out.splits = whole and face_down > 0, whole and face_down == 0, not whole
+        out.source_depth = face_down * _PER_DEPTH
+        out.carried = count_ones(run & card - 1) * _PER_DEPTH
+        out.carries_homeward = run & card - 1 & homeward != 0
+    if is_column(target):
+        run = position.face_up[target]
+        out.to_gap, out.to_card = run == 0, run != 0
+        out.target_depth, out.target_length = position.face_down[target] * _PER_DEPTH, count_ones(run) * _PER_DEPTH
+        out.covers_homeward = top_of(run) & homeward != 0
+
+
+@kernel
+def _describe_talon_play(after: Position, rules: RulesRecord, out: Any) -> None:
+    """Which card leaves the talon decides which ones the next pass will bring."""
+    slot = after.waste_size
+    out.talon_place, out.talon_end = slot / max(after.talon_size, 1), slot == after.talon_size
+    out.this_pass_only = (slot + 1) % rules.draw != 0 and slot != after.talon_size
+    out.talon_remainder = (after.talon_size - slot) % rules.draw / rules.draw
+
+
+@kernel
+def describe_move(survey: Survey, rules: RulesRecord, move: PackedMove, out: Any) -> None:
+    """A draw is described by the card that it buries."""
+    position, after = survey.position, new_position()
+    floats_of(out)[:] = 0
+    copy_record(position, after)
+    play(after, rules, move)
+    if move != DRAW:
+        _describe_places(position, rules, move, out)
+        _describe_card(survey, rules, card_of(move), target_of(move) == DOWN, out)
+        if source_of(move) == WASTE:
+            _describe_talon_play(after, rules, out)
+    else:
+        out.draws, out.redeals = 1, after.waste_size == 0
+        if position.waste_size:
+            _describe_card(survey, rules, position.talon[position.waste_size - 1], False, out)
+    find_prospects(after, rules, survey.unseen, out.gain)
+    gain, before = floats_of(out.gain), floats_of(survey.prospects)
+    for index in range(len(gain)):
+        gain[index] -= before[index]

@@ -1,0 +1,81 @@
+"""Entry points that let a compiled player choose a move or play a whole game."""
+
+import numpy as np
+
+from solitaire_agents.players.scoring import Player, new_scores, score_moves
+from solitaire_env.engine.chance import mix_in, new_generator, random_below
+from solitaire_env.engine.dealing import visible_digest
+from solitaire_env.engine.episode import GAVE_UP, PLAYING, STEP_LIMIT, Setup, ending_of
+from solitaire_env.engine.jit import entry, kernel
+from solitaire_env.engine.listing import list_moves
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.moves import DRAW, NO_MOVE, PackedMove, draws_of, without_draws
+from solitaire_env.engine.play import play
+from solitaire_env.engine.records import Floats, Integers, MoveList, Position, Records, RulesRecord, new_move_list
+
+
+@kernel
+def _best(position: Position, rules: RulesRecord, moves: MoveList, scores: Floats, seed: np.uint64) -> PackedMove:
+    """Ties fall by a hash of the seed, the visible position and the move number, so a player keeps no state."""
+    best, ties = -np.inf, 0
+    for index in short_range(moves.count):
+        if scores[index] > best:
+            best, ties = scores[index], 0
+        if scores[index] == best:
+            moves.items[ties] = moves.items[index]
+            ties += 1
+    if ties <= 1:
+        return int(moves.items[0])
+    generator = new_generator()
+    generator.random_state = mix_in(visible_digest(position, rules, seed), position.moves_played)
+    return int(moves.items[random_below(generator, ties)])
+
+
+@kernel
+def _decide(player: Player, position: Position, setup: Setup, seed: np.uint64) -> PackedMove:
+    if setup.direct and position.talon_seen < position.talon_size:
+        return DRAW  # looking is free
+    moves, scores = new_move_list(), new_scores().values
+    list_moves(position, setup.rules, setup.useful, setup.direct, moves)
+    if moves.count <= 1:
+        return int(moves.items[0]) if moves.count else NO_MOVE
+    score_moves(player, position, setup.rules, moves, scores)
+    return _best(position, setup.rules, moves, scores, seed)
+
+
+@entry
+def decide(players: Records, setups: Records, positions: Records, seed: np.uint64) -> PackedMove:
+    return _decide(players[0], positions[0], setups[0], seed)
+
+
+@entry
+def score_game_moves(players: Records, setups: Records, positions: Records, out: Integers, scores: Floats) -> int:
+    setup, moves = setups[0], new_move_list()
+    list_moves(positions[0], setup.rules, setup.useful, setup.direct, moves)
+    if moves.count:
+        score_moves(players[0], positions[0], setup.rules, moves, scores)
+    for index in short_range(moves.count):
+        out[index] = moves.items[index]
+    return int(moves.count)
+
+
+@entry
+def play_game(
+    players: Records, setups: Records, positions: Records, seed: np.uint64, played: Integers
+) -> tuple[int, int]:
+    """Play to an ending or until `played`, which receives the plain moves, is full. Return the ending and their number."""
+    setup, position, moves, count = setups[0], positions[0], new_move_list(), 0
+    while True:
+        list_moves(position, setup.rules, setup.useful, False, moves)
+        ending = ending_of(position, setup.rules, moves.count)
+        if ending != PLAYING:
+            return ending, count
+        if count == len(played):
+            return STEP_LIMIT, count
+        move = _decide(players[0], position, setup, seed)
+        if move == NO_MOVE:
+            return GAVE_UP, count
+        for draws in short_range(min(draws_of(move) + 1, len(played) - count)):
+            played[count] = DRAW if draws < draws_of(move) else without_draws(move)
+            play(position, setup.rules, played[count])
+            count += 1

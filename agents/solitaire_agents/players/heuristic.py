@@ -1,0 +1,120 @@
+"""The heuristic: a weighted sum of habits that a person can learn."""
+
+from typing import Any
+
+import numpy as np
+
+from solitaire_agents.players.features import describe_move, new_move_features
+from solitaire_agents.players.scoring import Player, score_moves
+from solitaire_agents.players.survey import make_survey, new_survey
+from solitaire_env.engine.intrinsics import floats_of, stack_allocator
+from solitaire_env.engine.jit import implement, kernel
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.play import can_redeal
+from solitaire_env.engine.records import Floats, MoveList, Position, RulesRecord, record_of
+
+# A waiting card leads a run that lies on face-down cards. The talon is the stock and the waste.
+HABITS = {
+    "draw": "Draw",
+    "draw_in_last_pass": "Draw when no redeal is left",
+    "turn_card": "Turn a face-down card",
+    "turn_deep_column": "Turn it in a deep column (per four face-down cards)",
+    "empty_column": "Empty a column",
+    "empty_for_filler": "Empty a column when a card is ready to fill it and there is no gap",
+    "fill_gap": "Fill a gap",
+    "fill_gap_from_talon": "Fill a gap from the talon",
+    "split_run": "Move part of a run, to free a card for a foundation",
+    "play_up": "Play to an Ace pile",
+    "play_up_ahead": "Play up ahead of the other colour's lowest pile (per four ranks)",
+    "play_down": "Play to a King pile",
+    "play_down_low": "Play a low card to a King pile (per six ranks below the King)",
+    "home_unneeded": "Send home a card on which nothing is left to build",
+    "home_while_wanted": "Send home a card that an unplaced card could be built on (per such card)",
+    "home_with_spare": "Send home a card while another of its rank and colour is in a column",
+    "home_frees_next": "Send home a card whose successor is uncovered or can be drawn",
+    "home_frees_waiting": "Send home a card whose successor is waiting",
+    "home_from_talon": "Send home a card from the talon",
+    "build_from_talon": "Build a talon card on a column",
+    "build_high_card": "Build a high talon card (per six ranks above the Seven)",
+    "build_for_waiting": "Build a talon card that a waiting card can move onto",
+    "build_over_rival": "Build a talon card where a waiting card of its rank and colour could go",
+    "build_over_unseen": "Build a talon card where an unseen card could go (per such card)",
+    "build_not_home": "Build a talon card that could go home",
+    "cover_homeward": "Cover a card that could go home",
+    "late_in_talon": "Take a card from late in the talon",
+    "this_pass_only": "Take a card that the next pass would not bring",
+    "open_turns": "Make another turn possible at once (per turn)",
+    "open_bridges": "Make another turn possible by way of talon cards (per turn)",
+    "open_home_turns": "Make another turn possible by way of the foundations (per turn)",
+    "open_talon": "Make more talon cards playable in sequence (per four)",
+    "open_waste": "Leave a playable card on top of the waste",
+    "open_home_chain": "Let more cards go home in a chain (per four)",
+    "open_for_unseen": "Leave room for more of the unseen cards (per four)",
+    "strand_cards": "Send home the last parents of unplaced cards (per four)",
+}
+HEURISTIC = record_of(np.float32, *HABITS)
+_new_habits = stack_allocator(HEURISTIC)
+_RANK_OF_KING = np.float32(12 / 13)
+
+
+@kernel
+def _column_habits(move: Any, table: Any, out: Any) -> None:
+    out.turn_card, out.turn_deep_column = move.turns, move.turns * move.source_depth
+    out.empty_column = move.empties
+    out.empty_for_filler = move.empties * (table.fillers_ready > 0 and table.gaps == 0)
+    out.fill_gap, out.fill_gap_from_talon = move.to_gap, move.to_gap * move.from_waste
+    out.split_run, out.cover_homeward = move.splits * (move.to_card + move.to_gap), move.covers_homeward
+
+
+@kernel
+def _foundation_habits(move: Any, out: Any) -> None:
+    home, children = move.to_up + move.to_down, move.children
+    following = move.below if move.to_down else move.above
+    out.play_up, out.play_up_ahead = move.to_up, move.to_up * max(move.ahead, 0)
+    out.play_down, out.play_down_low = move.to_down, move.to_down * (_RANK_OF_KING - move.rank)
+    out.home_unneeded, out.home_from_talon = home * move.unneeded, home * move.from_waste
+    out.home_while_wanted = home * (children.waiting + children.soon + children.later + children.unseen)
+    out.home_with_spare = home * (move.alike.waiting + move.alike.base + move.alike.built + move.from_waste > 1)
+    out.home_frees_next = home * (following.uncovered + following.soon > 0)
+    out.home_frees_waiting = home * (following.waiting > 0)
+
+
+@kernel
+def _talon_habits(move: Any, last_pass: bool, out: Any) -> None:
+    build = move.from_waste * (move.to_card + move.to_gap)
+    out.draw, out.draw_in_last_pass = move.draws, move.draws * last_pass
+    out.build_from_talon, out.build_high_card = build, build * move.rank
+    out.build_for_waiting = build * (move.children.waiting > 0)
+    out.build_over_rival, out.build_over_unseen = build * (move.alike.waiting > 0), build * move.alike.unseen
+    out.build_not_home = build * max(move.goes_up, move.goes_down)
+    out.late_in_talon, out.this_pass_only = move.talon_place, move.this_pass_only
+
+
+@kernel
+def _foresight_habits(move: Any, out: Any) -> None:
+    gain = move.gain
+    # The turn that the move itself makes is no loss.
+    out.open_turns, out.open_bridges = gain.turns_now + move.turns, gain.turns_by_talon + move.turns
+    out.open_home_turns, out.open_home_chain = gain.turns_by_home, gain.home_chain
+    out.open_talon, out.open_waste = gain.talon_in_sequence, gain.waste_playable
+    out.open_for_unseen, out.strand_cards = gain.unseen_builds, gain.stranded
+
+
+@kernel
+def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
+    survey, move, habits = new_survey(), new_move_features(), _new_habits()
+    make_survey(position, rules, survey)
+    weights, values = floats_of(player), floats_of(habits)
+    for index in short_range(moves.count):
+        describe_move(survey, rules, moves.items[index], move)
+        _column_habits(move, survey.prospects, habits)
+        _foundation_habits(move, habits)
+        _talon_habits(move, not can_redeal(position, rules), habits)
+        _foresight_habits(move, habits)
+        score = np.float32(0)
+        for habit in range(len(weights)):
+            score += weights[habit] * values[habit]
+        scores[index] = score
+
+
+implement(score_moves, HEURISTIC, _score)

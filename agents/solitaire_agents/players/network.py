@@ -1,0 +1,58 @@
+"""The move scorer's forward pass: one small network, with shared weights, run on each move."""
+
+import numpy as np
+
+from solitaire_agents.players.features import (
+    MOVE_WIDTH,
+    TABLE_WIDTH,
+    describe_move,
+    describe_table,
+    new_move_features,
+    new_table_features,
+)
+from solitaire_agents.players.scoring import Player, score_moves
+from solitaire_agents.players.survey import make_survey, new_survey
+from solitaire_agents.players.vectors import linear_layer
+from solitaire_env.engine.intrinsics import stack_allocator
+from solitaire_env.engine.jit import implement, kernel
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.records import Floats, MoveList, Position, RulesRecord
+
+FIRST_WIDTH, SECOND_WIDTH = 64, 32
+
+# Matrices have a row for each input.
+NETWORK = np.dtype(
+    [
+        ("table_weights", np.float32, (TABLE_WIDTH, FIRST_WIDTH)),
+        ("table_bias", np.float32, (FIRST_WIDTH,)),
+        ("move_weights", np.float32, (MOVE_WIDTH, FIRST_WIDTH)),
+        ("second_weights", np.float32, (FIRST_WIDTH, SECOND_WIDTH)),
+        ("second_bias", np.float32, (SECOND_WIDTH,)),
+        ("score_weights", np.float32, (SECOND_WIDTH,)),
+    ]
+)
+
+_new_layers = stack_allocator(
+    np.dtype(
+        [("table", np.float32, FIRST_WIDTH), ("first", np.float32, FIRST_WIDTH), ("second", np.float32, SECOND_WIDTH)]
+    )
+)
+
+
+@kernel
+def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
+    survey, table, move, layers = new_survey(), new_table_features(), new_move_features(), _new_layers()
+    make_survey(position, rules, survey)
+    describe_table(survey, rules, table)
+    linear_layer(table, player.table_weights, player.table_bias, layers.table, False)
+    for index in short_range(moves.count):
+        describe_move(survey, rules, moves.items[index], move)
+        linear_layer(move, player.move_weights, layers.table, layers.first, True)
+        linear_layer(layers.first, player.second_weights, player.second_bias, layers.second, True)
+        score = np.float32(0)
+        for unit in range(SECOND_WIDTH):
+            score += layers.second[unit] * player.score_weights[unit]
+        scores[index] = score
+
+
+implement(score_moves, NETWORK, _score)

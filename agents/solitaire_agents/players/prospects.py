@@ -1,0 +1,113 @@
+"""Quick, optimistic counts of what could be played next. They treat no two plays as being in each other's way."""
+
+from typing import Any
+
+import numpy as np
+
+from solitaire_env.engine.cardsets import (
+    EVERY_CARD,
+    SUITS,
+    CardSet,
+    children_of,
+    lead_of,
+    only,
+    parents_of,
+)
+from solitaire_env.engine.intrinsics import count_ones, stack_allocator
+from solitaire_env.engine.jit import kernel
+from solitaire_env.engine.listing import accepted_by_tableau, empty_columns, list_reachable
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.moves import card_of
+from solitaire_env.engine.play import accepted_down, accepted_up, waste_top, wholly_home
+from solitaire_env.engine.records import UNLIMITED, Position, RulesRecord, new_move_list, record_of
+from solitaire_env.engine.tableau import all_face_up, all_tops
+
+PROSPECTS = record_of(
+    np.float32,
+    "turns_now",  # waiting cards that can move at once
+    "turns_by_talon",  # those that could after plays of known talon cards
+    "turns_by_home",  # those that could go home after other known cards have
+    "clears_by_talon",  # columns that could be emptied after such plays
+    "talon_reachable",
+    "talon_builds_now",
+    "talon_home_now",
+    "talon_in_sequence",  # known talon cards that could be played in the order in which they come
+    "talon_bridges",  # reachable cards that fit now and that a waiting card could be built on
+    "waste_playable",
+    "home_chain",  # uncovered or reachable cards that could go home one after another
+    "unseen_builds",  # unseen cards that would fit a column
+    "unseen_home",
+    "stranded",  # cards yet to be placed whose parents are all home
+    "gaps",
+    "fillers_ready",  # cards that could fill a gap and are waiting or reachable
+)
+new_prospects = stack_allocator(PROSPECTS)
+
+_QUARTER = np.float32(0.25)
+
+
+@kernel
+def _home_chain(up: CardSet, down: CardSet, available: CardSet) -> CardSet:
+    up, down = up & available, down & available
+    while True:
+        further_up, further_down = up | up << SUITS & available, down | down >> SUITS & available
+        if further_up == up and further_down == down:
+            return up | down
+        up, down = further_up, further_down
+
+
+@kernel
+def _spots_after(spots: CardSet, available: CardSet) -> CardSet:
+    while children_of(spots & available) & ~spots:
+        spots |= children_of(spots & available)
+    return spots
+
+
+@kernel
+def _play_in_sequence(position: Position, rules: RulesRecord, spots: CardSet) -> tuple[CardSet, int, CardSet]:
+    """Go through the reachable cards once. Return them, how many were playable, and the spots that they opened."""
+    reachable, cards, played = new_move_list(), 0, 0
+    up, down = accepted_up(position, rules), accepted_down(position, rules)
+    list_reachable(position, rules, reachable)
+    for index in short_range(reachable.count):
+        card = only(card_of(reachable.items[index])) & EVERY_CARD
+        cards |= card
+        played += card & (spots | up | down) != 0
+        spots |= children_of(card) if card & spots else 0
+        up |= (card & up) << SUITS
+        down |= (card & down) >> SUITS
+    return cards, played, spots
+
+
+@kernel
+def find_prospects(position: Position, rules: RulesRecord, unseen: CardSet, out: Any) -> None:
+    waiting = bases = 0
+    for column in short_range(rules.columns):
+        lead = lead_of(position.face_up[column]) & EVERY_CARD
+        waiting |= lead if position.face_down[column] else 0
+        bases |= 0 if position.face_down[column] else lead
+    spots, tops = accepted_by_tableau(position, rules), all_tops(position.face_up) & EVERY_CARD
+    up, down = accepted_up(position, rules), accepted_down(position, rules)
+    reachable, in_sequence, later_spots = _play_in_sequence(position, rules, spots)
+    if rules.passes == UNLIMITED:
+        later_spots = _spots_after(later_spots, reachable)
+    chain = _home_chain(up, down, tops | reachable)
+    outside = EVERY_CARD & ~wholly_home(position, rules)
+    unplaced = outside & ~all_face_up(position.face_up) | waiting | unseen
+
+    out.turns_now = count_ones(waiting & (spots | tops & (up | down)))
+    out.turns_by_talon = count_ones(waiting & later_spots)
+    out.turns_by_home = count_ones(waiting & chain)
+    out.clears_by_talon = count_ones(bases & (later_spots & ~rules.fill | chain))
+    out.talon_reachable = count_ones(reachable) * _QUARTER
+    out.talon_builds_now = count_ones(reachable & spots) * _QUARTER
+    out.talon_home_now = count_ones(reachable & (up | down))
+    out.talon_in_sequence = in_sequence * _QUARTER
+    out.talon_bridges = count_ones(reachable & spots & parents_of(waiting))
+    out.waste_playable = waste_top(position) & (spots | up | down) != 0
+    out.home_chain = count_ones(chain) * _QUARTER
+    out.unseen_builds = count_ones(unseen & spots) * _QUARTER
+    out.unseen_home = count_ones(unseen & (up | down)) * _QUARTER
+    out.stranded = count_ones(unplaced & ~(children_of(outside) | up | down | rules.fill)) * _QUARTER
+    out.gaps = count_ones(empty_columns(position, rules))
+    out.fillers_ready = min(count_ones((waiting | reachable) & rules.fill), 2)

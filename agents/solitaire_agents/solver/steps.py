@@ -1,0 +1,178 @@
+"""The steps between which the solver chooses.
+
+A step is a move with what it needs first: draws, or shifting the run that covers its card to another column.
+"""
+
+from typing import TypeAlias
+
+from solitaire_env.engine.cardsets import (
+    ACES,
+    EVERY_CARD,
+    SUITS,
+    CardSet,
+    children_of,
+    lead_of,
+    lowest_card,
+    only,
+    parents_of,
+    top_of,
+    without_lowest,
+)
+from solitaire_env.engine.intrinsics import trailing_zeros
+from solitaire_env.engine.jit import kernel
+from solitaire_env.engine.listing import (
+    accepted_by_tableau,
+    add_crossings,
+    columns_taking,
+    empty_columns,
+    list_reachable,
+)
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.moves import (
+    NO_MOVE,
+    PackedMove,
+    after_draws,
+    aimed_at,
+    append_if,
+    card_of,
+    draws_of,
+    lifting,
+    pack,
+    source_of,
+)
+from solitaire_env.engine.play import accepted_down, accepted_home, accepted_up, offered_by, play
+from solitaire_env.engine.records import (
+    DOWN,
+    UNLIMITED,
+    UP,
+    WASTE,
+    MoveList,
+    Position,
+    RulesRecord,
+    new_move_list,
+)
+from solitaire_env.engine.tableau import ColumnSet, columns_holding, columns_topped_by
+
+Step: TypeAlias = int
+
+_ASIDE_SHIFT = 24  # above the move: one more than the column that takes the covering run
+
+
+@kernel
+def move_in(step: Step) -> PackedMove:
+    return step & (1 << _ASIDE_SHIFT) - 1
+
+
+@kernel
+def uncovering_move(position: Position, step: Step) -> PackedMove:
+    """The move that uncovers the step's card, or NO_MOVE if it needs none."""
+    aside = step >> _ASIDE_SHIFT
+    if not aside:
+        return NO_MOVE
+    cover = position.face_up[source_of(step)] & children_of(only(card_of(step)))
+    return pack(lowest_card(cover), source_of(step), aside - 1)
+
+
+@kernel
+def take_step(position: Position, rules: RulesRecord, step: Step) -> None:
+    uncovering = uncovering_move(position, step)
+    if uncovering != NO_MOVE:
+        play(position, rules, uncovering)
+    play(position, rules, move_in(step))
+
+
+@kernel
+def settled_cards(position: Position, rules: RulesRecord) -> CardSet:
+    """The cards that no win needs in a column: they and all that could be built on them can go straight up."""
+    piles = position.up_twice if rules.decks == 2 else position.up
+    loose = EVERY_CARD & ~(piles << SUITS | ACES)
+    loose |= parents_of(loose)
+    return EVERY_CARD & ~(loose | parents_of(loose))
+
+
+@kernel
+def safe_step(position: Position, rules: RulesRecord) -> Step:
+    """A step after which a win, if there is one, is nearer. NO_MOVE if none is known."""
+    safe = settled_cards(position, rules) & accepted_up(position, rules)
+    sources = columns_topped_by(position.face_up, safe)
+    if sources:
+        return pack(lowest_card(position.face_up[trailing_zeros(sources)]), trailing_zeros(sources), UP)
+    if rules.draw == 1 and rules.passes == UNLIMITED:
+        reachable = new_move_list()
+        list_reachable(position, rules, reachable)
+        for index in short_range(reachable.count):
+            reached = reachable.items[index]
+            if only(card_of(reached)) & safe:
+                return after_draws(pack(card_of(reached), WASTE, UP), draws_of(reached))
+    return NO_MOVE
+
+
+@kernel
+def _add_homeward(position: Position, rules: RulesRecord, lifted: Step, steps: MoveList) -> None:
+    card = only(card_of(lifted))
+    append_if(steps, aimed_at(lifted, UP), card & accepted_up(position, rules) != 0)
+    append_if(steps, aimed_at(lifted, DOWN), card & accepted_down(position, rules) != 0)
+
+
+@kernel
+def _add_to_one_card(position: Position, rules: RulesRecord, lifted: Step, steps: MoveList) -> None:
+    targets = columns_taking(position, rules, only(card_of(lifted)), 0)
+    append_if(steps, aimed_at(lifted, trailing_zeros(targets)), targets != 0)
+
+
+@kernel
+def _add_to_gap(rules: RulesRecord, lifted: Step, gaps: ColumnSet, steps: MoveList) -> None:
+    append_if(steps, aimed_at(lifted, trailing_zeros(gaps)), gaps != 0 and only(card_of(lifted)) & rules.fill != 0)
+
+
+@kernel
+def _add_column_steps(position: Position, rules: RulesRecord, source: int, gaps: ColumnSet, steps: MoveList) -> None:
+    run = position.face_up[source]
+    cards = run & accepted_home(position, rules)
+    while cards:
+        cover, lifted = run & children_of(top_of(cards)), lifting(lowest_card(cards), source)
+        aside = columns_taking(position, rules, cover, 0)
+        if not cover:
+            _add_homeward(position, rules, lifted, steps)
+        elif aside:
+            _add_homeward(position, rules, lifted | trailing_zeros(aside) + 1 << _ASIDE_SHIFT, steps)
+        cards = without_lowest(cards)
+    _add_to_one_card(position, rules, lifting(lowest_card(lead_of(run)), source), steps)
+    cards = (run if position.face_down[source] else run ^ lead_of(run)) & rules.fill if gaps else 0
+    while cards:
+        _add_to_gap(rules, lifting(lowest_card(cards), source), gaps, steps)
+        cards = without_lowest(cards)
+
+
+@kernel
+def _add_returns(position: Position, rules: RulesRecord, source: int, cards: CardSet, steps: MoveList) -> None:
+    cards &= offered_by(position, source, True)
+    while cards:
+        _add_to_one_card(position, rules, lifting(lowest_card(cards), source), steps)
+        _add_to_gap(rules, lifting(lowest_card(cards), source), empty_columns(position, rules), steps)
+        cards = without_lowest(cards)
+
+
+@kernel
+def list_steps(position: Position, rules: RulesRecord, may_return: CardSet, steps: MoveList) -> None:
+    """One step for each pattern that a move can lead to. Of the cards at home only `may_return` move."""
+    steps.count = 0
+    gaps, wanted = empty_columns(position, rules), accepted_by_tableau(position, rules)
+    playable = wanted | accepted_home(position, rules)
+    sources = columns_holding(position.face_up, playable)
+    while sources:
+        _add_column_steps(position, rules, trailing_zeros(sources), gaps, steps)
+        sources = without_lowest(sources)
+    reachable = new_move_list()
+    list_reachable(position, rules, reachable)
+    for index in short_range(reachable.count):
+        reached = reachable.items[index]
+        if only(card_of(reached)) & playable:
+            lifted = after_draws(lifting(card_of(reached), WASTE), draws_of(reached))
+            _add_homeward(position, rules, lifted, steps)
+            _add_to_one_card(position, rules, lifted, steps)
+            _add_to_gap(rules, lifted, gaps, steps)
+    if may_return:
+        _add_returns(position, rules, UP, may_return & wanted, steps)
+        _add_returns(position, rules, DOWN, may_return & wanted, steps)
+        add_crossings(position, rules, may_return, steps)
