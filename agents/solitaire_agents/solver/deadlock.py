@@ -1,0 +1,38 @@
+"""Show, without searching, that some column can never be dug out."""
+
+from solitaire_env.engine.cardsets import ACES, KINGS, SUITS, children_of, lead_of, only
+from solitaire_env.engine.intrinsics import copy_record
+from solitaire_env.engine.jit import entry
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.records import Records, new_position
+from solitaire_env.engine.tableau import all_face_up
+
+
+@entry
+def is_deadlocked(setups: Records, positions: Records) -> bool:
+    """Play a game that is easier in every way, in which no move can do harm, and see if a card stays face down.
+
+    Every talon card is at hand, a gap is always free, and a card that has once been in a column or on a
+    foundation serves there for ever, for any number of cards.
+    """
+    rules, position = setups[0].rules, new_position()
+    copy_record(positions[0], position)
+    up, down, placed = position.up, position.down, all_face_up(position.face_up)
+    at_hand = up | down | placed
+    for slot in short_range(position.talon_size):
+        at_hand |= only(position.talon[slot])
+    while True:
+        before = (up, down, placed, position.face_down_total)
+        up |= at_hand & (up << SUITS | ACES)
+        down |= at_hand & (down >> SUITS | KINGS) if rules.two_way else 0
+        placeable = children_of(placed) | rules.fill
+        placed |= at_hand & placeable
+        for column in short_range(rules.columns):
+            if position.face_down[column] and lead_of(position.face_up[column]) & (up | down | placeable):
+                position.face_down[column] -= 1
+                position.face_down_total -= 1
+                position.face_up[column] = only(position.hidden[column, position.face_down[column]])
+                placed |= position.face_up[column]
+        at_hand |= placed
+        if before == (up, down, placed, position.face_down_total):
+            return bool(position.face_down_total)

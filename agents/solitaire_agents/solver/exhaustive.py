@@ -1,0 +1,113 @@
+"""Visit every position that can be reached, depth first. Only this search can show that a game is unwinnable."""
+
+import math
+
+import numpy as np
+
+from solitaire_agents.solver.nodes import (
+    NODE,
+    Node,
+    is_as_good_as_won,
+    key_child,
+    list_choices,
+    make_child,
+)
+from solitaire_agents.solver.steps import Step
+from solitaire_agents.solver.table import KEY, MAX_LOAD, copy_keys, prefetch, remember, slots_for
+from solitaire_env.engine.episode import Setup
+from solitaire_env.engine.intrinsics import stack_allocator
+from solitaire_env.engine.jit import entry, kernel
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.records import MAX_MOVES, Integers, Records, new_move_list
+
+PAUSED, FOUND, EXHAUSTED, OUT_OF_MEMORY = range(4)
+
+_FRAME = np.dtype(
+    [
+        ("node", NODE),
+        ("step", np.int64),  # the one that led here
+        # The steps still to take from here are this slice of the stack.
+        ("first_step", np.int64),
+        ("end_step", np.int64),
+    ],
+    align=True,
+)
+_PROGRESS = np.dtype([("depth", np.int64), ("nodes", np.int64)])
+_STACK_STEPS_PER_FRAME = 8
+_LEAST_GROWTH = 4  # each growth of the table copies every key
+
+_new_keys = stack_allocator(np.dtype([("items", KEY, MAX_MOVES)]))
+
+
+@kernel
+def _push_new_children(node: Node, setup: Setup, table: Records, stack: Integers, end: int) -> int:
+    steps, keys = new_move_list(), _new_keys().items
+    list_choices(node.position, setup, steps)
+    for index in short_range(steps.count):
+        key_child(node, setup, steps.items[index], keys[index])
+        prefetch(table, keys[index])
+    for index in range(steps.count - 1, -1, -1):
+        if remember(table, keys[index]):
+            stack[end] = steps.items[index]
+            end += 1
+    return end
+
+
+@entry
+def _go_on(setups: Records, progresses: Records, frames: Records, stack: Integers, table: Records, goal: int) -> int:
+    """The frame at `progress.depth` has been made, and is the next to be expanded."""
+    setup, progress = setups[0], progresses[0]
+    while progress.nodes < goal:
+        frame = frames[progress.depth]
+        if is_as_good_as_won(frame.node.position):
+            return FOUND
+        if progress.depth + 1 == len(frames) or frame.first_step + MAX_MOVES > len(stack):
+            return OUT_OF_MEMORY
+        frame.end_step = _push_new_children(frame.node, setup, table, stack, frame.first_step)
+        progress.nodes += frame.end_step - frame.first_step
+        while frame.first_step == frame.end_step:
+            if progress.depth == 0:
+                return EXHAUSTED
+            progress.depth -= 1
+            frame = frames[progress.depth]
+        frame.end_step -= 1
+        progress.depth += 1
+        child = frames[progress.depth]
+        child.step, child.first_step = stack[frame.end_step], frame.end_step
+        make_child(frame.node, setup, child.step, child.node)
+    return PAUSED
+
+
+class ExhaustiveSearch:
+    """A search that can be paused. It takes memory from the system only as it uses it."""
+
+    def __init__(self, setups: Records, root: Records, memory: int) -> None:
+        # An eighth of the memory holds the current line. While the table grows, the old one is held too.
+        depth = min(memory // 8 // (_FRAME.itemsize + _STACK_STEPS_PER_FRAME * 8), 10**6)
+        self._most_slots = 1 << int(math.log2(memory * 7 / 8 / (1.5 * KEY.itemsize)))
+        self._setups, self._frames = setups, np.empty(depth, _FRAME)
+        self._frames["node"][0], self._frames["first_step"][0] = root[0], 0
+        self._stack = np.empty(depth * _STACK_STEPS_PER_FRAME + MAX_MOVES, np.int64)
+        self._progress, self._table = np.zeros(1, _PROGRESS), np.zeros(0, KEY)
+        self.status = PAUSED
+
+    @property
+    def nodes(self) -> int:
+        return int(self._progress["nodes"][0])
+
+    def run(self, nodes: int) -> None:
+        """Go on for about this many nodes, and update `status`."""
+        most_nodes = int(self._most_slots * MAX_LOAD) - MAX_MOVES
+        goal = min(self.nodes + nodes, most_nodes)
+        slots = slots_for(goal + MAX_MOVES)
+        if slots > len(self._table):
+            old = self._table
+            self._table = np.zeros(min(max(slots, len(old) * _LEAST_GROWTH), self._most_slots), KEY)
+            copy_keys(old, self._table)
+        self.status = _go_on(self._setups, self._progress, self._frames, self._stack, self._table, goal)
+        if self.status == PAUSED and self.nodes >= most_nodes:
+            self.status = OUT_OF_MEMORY
+
+    def line(self) -> list[Step]:
+        steps: list[Step] = self._frames["step"][1 : self._progress["depth"][0] + 1].tolist()
+        return steps

@@ -1,0 +1,172 @@
+"""A node of the search: a position and its key. Keys compare only among the descendants of one root."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from solitaire_agents.solver.steps import Step, list_steps, safe_step, settled_cards, take_step
+from solitaire_agents.solver.table import KEY, Key
+from solitaire_env.engine.cardsets import DECK, lead_of, only
+from solitaire_env.engine.chance import mix_in
+from solitaire_env.engine.episode import Setup
+from solitaire_env.engine.intrinsics import copy_record, stack_allocator
+from solitaire_env.engine.jit import entry, kernel
+from solitaire_env.engine.listing import list_moves
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.moves import NO_MOVE, append, card_of, is_column, source_of, target_of
+from solitaire_env.engine.records import (
+    MAX_COLUMNS,
+    MAX_FACE_DOWN,
+    POSITION,
+    UNLIMITED,
+    UP,
+    WASTE,
+    MoveList,
+    Position,
+    Records,
+    RulesRecord,
+)
+
+NODE = np.dtype([("position", POSITION), ("table", KEY), ("talon", KEY)], align=True)
+Node: TypeAlias = Any
+new_node = stack_allocator(NODE)
+
+_CARD_BITS, _CARDS_IN_WORD = 6, 10
+
+
+def _random_keys(seed: int, *shape: int) -> Records:
+    words = np.random.SeedSequence(seed).generate_state(2 * int(np.prod(shape)), np.uint64)
+    return words.view(KEY).reshape(shape)
+
+
+# Zobrist hashing: the key of the table is a sum of these, so a step changes it by a term or three.
+_ON_UP, _ON_DOWN, _AT_BASE = (_random_keys(seed, DECK) for seed in range(3))
+_TURNED = _random_keys(3, MAX_COLUMNS, MAX_FACE_DOWN + 1)
+
+
+@kernel
+def _add(key: Key, term: Key) -> None:
+    key.first += term.first
+    key.second += term.second
+
+
+@kernel
+def _subtract(key: Key, term: Key) -> None:
+    key.first -= term.first
+    key.second -= term.second
+
+
+@kernel
+def _key_pattern_after(node: Node, step: Step, key: Key) -> None:
+    position, card, source, target = node.position, card_of(step), source_of(step), target_of(step)
+    copy_record(node.table, key)
+    if not is_column(source):
+        if source != WASTE:
+            _subtract(key, _ON_UP[card] if source == UP else _ON_DOWN[card])
+    elif only(card) == lead_of(position.face_up[source]):
+        if position.face_down[source]:
+            _add(key, _TURNED[source, position.face_down[source]])
+        else:
+            _subtract(key, _AT_BASE[card])
+        if position.face_down[source] == 1:
+            _add(key, _AT_BASE[position.hidden[source, 0]])
+    if not is_column(target):
+        _add(key, _ON_UP[card] if target == UP else _ON_DOWN[card])
+    elif not position.face_up[target]:
+        _add(key, _AT_BASE[card])
+
+
+@kernel
+def _key_arrangement(position: Position, rules: RulesRecord, key: Key) -> None:
+    """Tell apart positions of one pattern, as the useful mask does. Only the order of the bare columns is lost."""
+    second_piles = position.up_twice | position.down
+    key.first = mix_in(mix_in(np.uint64(1), position.up), second_piles)
+    key.second = mix_in(mix_in(np.uint64(2), position.up), second_piles)
+    for column in short_range(rules.columns):
+        face_down = position.face_down[column]
+        word = position.face_up[column] | (face_down * MAX_COLUMNS + column if face_down else 0) << DECK
+        key.first += mix_in(_ON_UP[0].first, word)
+        key.second += mix_in(_ON_UP[0].second, word)
+
+
+@kernel
+def _talon_pointer(position: Position, rules: RulesRecord) -> int:
+    size: int = position.waste_size
+    if rules.passes != UNLIMITED:
+        return int(size | position.redeals << 8)
+    # Draws alone lead from each of these waste sizes to all the others.
+    return 0 if size == position.talon_size or size % rules.draw == 0 else size
+
+
+@kernel
+def _key_talon(position: Position, rules: RulesRecord, key: Key) -> None:
+    head = _talon_pointer(position, rules) << 8 | position.talon_size
+    key.first, key.second = mix_in(_ON_DOWN[0].first, head), mix_in(_ON_DOWN[0].second, head)
+    for start in range(0, position.talon_size, _CARDS_IN_WORD):
+        word = 0
+        for offset in short_range(min(_CARDS_IN_WORD, position.talon_size - start)):
+            word = word << _CARD_BITS | position.talon[start + offset]
+        key.first, key.second = mix_in(key.first, word), mix_in(key.second, word)
+
+
+@kernel
+def _combine(table: Key, talon: Key, key: Key) -> None:
+    key.first, key.second = table.first + talon.first, table.second + talon.second | np.uint64(1)
+
+
+@kernel
+def key_node(node: Node, key: Key) -> None:
+    _combine(node.table, node.talon, key)
+
+
+@entry
+def make_root(setups: Records, positions: Records, nodes: Records) -> None:
+    root = nodes[0]
+    copy_record(positions[0], root.position)
+    _key_talon(root.position, setups[0].rules, root.talon)
+    _key_arrangement(root.position, setups[0].rules, root.table)
+
+
+@kernel
+def make_child(node: Node, setup: Setup, step: Step, child: Node) -> None:
+    copy_record(node, child)
+    take_step(child.position, setup.rules, step)
+    if setup.useful:
+        _key_arrangement(child.position, setup.rules, child.table)
+    else:
+        _key_pattern_after(node, step, child.table)
+    if source_of(step) == WASTE:
+        _key_talon(child.position, setup.rules, child.talon)
+
+
+@kernel
+def key_child(node: Node, setup: Setup, step: Step, key: Key) -> None:
+    """Most children have been met before, so where it can this finds the key without making the child."""
+    if setup.useful or source_of(step) == WASTE:
+        child = new_node()
+        make_child(node, setup, step, child)
+        key_node(child, key)
+    else:
+        _key_pattern_after(node, step, key)
+        _combine(key, node.talon, key)
+
+
+@kernel
+def list_choices(position: Position, setup: Setup, steps: MoveList) -> None:
+    """The steps that have to be tried from a position."""
+    rules = setup.rules
+    if setup.useful:
+        list_moves(position, rules, True, True, steps)
+        return
+    safe = safe_step(position, rules)
+    if safe == NO_MOVE:
+        list_steps(position, rules, ~(settled_cards(position, rules) & position.up), steps)
+    else:
+        steps.count = 0
+        append(steps, safe)
+
+
+@kernel
+def is_as_good_as_won(position: Position) -> bool:
+    """With only runs left, the lowest card in the columns is always uncovered and can go up."""
+    return bool(position.face_down_total == 0 and position.talon_size == 0)
