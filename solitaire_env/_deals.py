@@ -1,14 +1,15 @@
 """Deal numbers: the reserved ranges, and pools to train on."""
 
-import json
+import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from solitaire_env._checks import brief, whole_number
+from solitaire_env._files import JsonFormat
 from solitaire_env._rules import Rules, get_rules
 from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
 from solitaire_env.engine.records import Integers
@@ -19,10 +20,8 @@ LAST_DEAL = 2**63 - 1
 
 Pool: TypeAlias = Iterable[int] | str | os.PathLike[str]
 
-POOL_FORMAT = "solitaire-env deal pool"
-POOL_VERSION = 1
+POOL_FORMAT = JsonFormat("deal pool", 1, most_bytes=100 * 10**6)
 MAX_POOL_DEALS = 5_000_000
-MAX_POOL_BYTES = 100_000_000
 
 
 def check_deal(number: Any) -> int:
@@ -59,25 +58,54 @@ def read_pool(rules: Rules, pool: Pool | None) -> Integers:
     return numbers
 
 
-def pool_text(rules: Rules, deals: Iterable[int]) -> str:
-    """The content of a pool file."""
-    numbers = read_pool(rules, deals).tolist()
-    return json.dumps({"format": POOL_FORMAT, "version": POOL_VERSION, "variant": rules.name, "deals": numbers})
+def write_pool(path: Path, rules: Rules, deals: Iterable[int]) -> None:
+    POOL_FORMAT.write(path, {"variant": rules.name, "deals": read_pool(rules, deals).tolist()}, indent=None)
 
 
 def _read_pool_file(rules: Rules, path: Path) -> Any:
-    remedy = f"Make one with: solitaire solve {rules.name} --deals 20000:30000 --pool FILE"
-    try:
-        if path.stat().st_size > MAX_POOL_BYTES:
-            raise ValueError(f"it is larger than {MAX_POOL_BYTES // 10**6} MB")
-        content = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise ValueError(f"Cannot read the pool file {path}: {error}. {remedy}") from None
-    if not isinstance(content, dict) or content.get("format") != POOL_FORMAT:
-        raise ValueError(f"{path} is not a pool file. {remedy}")
-    if content.get("version") != POOL_VERSION:
-        raise ValueError(f"{path} has format version {content.get('version')}. Upgrade solitaire-env to read it.")
-    if get_rules(content.get("variant", "")) != rules:
-        raise ValueError(f"{path} is a pool for {content['variant']}, not {rules.name}. {remedy}")
+    content = POOL_FORMAT.read(path)
+    if get_rules(str(content.get("variant"))) != rules:
+        raise ValueError(
+            f"{path} is a pool for {content['variant']}, not {rules.name}. "
+            f"Make one with: solitaire solve {rules.name} --deals 20000:30000 --pool FILE"
+        )
     deals = content.get("deals")
     return deals if isinstance(deals, list) else []
+
+
+def parse_deals(text: str) -> range:
+    """Read "N" as the first N test deals, and "A:B" as the deals from A up to but not including B."""
+    first, colon, last = (part.strip().replace(",", "").replace("_", "") for part in text.rpartition(":"))
+    if not last.isdecimal() or (colon and not first.isdecimal()) or max(len(first), len(last)) > 19:
+        raise ValueError(f"Give deals as a count, such as 1000, or a range, such as 10000:12000, not {brief(text)}")
+    if not colon and int(last) > len(TEST_DEALS):
+        raise ValueError(
+            f"There are {len(TEST_DEALS):,} test deals. For other deals give a range, such as 20000:70000."
+        )
+    deals = range(int(first or 0), int(last))
+    if not deals:
+        raise ValueError(f"{text!r} holds no deal. A range A:B runs from A up to but not including B.")
+    check_deal(deals[-1])
+    return deals
+
+
+def check_deals(deals: int | Iterable[int]) -> list[int]:
+    """Deals to evaluate on: a count of test deals, or the numbers themselves."""
+    if not isinstance(deals, Iterable) or isinstance(deals, str):
+        return list(TEST_DEALS[: whole_number("A count of test deals", deals, 1, len(TEST_DEALS))])
+    too_many = isinstance(deals, range) and deals[MAX_POOL_DEALS:]
+    numbers = [] if too_many else [check_deal(number) for number in itertools.islice(deals, MAX_POOL_DEALS + 1)]
+    if not 0 < len(numbers) <= MAX_POOL_DEALS:
+        raise ValueError(f"Give from 1 to {MAX_POOL_DEALS:,} deals.")
+    if len(set(numbers)) < len(numbers):
+        raise ValueError("A deal is given twice, which would make the intervals too narrow. Give each once.")
+    return numbers
+
+
+def describe_deals(deals: Sequence[int]) -> str:
+    """Such as "2,000 test deals"."""
+    low, high = min(deals), max(deals)
+    kind = (
+        "test " if high in TEST_DEALS else "validation " if low in VALIDATION_DEALS and high in VALIDATION_DEALS else ""
+    )
+    return f"{len(deals):,} {kind}deal{'s' * (len(deals) != 1)}"

@@ -63,7 +63,7 @@ def score_game_moves(players: Records, setups: Records, positions: Records, out:
 def play_game(
     players: Records, setups: Records, positions: Records, seed: np.uint64, played: Integers
 ) -> tuple[int, int]:
-    """Play to an ending or until `played`, which receives the plain moves, is full. Return the ending and their number."""
+    """Play to an ending, or until the plain moves fill `played`. Return the ending and the number of moves."""
     setup, position, moves, count = setups[0], positions[0], new_move_list(), 0
     while True:
         list_moves(position, setup.rules, setup.useful, False, moves)

@@ -1,0 +1,128 @@
+"""Strip the detours from a winning line, and spell it out in plain moves."""
+
+import numpy as np
+
+from solitaire_agents.solver.nodes import is_as_good_as_won
+from solitaire_agents.solver.steps import Step, list_steps, move_in, take_step, uncovering_move
+from solitaire_env.engine.cardsets import EVERY_CARD, lowest_card
+from solitaire_env.engine.episode import Setup
+from solitaire_env.engine.intrinsics import copy_record, trailing_zeros
+from solitaire_env.engine.jit import entry, kernel
+from solitaire_env.engine.listing import list_moves
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.moves import (
+    NO_MOVE,
+    PackedMove,
+    after_draws,
+    card_of,
+    draws_of,
+    is_column,
+    pack,
+    source_of,
+    target_of,
+)
+from solitaire_env.engine.play import play
+from solitaire_env.engine.records import UP, Integers, Position, Records, new_move_list, new_position
+from solitaire_env.engine.tableau import all_tops, columns_topped_by
+
+_FAILED = -1
+
+
+@kernel
+def _alike(place: int, other: int) -> bool:
+    return place == other or (is_column(place) and is_column(other))
+
+
+@kernel
+def _nearest_step(position: Position, setup: Setup, wish: Step) -> Step:
+    """The step most like `wish`. After an edit its card may lie in another column, or need other draws."""
+    steps, nearest, best = new_move_list(), NO_MOVE, -1
+    if setup.useful:
+        list_moves(position, setup.rules, True, True, steps)
+    else:
+        list_steps(position, setup.rules, EVERY_CARD, steps)
+    for index in short_range(steps.count):
+        step = steps.items[index]
+        source, target = source_of(step), target_of(step)
+        if card_of(step) == card_of(wish) and _alike(source, source_of(wish)) and _alike(target, target_of(wish)):
+            same_draws = draws_of(move_in(step)) == draws_of(move_in(wish))
+            likeness = 4 * (source == source_of(wish)) + 2 * same_draws + (target == target_of(wish))
+            if likeness > best:
+                nearest, best = step, likeness
+    return nearest
+
+
+@kernel
+def _follow(start: Position, setup: Setup, wishes: Integers, out: Integers) -> int:
+    """Play the wishes that are not NO_MOVE. Return the number of steps that won, or _FAILED."""
+    position, count = new_position(), 0
+    copy_record(start, position)
+    for wish in wishes:
+        if is_as_good_as_won(position):
+            break
+        if wish != NO_MOVE:
+            out[count] = _nearest_step(position, setup, wish)
+            if out[count] == NO_MOVE:
+                return _FAILED
+            take_step(position, setup.rules, out[count])
+            count += 1
+    return count if is_as_good_as_won(position) else _FAILED
+
+
+@entry
+def _drop_first_step(setups: Records, positions: Records, line: Integers, out: Integers) -> int:
+    """Try to do without the first step, or to merge it with its card's next. Failing that, take it."""
+    first, again = line[0], 1
+    while again < len(line) - 1 and card_of(line[again]) != card_of(first):
+        again += 1
+    again = min(again, len(line) - 1)
+    second = line[again]
+    merged = after_draws(pack(card_of(first), source_of(first), target_of(second)), draws_of(move_in(first)))
+    edits = ((NO_MOVE, second), (NO_MOVE, NO_MOVE), (merged, NO_MOVE), (NO_MOVE, merged))
+    for index in range(len(edits) if again and card_of(second) == card_of(first) else 1):
+        line[again], line[0] = edits[index][1], edits[index][0]
+        count = _follow(positions[0], setups[0], line, out)
+        line[again], line[0] = second, first
+        if count != _FAILED:
+            return count
+    take_step(positions[0], setups[0].rules, first)
+    return _FAILED
+
+
+def without_detours(setups: Records, positions: Records, steps: list[Step]) -> list[Step]:
+    """Edit the line until no step can be left out or merged with the next step of its card."""
+    line = np.array(steps, np.int64)
+    while True:
+        length, done, standing, out = len(line), 0, positions.copy(), np.empty_like(line)
+        while done < len(line):
+            count = _drop_first_step(setups, standing, line[done:], out)
+            if count == _FAILED:
+                done += 1
+            else:
+                line = np.concatenate([line[:done], out[:count]])
+        if len(line) == length:
+            return list(map(int, line))
+
+
+@entry
+def _spell_out(setups: Records, positions: Records, steps: Integers, out: Integers) -> int:
+    position, rules, count = positions[0], setups[0].rules, 0
+    for step in steps:
+        if uncovering_move(position, step) != NO_MOVE:
+            out[count] = uncovering_move(position, step)
+            count += 1
+        out[count] = move_in(step)
+        count += 1
+        take_step(position, rules, step)
+    while all_tops(position.face_up):
+        card = lowest_card(all_tops(position.face_up))
+        out[count] = pack(card, trailing_zeros(columns_topped_by(position.face_up, 1 << card)), UP)
+        play(position, rules, out[count])
+        count += 1
+    return count
+
+
+def moves_to_the_end(setups: Records, positions: Records, steps: list[Step]) -> list[PackedMove]:
+    """The moves of a line that leaves only runs, followed by those that send the runs home."""
+    out = np.empty(2 * len(steps) + setups[0]["rules"]["cards"], np.int64)
+    return list(map(int, out[: _spell_out(setups, positions.copy(), np.array(steps, np.int64), out)]))

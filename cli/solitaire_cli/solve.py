@@ -1,0 +1,42 @@
+"""`solitaire solve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from solitaire_cli.options import DEALS_HELP, RayAddress, Resume, Variant, WorkerCount, command_line, harness_for
+
+
+def solve(
+    variant: Variant,
+    deals: Annotated[str, Option(metavar="N|A:B", help=DEALS_HELP)] = "100",
+    seconds: Annotated[float | None, Option(help="Time for each deal.  [default: 3, without --nodes]")] = None,
+    nodes: Annotated[int | None, Option(help="Positions for each deal. Unlike a time limit, it is repeatable.")] = None,
+    memory_mb: Annotated[int, Option(help="Memory for each worker's search.")] = 800,
+    moves: Annotated[str, Option(help="all, or useful to solve within the env's default mask.")] = "all",
+    out: Annotated[Path | None, Option(help="Write every deal's verdict.")] = None,
+    pool: Annotated[Path | None, Option(help="Write the winnable deals as a pool to train on.")] = None,
+    workers: WorkerCount = None,
+    ray_address: RayAddress = None,
+    resume: Resume = True,
+) -> None:
+    """Find out which deals can be won. The solver sees every card."""
+    from solitaire_env._deals import parse_deals, read_pool, write_pool
+    from solitaire_env._rules import get_rules
+    from solitaire_training._winnability import solve_deals
+
+    rules, numbers = get_rules(variant), parse_deals(deals)
+    if pool:
+        read_pool(rules, numbers[:1])
+    with harness_for(workers, ray_address, resume, out, pool) as harness:
+        result = solve_deals(
+            rules, numbers, seconds=seconds, nodes=nodes, memory_mb=memory_mb, moves=moves, harness=harness
+        )
+        print(result)
+        if out:
+            result.save(out, {"moves": moves, "command": command_line()})
+            print(f"Wrote {out}")
+        if pool:
+            write_pool(pool, rules, result.deals_with("winnable"))
+            print(f"Wrote {pool}")

@@ -1,0 +1,48 @@
+"""Tune the heuristic's weights by the cross-entropy method."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents._load import heuristic_agent
+from solitaire_agents.players.games import play_game
+from solitaire_agents.players.heuristic import HABITS, HEURISTIC
+from solitaire_env import VALIDATION_DEALS, Game, Rules
+from solitaire_env._checks import whole_number
+from solitaire_env.engine.episode import WON
+from solitaire_training._progress import progress_bar
+
+_POPULATION, _ELITE = 48, 12
+_START = {"draw": -2.0, "turn_card": 2.0}
+_START_SPREAD, _LAST_SPREAD = 1.0, 0.3
+# Credit for cards turned tells candidates apart where wins alone are too few.
+_TURNED_CREDIT = 0.3
+# A slight pull to zero leaves habits that do not matter with small weights.
+_SHRINKAGE = 0.01
+
+
+def tune_heuristic(rules: Rules, generations: int, games: int, seed: int, progress: bool = False) -> dict[str, float]:
+    """In each generation, every candidate plays the same `games` validation deals."""
+    generations = whole_number("generations", generations, 1, 10**6)
+    games = whole_number("games", games, 1, len(VALIDATION_DEALS))
+    random = np.random.default_rng(whole_number("A seed", seed, 0))
+    mean, means = np.array([_START.get(habit, 0.0) for habit in HABITS]), []
+    with progress_bar(progress) as bar:
+        for spread in bar.track(np.geomspace(_START_SPREAD, _LAST_SPREAD, generations), description="tuning"):
+            deals = [Game(rules, int(deal)) for deal in random.choice(VALIDATION_DEALS, games, replace=False)]
+            nudges = spread * random.standard_normal((_POPULATION // 2, len(mean)))
+            candidates = mean + np.concatenate([nudges, -nudges])
+            fitness = np.array([_fitness(rules, candidate, deals) for candidate in candidates])
+            mean = candidates[np.argsort(-fitness, kind="stable")[:_ELITE]].mean(axis=0) * (1 - _SHRINKAGE)
+            means.append(mean)
+    settled = np.mean(means[-max(generations // 4, 1) :], axis=0)
+    return dict(zip(HABITS, (settled.round(1) + 0.0).tolist(), strict=True))
+
+
+def _fitness(rules: Rules, weights: NDArray[np.float64], games: list[Game]) -> float:
+    agent = heuristic_agent(rules, weights.astype(np.float32).view(HEURISTIC), 0)
+    positions, played = np.concatenate([game._positions for game in games]), np.empty(rules.step_limit, np.int64)
+    wins = sum(
+        play_game(agent._players, agent._setups, positions[row : row + 1], agent._seed, played)[0] == WON
+        for row in range(len(games))
+    )
+    return float(wins - _TURNED_CREDIT * positions["face_down_total"].sum() / games[0].face_down_cards)
