@@ -16,6 +16,7 @@ from solitaire_env._setup import make_setup
 DEFAULT_SECONDS = 3.0
 DEFAULT_MEMORY_MB = 800
 MIN_MEMORY_MB = 16
+_GRACE_SECONDS = 0.25  # to strip the detours from a win that is found at the last moment
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,13 @@ def solve(
     return _solve(game, moves, *limits)
 
 
+def verdict_of(game: Game, seconds: float | None, nodes: int | None, memory_mb: int, moves: str) -> str:
+    """As `solve`, without the time spent on shortening a win."""
+    limits = check_limits(seconds, nodes, memory_mb)
+    _compile()
+    return _solve(game, moves, *limits, shorten=False).verdict
+
+
 def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tuple[float, float, int]:
     """Nodes, seconds and bytes, with infinity for no limit."""
     if seconds is None:
@@ -70,12 +78,13 @@ def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tu
     return most_nodes, seconds, whole_number("memory_mb", memory_mb, MIN_MEMORY_MB, 10**6) * 10**6
 
 
-def _solve(game: Game, moves: str, nodes: float, seconds: float, memory: int) -> Solution:
+def _solve(game: Game, moves: str, nodes: float, seconds: float, memory: int, shorten: bool = True) -> Solution:
     setups, started = make_setup(game.rules, moves), time.perf_counter()
     finding = search(setups, game._positions, nodes, seconds, memory)
     line: list[Move] = []
     if finding.verdict == WINNABLE:
-        steps = without_detours(setups, game._positions, finding.steps)
+        deadline = started + seconds + _GRACE_SECONDS if shorten else started
+        steps = without_detours(setups, game._positions, finding.steps, deadline)
         line = [move for packed in moves_to_the_end(setups, game._positions, steps) for move in plain_moves(packed)]
         _verify(game.copy(), line)
     return Solution(finding.verdict, line, finding.nodes, time.perf_counter() - started)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents import solve
-from solitaire_agents._solve import DEFAULT_MEMORY_MB, check_limits
+from solitaire_agents._solve import DEFAULT_MEMORY_MB, check_limits, verdict_of
 from solitaire_agents._weights import DATA
 from solitaire_agents.solver.strategy import UNKNOWN, UNWINNABLE, WINNABLE
 from solitaire_env import TEST_DEALS, Game, Rules
@@ -134,4 +134,4 @@ def solve_deals(
 def _solve_each(rules: Rules, limits: dict[str, Any], deals: Sequence[int]) -> list[str]:
     if not deals:
         solve(Game(rules), nodes=1)  # compile
-    return [solve(Game(rules, deal), **limits).verdict for deal in deals]
+    return [verdict_of(Game(rules, deal), **limits) for deal in deals]

@@ -1,5 +1,7 @@
 """Strip the detours from a winning line, and spell it out in plain moves."""
 
+import time
+
 import numpy as np
 
 from solitaire_agents.solver.nodes import is_as_good_as_won
@@ -89,12 +91,12 @@ def _drop_first_step(setups: Records, positions: Records, line: Integers, out: I
     return _FAILED
 
 
-def without_detours(setups: Records, positions: Records, steps: list[Step]) -> list[Step]:
-    """Edit the line until no step can be left out or merged with the next step of its card."""
+def without_detours(setups: Records, positions: Records, steps: list[Step], deadline: float) -> list[Step]:
+    """Edit the line until no step can be left out or merged with the next step of its card, or time is up."""
     line = np.array(steps, np.int64)
     while True:
         length, done, standing, out = len(line), 0, positions.copy(), np.empty_like(line)
-        while done < len(line):
+        while done < len(line) and time.perf_counter() < deadline:
             count = _drop_first_step(setups, standing, line[done:], out)
             if count == _FAILED:
                 done += 1

@@ -1,0 +1,72 @@
+"""Stable-Baselines3's DQN, made to respect the action mask.
+
+The mask rides at the end of the observation, so the replay buffer keeps it and the target's maximum is masked too.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3 import DQN
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+
+_EXCLUDED = -1e8
+
+
+class AppendMask(VecEnvWrapper):
+    def __init__(self, venv: VecEnv) -> None:
+        observations: Any = venv.observation_space
+        actions: Any = venv.action_space
+        super().__init__(venv, spaces.Box(-1, 1, (observations.shape[0] + int(actions.n),), np.float32))
+
+    def reset(self) -> Any:
+        return self.with_masks(self.venv.reset())
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        for row in np.flatnonzero(dones):
+            info = infos[row]
+            info["terminal_observation"] = np.hstack([info["terminal_observation"], info["action_mask"]])
+        return self.with_masks(observations), rewards, dones, infos
+
+    def with_masks(self, observations: Any) -> Any:
+        return np.hstack([observations, self.venv.env_method("action_masks")])
+
+
+class _DropMask(BaseFeaturesExtractor):
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return observations[:, : self.features_dim]
+
+
+class _MaskedQNetwork(QNetwork):
+    def forward(self, obs: Any) -> torch.Tensor:
+        return super().forward(obs).masked_fill(obs[:, self.features_dim :] == 0, _EXCLUDED)
+
+
+class MaskedDQNPolicy(DQNPolicy):
+    def make_q_net(self) -> QNetwork:
+        spaces_: Any = self.observation_space, self.action_space
+        extractor = _DropMask(self.observation_space, spaces_[0].shape[0] - int(spaces_[1].n))
+        return _MaskedQNetwork(**self._update_features_extractor(self.net_args, extractor)).to(self.device)
+
+
+class MaskedDQN(DQN):
+    """For an env wrapped in `AppendMask`, with `MaskedDQNPolicy`."""
+
+    def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Any, Any]:
+        observations: Any = self._last_obs
+        masks = observations[:, self.q_net.features_dim :]
+        at_random = (masks * (1 + np.random.random(masks.shape))).argmax(axis=1)
+        exploring = np.random.random(n_envs) < (1 if self.num_timesteps < learning_starts else self.exploration_rate)
+        actions = np.where(exploring, at_random, self.policy.predict(observations, deterministic=True)[0])
+        return actions, actions
+
+    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        # A resumed run starts with an empty buffer, and would overfit its first few steps.
+        assert self.replay_buffer is not None
+        if self.replay_buffer.size() * self.n_envs >= self.learning_starts:
+            super().train(gradient_steps, batch_size)
