@@ -16,6 +16,7 @@ from solitaire_env.engine.records import MAX_CARDS, MAX_FACE_DOWN, POSITION, Rec
 Layout: TypeAlias = Mapping[str, Any]
 
 _KEYS = ("tableau", "stock", "face_down", "waste", "foundations", "redeals", "idle_redeals", "variant")
+_FILE_STAMP = ("format", "version")  # so that a JSON deal file is a layout as it stands
 _MOST_REDEALS = 10**9
 
 
@@ -80,7 +81,8 @@ def _check_keys(rules: Rules, layout: Any) -> None:
     if not isinstance(layout, Mapping):
         raise ValueError(f"A layout is a dict with 'tableau' and 'stock', not {brief(layout)}")
     for key in layout:
-        one_of("layout key", key, _KEYS)
+        if key not in _FILE_STAMP:
+            one_of("layout key", key, _KEYS)
     for key in ("tableau", "stock"):
         if key not in layout:
             raise ValueError(f"The layout has no {key!r}. It needs 'tableau' and 'stock'; the stock may be [].")

@@ -21,13 +21,16 @@ def compare(
     json: Annotated[Path | None, Option(help="Write the summary and a row for each agent and deal.")] = None,
     csv: Annotated[Path | None, Option(help="Write a row for each agent and deal.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the win rates, as .png, .svg or .pdf.")] = None,
+    records: Annotated[Path | None, Option(metavar="DIR", help="Write a game record for each agent and deal.")] = None,
     workers: WorkerCount = None,
     ray_address: RayAddress = None,
     resume: Resume = True,
 ) -> None:
     """Play agents on the same deals, and compare their win rates."""
     from solitaire_env._deals import check_deals, parse_deals
+    from solitaire_env._files import check_writable
     from solitaire_env._rules import get_rules
+    from solitaire_training._agent_records import save_records
     from solitaire_training._comparison import compare_loaded, load_all
     from solitaire_training._winnability import only_winnable, verdicts_for
 
@@ -40,6 +43,8 @@ def compare(
         from solitaire_training._plots import check_plot_path
 
         check_plot_path(plot)
+    if records:
+        check_writable(records / "game.json")
     with harness_for(workers, ray_address, resume, json, csv, plot) as harness:
         comparison = compare_loaded(loaded, rules, numbers, seed, {}, harness, known)
         print(comparison)
@@ -47,3 +52,5 @@ def compare(
             if path:
                 save(path)
                 print(f"Wrote {path}")
+        if records:
+            print(f"Wrote {save_records(loaded, rules, numbers, records, harness):,} game records to {records}")

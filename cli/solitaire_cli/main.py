@@ -6,6 +6,9 @@ import sys
 import typer
 
 from solitaire_cli.compare import compare
+from solitaire_cli.deal import deal
+from solitaire_cli.hint import hint
+from solitaire_cli.play import play
 from solitaire_cli.solve import solve
 from solitaire_cli.train import train
 from solitaire_cli.tune import tune
@@ -18,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, compare, solve, tune):
+for command in (train, compare, solve, tune, play, hint, deal):
     app.command()(command)
 
 

@@ -5,12 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
-from solitaire_cli.options import DEALS_HELP, RayAddress, Resume, Variant, WorkerCount, command_line, harness_for
+from solitaire_cli.one_game import FileVariant, VariantOrFile
+from solitaire_cli.options import DEALS_HELP, RayAddress, Resume, WorkerCount, command_line, harness_for
 
 
 def solve(
-    variant: Variant,
-    deals: Annotated[str, Option(metavar="N|A:B", help=DEALS_HELP)] = "100",
+    target: VariantOrFile,
+    deal: Annotated[int | None, Option(help="Solve this one deal, and show the winning moves.")] = None,
+    deals: Annotated[str | None, Option(metavar="N|A:B", help=f"{DEALS_HELP}  [default: 100]")] = None,
+    variant: FileVariant = None,
     seconds: Annotated[float | None, Option(help="Time for each deal.  [default: 3, without --nodes]")] = None,
     nodes: Annotated[int | None, Option(help="Positions for each deal. Unlike a time limit, it is repeatable.")] = None,
     memory_mb: Annotated[int, Option(help="Memory for each worker's search.")] = 800,
@@ -21,12 +24,25 @@ def solve(
     ray_address: RayAddress = None,
     resume: Resume = True,
 ) -> None:
-    """Find out which deals can be won. The solver sees every card."""
+    """Find out whether a game, or which of many deals, can be won. The solver sees every card."""
+    import solitaire_agents
+    from solitaire_env import Game
     from solitaire_env._deals import parse_deals, read_pool, write_pool
     from solitaire_env._rules import get_rules
+    from solitaire_training._one_game import answer, file_named
     from solitaire_training._winnability import solve_deals
 
-    rules, numbers = get_rules(variant), parse_deals(deals)
+    file = file_named(target, variant, deal)
+    if file is not None or deal is not None:
+        if deals or out or pool or ray_address:
+            raise ValueError(
+                "--deals, --out, --pool and --ray-address are for many deals. Leave them out for one game."
+            )
+        game = Game(target, deal or 0) if file is None else file.fully_known("the solver")
+        print(answer(solitaire_agents.solve(game, seconds, nodes=nodes, memory_mb=memory_mb, moves=moves), moves))
+        return
+
+    rules, numbers = get_rules(target), parse_deals("100" if deals is None else deals)
     if pool:
         read_pool(rules, numbers[:1])
     with harness_for(workers, ray_address, resume, out, pool) as harness:
