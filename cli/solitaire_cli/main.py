@@ -9,6 +9,7 @@ from solitaire_cli.compare import compare
 from solitaire_cli.deal import deal
 from solitaire_cli.hint import hint
 from solitaire_cli.play import play
+from solitaire_cli.replay import replay
 from solitaire_cli.solve import solve
 from solitaire_cli.train import train
 from solitaire_cli.tune import tune
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, compare, solve, tune, play, hint, deal):
+for command in (train, compare, solve, tune, play, hint, deal, replay):
     app.command()(command)
 
 
