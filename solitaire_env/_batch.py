@@ -31,7 +31,7 @@ MAX_THREADS = 256
 NO_STEP_LIMIT = 2**63 - 1
 
 # Below this, handing games to another thread costs more than stepping them.
-_GAMES_WORTH_A_THREAD = 512
+_GAMES_WORTH_A_THREAD = 2048
 
 
 class Batch:
@@ -102,13 +102,8 @@ class Batch:
         self._check_started()
         actions, out = self._checked_actions(actions), self._new_outputs()
         arguments = (self.setups, self.positions, self.episodes, self._pool, self._step_limit, actions, out)
-        own_share, *other_shares = self._shares
-        jobs = [self._threads().submit(batched.step_rows, *arguments, *share) for share in other_shares]
-        try:
-            most_illegal = batched.step_rows(*arguments, *own_share)
-        finally:
-            others = [job.result() for job in jobs]
-        if not self._warned and max([most_illegal, *others]) >= _episodes.ILLEGAL_ACTIONS_BEFORE_WARNING:
+        most_illegal = batched.step_rows(*arguments, 0, self.size) if len(self._shares) == 1 else self._share(arguments)
+        if not self._warned and most_illegal >= _episodes.ILLEGAL_ACTIONS_BEFORE_WARNING:
             self._warned = True
             _episodes.warn_of_ignored_mask()
         return out
@@ -144,6 +139,15 @@ class Batch:
             deals=np.empty(size, np.int64),
         )
 
+    def _share(self, arguments: tuple[Any, ...]) -> int:
+        own_share, *other_shares = self._shares
+        jobs = [self._threads().submit(batched.step_rows, *arguments, *share) for share in other_shares]
+        try:
+            own = batched.step_rows(*arguments, *own_share)
+        finally:
+            others = [job.result() for job in jobs]
+        return max(own, *others)
+
     def _threads(self) -> ThreadPoolExecutor:
         if os.getpid() not in self._workers:
             self._workers = {os.getpid(): ThreadPoolExecutor(len(self._shares) - 1)}
@@ -177,8 +181,8 @@ class Batch:
             )
         # A private copy: the kernel runs without the GIL, and trusts what is checked here.
         checked = array.astype(np.int64)
-        if checked.view(np.uint64).max() >= self._action_count:
-            row = int(checked.view(np.uint64).argmax())
+        row = batched.first_outside(checked, self._action_count)
+        if row >= 0:
             raise ValueError(f"Actions run from 0 to {self._action_count - 1}, but env {row} got {array[row]}")
         if self._raises_on_illegal:
             row = batched.first_illegal_row(self.setups, self.positions, self.episodes, checked)

@@ -73,8 +73,8 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
     ## Observation space
 
     A flat float32 `Box` in [-1, 1]. `observation_map` gives each part's slice, shape and feature names.
-    A card is three values: `rank` (1/13 for an Ace to 1 for a King), `colour` (red 1, black -1) and
-    `suit` (hearts and spades 1, diamonds and clubs -1). An absent or unseen card is zeros.
+    A card is three values: `rank` (1/13 for an Ace to 1 for a King), `colour` (red 1/8, black -1/8) and
+    `suit` (hearts and spades 1/8, diamonds and clubs -1/8). An absent or unseen card is zeros.
 
     | part | shape | content |
     | --- | --- | --- |

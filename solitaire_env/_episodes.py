@@ -21,7 +21,7 @@ ILLEGAL_ACTIONS_BEFORE_WARNING = 100
 _OPTIONS_OF_WRAPPERS = {"minari_autoseed"}
 
 
-def make_spaces(setups: Records) -> tuple[spaces.Box, "spaces.Discrete[np.int64]"]:
+def make_spaces(setups: Records) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
     return spaces.Box(-1, 1, (observation_size(setups),), np.float32), spaces.Discrete(action_count(setups))
 
 

@@ -21,6 +21,7 @@ from solitaire_env.rendering import render_view
 
 Flags = NDArray[np.bool_]
 
+_PRESENCE_KEYS = ("_action_mask", "_is_success", "_illegal_action", "_ending", "_deal")
 _ENDING_NAMES = np.array(ENDING_NAMES, object)
 
 
@@ -161,8 +162,11 @@ def _values(out: Outputs) -> dict[str, Any]:
 
 def _info(out: Outputs) -> dict[str, Any]:
     info = _values(out)
-    everywhere = np.ones(len(out.deals), np.bool_)
-    return info | {f"_{key}": everywhere.copy() for key in info}
+    everywhere = np.empty(len(out.deals), np.bool_)
+    everywhere.fill(True)
+    for key in _PRESENCE_KEYS:
+        info[key] = everywhere.copy()
+    return info
 
 
 def _info_of_rows(out: Outputs, rows: Integers) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A trained multi-layer perceptron over the observation, run in NumPy."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from solitaire_env.engine.moves import DRAW, NO_MOVE, PackedMove
 from solitaire_env.engine.records import Floats, Integers
 from solitaire_env.engine.single import game_move, present_game
 
-ACTIVATIONS = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
+ACTIVATIONS: dict[str, Callable[[Any], Any]] = {"tanh": np.tanh, "relu": lambda values: np.maximum(values, 0)}
 
 
 class MlpAgent(Agent):

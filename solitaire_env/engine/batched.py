@@ -21,6 +21,8 @@ TRAINING_DEAL_COUNT = 2**32 - FIRST_TRAINING_DEAL
 FROM_LAYOUT = -1
 AT_RANDOM = -2
 
+_ROWS_AT_A_TIME = 16
+
 EPISODE = np.dtype(
     [
         ("random_state", np.uint64),  # chooses the deals
@@ -84,11 +86,15 @@ def begin_episodes(
 
 
 @kernel
+def _clear_masks(out: Outputs, start: int, stop: int) -> None:
+    masks = out.masks[start:stop]
+    for index in range(masks.size):
+        masks.flat[index] = 0
+
+
+@kernel
 def _present_row(position: Position, setup: Setup, out: Outputs, row: int) -> int:
-    mask = out.masks[row]
-    for action in range(len(mask)):
-        mask[action] = 0
-    ending = present(position, setup, out.observations[row], mask)
+    ending = present(position, setup, out.observations[row], out.masks[row])
     out.endings[row] = ending
     return ending
 
@@ -96,6 +102,7 @@ def _present_row(position: Position, setup: Setup, out: Outputs, row: int) -> in
 @entry
 def present_rows(setups: Records, positions: Records, episodes: Records, rows: Integers, out: Outputs) -> None:
     for row in rows:
+        _clear_masks(out, row, row + 1)
         _present_row(positions[row], setups[0], out, row)
         out.deals[row] = episodes[row].deal
 
@@ -107,6 +114,17 @@ def first_illegal_row(setups: Records, positions: Records, episodes: Records, ac
         if not episodes[row].over and move_of(positions[row], setup.rules, setup.actions, actions[row]) == NO_MOVE:
             return row
     return -1
+
+
+@kernel
+def _move_on(position: Position, episode: Any, setup: Setup, pool: Integers, action: int) -> tuple[float, bool]:
+    if episode.over:
+        _begin(position, episode, setup, _choose_deal(episode, pool))
+        return 0.0, False
+    reward, illegal = advance(position, setup, action)
+    episode.steps += 1
+    episode.illegal_actions += illegal
+    return reward, illegal
 
 
 @entry
@@ -122,20 +140,26 @@ def step_rows(
     stop: int,
 ) -> int:
     """Step each game, or deal anew where its episode is over. Return the most illegal actions in an episode."""
-    setup, most_illegal = setups[0], 0
-    for row in range(start, stop):
-        position, episode = positions[row], episodes[row]
-        reward, illegal, stepped = 0.0, False, not episode.over
-        if stepped:
-            reward, illegal = advance(position, setup, actions[row])
-            episode.steps += 1
-            episode.illegal_actions += illegal
+    most_illegal = 0
+    # Moving a few games and then presenting them lets each move's writes finish before vectors read them.
+    for first in range(start, stop, _ROWS_AT_A_TIME):
+        rows = range(first, min(first + _ROWS_AT_A_TIME, stop))
+        _clear_masks(out, first, rows.stop)
+        for row in rows:
+            out.rewards[row], out.illegal[row] = _move_on(positions[row], episodes[row], setups[0], pool, actions[row])
+        for row in rows:
+            episode, ending = episodes[row], _present_row(positions[row], setups[0], out, row)
+            terminated, truncated = episode.steps > 0 and ending != PLAYING, episode.steps >= step_limit
+            episode.over = terminated or truncated
+            out.terminated[row], out.truncated[row], out.deals[row] = terminated, truncated, episode.deal
             most_illegal = max(most_illegal, episode.illegal_actions)
-        else:
-            _begin(position, episode, setup, _choose_deal(episode, pool))
-        ending = _present_row(position, setup, out, row)
-        terminated, truncated = stepped and ending != PLAYING, episode.steps >= step_limit
-        episode.over = terminated or truncated
-        out.rewards[row], out.illegal[row], out.deals[row] = reward, illegal, episode.deal
-        out.terminated[row], out.truncated[row] = terminated, truncated
     return most_illegal
+
+
+@entry
+def first_outside(actions: Integers, count: int) -> int:
+    """The first row whose action is not an id, or -1."""
+    for row in range(len(actions)):
+        if not 0 <= actions[row] < count:
+            return row
+    return -1

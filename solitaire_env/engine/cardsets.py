@@ -6,6 +6,8 @@ A card set is an integer with one bit for each card, so one rank up is a shift b
 
 from typing import TypeAlias
 
+import numpy as np
+
 from solitaire_env.engine.intrinsics import leading_zeros, trailing_zeros
 from solitaire_env.engine.jit import kernel
 
@@ -23,6 +25,11 @@ CLUBS = EVERY_CARD // ACES
 _RED_ACES = 0b0110
 _BLACK_ACES = 0b1001
 RED = CLUBS * _RED_ACES
+
+# By card, and empty for NO_CARD and for the 64 that `lowest_card` gives for no cards.
+_OPPOSITES = [(_BLACK_ACES if RED >> card & 1 else _RED_ACES) << card // SUITS * SUITS for card in range(DECK)]
+_CHILDREN = np.array([cards >> SUITS for cards in _OPPOSITES] + [0] * 13)
+_PARENTS = np.array([cards << SUITS & EVERY_CARD for cards in _OPPOSITES] + [0] * 13)
 
 
 @kernel
@@ -90,3 +97,14 @@ def children_of(cards: CardSet) -> CardSet:
 def parents_of(cards: CardSet) -> CardSet:
     """Every card on which one of `cards` can be built in a column."""
     return other_colour(cards) << SUITS & EVERY_CARD
+
+
+@kernel
+def children_of_top(run: CardSet) -> CardSet:
+    """`children_of(top_of(run))`, from a table."""
+    return int(_CHILDREN[lowest_card(run)])
+
+
+@kernel
+def parents_of_top(run: CardSet) -> CardSet:
+    return int(_PARENTS[lowest_card(run)])

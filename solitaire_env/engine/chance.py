@@ -27,7 +27,7 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 @kernel
-def mix_in(digest: np.uint64, value: int) -> np.uint64:
+def mix_in(digest: np.uint64, value: int | np.uint64) -> np.uint64:
     return scramble((digest ^ np.uint64(value)) + _INCREMENT)
 
 

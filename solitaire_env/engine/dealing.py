@@ -83,7 +83,7 @@ def resample(position: Position, rules: RulesRecord, generator: Generator) -> No
 
 
 @kernel
-def visible_digest(position: Position, rules: RulesRecord, seed: int) -> np.uint64:
+def visible_digest(position: Position, rules: RulesRecord, seed: np.uint64) -> np.uint64:
     """A hash of a seed and of all that the player has seen of the position."""
     digest = mix_in(np.uint64(0), seed)
     for slot in short_range(position.talon_seen):

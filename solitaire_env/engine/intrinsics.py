@@ -69,14 +69,19 @@ copy_record = cast(Callable[[Any, Any], None], intrinsic(_declare_copy))
 """`copy_record(source, target)` overwrites one record with another of the same type."""
 
 
+def broadcast(builder: Any, value: Any, lanes: int) -> Any:
+    """For the code of other intrinsics: a vector with the value in every lane."""
+    index = ir.IntType(32)
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, lanes)(None))
+
+
 def _declare_flags(typing_context: Any, card: Any, sets: Any, flags: Any) -> Any:
     lanes = len(sets.fields)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         words, floats = ir.VectorType(ir.IntType(64), lanes), ir.VectorType(ir.FloatType(), lanes)
-        cards = words(None)
-        for lane in range(lanes):
-            cards = builder.insert_element(cards, args[0], ir.IntType(32)(lane))
+        cards = broadcast(builder, args[0], lanes)
         members = builder.and_(cards, builder.load(builder.bitcast(args[1], words.as_pointer()), align=8))
         values = builder.uitofp(builder.icmp_unsigned("!=", members, words(None)), floats)
         builder.store(values, builder.bitcast(args[2], floats.as_pointer()), align=4)

@@ -8,6 +8,7 @@ from solitaire_env.engine.cardsets import (
     lowest_card,
     only,
     parents_of,
+    parents_of_top,
     top_of,
     without_lowest,
 )
@@ -49,6 +50,8 @@ def add_each(moves: MoveList, cards: CardSet, source: int, target: int) -> None:
 
 @kernel
 def _add_for_targets(moves: MoveList, move: PackedMove, targets: ColumnSet) -> None:
+    append_if(moves, aimed_at(move, trailing_zeros(targets)), targets != 0)  # there is seldom a second
+    targets = without_lowest(targets)
     while targets:
         append(moves, aimed_at(move, trailing_zeros(targets)))
         targets = without_lowest(targets)
@@ -67,7 +70,7 @@ def accepted_by_tableau(position: Position, rules: RulesRecord) -> CardSet:
 @kernel
 def columns_taking(position: Position, rules: RulesRecord, card: CardSet, gaps: ColumnSet) -> ColumnSet:
     """The columns on which a card can be built, and `gaps` if it may fill one."""
-    return columns_topped_by(position.face_up, parents_of(card)) | (gaps if card & rules.fill else 0)
+    return columns_topped_by(position.face_up, parents_of_top(card)) | (gaps if card & rules.fill else 0)
 
 
 @kernel
@@ -89,7 +92,7 @@ def list_reachable(position: Position, rules: RulesRecord, reachable: MoveList) 
 
 
 @kernel
-def _add_homeward_moves(position: Position, rules: RulesRecord, move: PackedMove, moves: MoveList) -> None:
+def add_homeward_moves(position: Position, rules: RulesRecord, move: PackedMove, moves: MoveList) -> None:
     card = only(card_of(move))
     append_if(moves, aimed_at(move, UP), card & accepted_up(position, rules) != 0)
     append_if(moves, aimed_at(move, DOWN), card & accepted_down(position, rules) != 0)
@@ -100,7 +103,7 @@ def _add_waste_moves(
     position: Position, rules: RulesRecord, reached: PackedMove, gaps: ColumnSet, moves: MoveList
 ) -> None:
     move = after_draws(lifting(card_of(reached), WASTE), draws_of(reached))
-    _add_homeward_moves(position, rules, move, moves)
+    add_homeward_moves(position, rules, move, moves)
     _add_for_targets(moves, move, columns_taking(position, rules, only(card_of(move)), gaps))
 
 
@@ -116,10 +119,14 @@ def add_reachable_moves(position: Position, rules: RulesRecord, gaps: ColumnSet,
 
 @kernel
 def _add_column_tops_home(position: Position, rules: RulesRecord, moves: MoveList) -> None:
-    sources = columns_topped_by(position.face_up, accepted_home(position, rules))
+    up = columns_topped_by(position.face_up, accepted_up(position, rules))
+    down = columns_topped_by(position.face_up, accepted_down(position, rules))
+    sources = up | down
     while sources:
         source = trailing_zeros(sources)
-        _add_homeward_moves(position, rules, lifting(lowest_card(position.face_up[source]), source), moves)
+        lifted = lifting(lowest_card(position.face_up[source]), source)
+        append_if(moves, aimed_at(lifted, UP), up & only(source) != 0)
+        append_if(moves, aimed_at(lifted, DOWN), down & only(source) != 0)
         sources = without_lowest(sources)
 
 

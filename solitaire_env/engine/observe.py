@@ -10,11 +10,12 @@ from solitaire_env.engine.cardsets import (
     NO_CARD,
     RANKS,
     SUITS,
-    children_of,
+    children_of_top,
     highest_card,
     lowest_card,
     only,
     parents_of,
+    parents_of_top,
     whole_suit,
     without_lowest,
 )
@@ -59,10 +60,14 @@ card_at, counts_at, waste_card_at, talon_card_at, column_at = map(
 _PARTS = ("counts", "foundations", "waste", "columns", "face_up", "talon", "unseen", "hidden")
 OBSERVATION_PLAN = record_of(np.int64, "level", "size", *_PARTS)
 
+# Colour and suit seldom matter by themselves. At full size they give a small MLP noise to overfit.
+_SUIT_SCALE = 1 / 8
 # NO_CARD has a code too, all zeros, so that empty places need no branch.
 _CARD_CODES = np.zeros(DECK + 1, CARD)
 _CARD_CODES[:DECK] = [
-    ((rank + 1) / RANKS, colour, suit) for rank in range(RANKS) for colour, suit in ((-1, -1), (1, -1), (1, 1), (-1, 1))
+    ((rank + 1) / RANKS, colour * _SUIT_SCALE, suit * _SUIT_SCALE)
+    for rank in range(RANKS)
+    for colour, suit in ((-1, -1), (1, -1), (1, 1), (-1, 1))
 ]
 _THIRTEENTHS = np.arange(RANKS + 1, dtype=np.float32) / RANKS
 _ONE = np.float32(1)
@@ -90,10 +95,10 @@ def _find_card_sets(position: Position, rules: RulesRecord, sets: Any) -> None:
     sets.flags.goes_up, sets.flags.goes_down = accepted_up(position, rules), accepted_down(position, rules)
     sets.flags.unneeded = EVERY_CARD & ~parents_of(EVERY_CARD & ~wholly_home(position, rules))
     sets.flags.takes_run = parents_of(all_leads(position.face_up))
-    sets.top_flags.takes_waste = parents_of(waste) | (only(NO_CARD) if waste & rules.fill else 0)
+    sets.top_flags.takes_waste = parents_of_top(waste) | (only(NO_CARD) if waste & rules.fill else 0)
     sets.top_flags.empty = only(NO_CARD)
     sets.lead_flags.lead_fits_column = accepted_by_tableau(position, rules)
-    sets.lead_flags.lead_fits_waste = children_of(waste)
+    sets.lead_flags.lead_fits_waste = children_of_top(waste)
 
 
 @kernel
@@ -112,7 +117,7 @@ def _write_counts(position: Position, rules: RulesRecord, out: Floats, start: in
 
 @kernel
 def _write_foundations(position: Position, out: Floats, start: int) -> None:
-    for suit in short_range(SUITS):
+    for suit in range(SUITS):
         second_pile = (position.up_twice | position.down) & whole_suit(suit)
         out[start + suit] = _THIRTEENTHS[count_ones(position.up & whole_suit(suit))]
         out[start + SUITS + suit] = _THIRTEENTHS[count_ones(second_pile)]

@@ -6,7 +6,7 @@ from solitaire_env.engine.cardsets import (
     KINGS,
     SUITS,
     CardSet,
-    children_of,
+    children_of_top,
     only,
     top_of,
 )
@@ -46,7 +46,7 @@ def accepted_home(position: Position, rules: RulesRecord) -> CardSet:
 @kernel
 def accepted_by_column(position: Position, rules: RulesRecord, column: int) -> CardSet:
     run = position.face_up[column]
-    return children_of(top_of(run)) if run else rules.fill
+    return children_of_top(run) if run else rules.fill
 
 
 @kernel

@@ -3,7 +3,7 @@
 A column set is an integer with one bit for each column. `runs` is a position's `face_up` field.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias, cast
 
 import numba
@@ -12,12 +12,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from solitaire_env.engine.cardsets import CardSet
+from solitaire_env.engine.intrinsics import broadcast
 from solitaire_env.engine.records import MAX_COLUMNS, Integers
 
 ColumnSet: TypeAlias = int
 
 _WORD = ir.IntType(64)
-_WORDS = ir.VectorType(_WORD, MAX_COLUMNS)
+# The first column and the width of each vector. LLVM handles a single vector of ten poorly.
+_BLOCKS = ((0, 8), (8, MAX_COLUMNS - 8))
 _Selector: TypeAlias = Callable[[Any, Any], Any]
 
 
@@ -26,40 +28,46 @@ def _whole(builder: Any, runs: Any) -> Any:
 
 
 def _tops(builder: Any, runs: Any) -> Any:
-    return builder.and_(runs, builder.sub(_WORDS(None), runs))
+    return builder.and_(runs, builder.sub(runs.type(None), runs))
 
 
 def _leads(builder: Any, runs: Any) -> Any:
-    zeros = _call(builder, "llvm.ctlz", _WORDS, builder.or_(runs, _WORDS(1)), cgutils.true_bit)
-    return builder.and_(runs, builder.lshr(_WORDS(-(2**63)), zeros))
+    zeros = _call(builder, "llvm.ctlz", runs.type, builder.or_(runs, runs.type(1)), cgutils.true_bit)
+    return builder.and_(runs, builder.lshr(runs.type(-(2**63)), zeros))
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"{name}.v{MAX_COLUMNS}i64"), args)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, f"{name}.v{args[0].type.count}i64"), args
+    )
 
 
-def _load(context: Any, builder: Any, signature: Any, runs: Any) -> Any:
+def _load(context: Any, builder: Any, signature: Any, runs: Any) -> Iterator[tuple[int, Any]]:
     data = context.make_array(signature.args[0])(context, builder, runs).data
-    return builder.load(builder.bitcast(data, _WORDS.as_pointer()), align=8)
+    for first, width in _BLOCKS:
+        block = builder.bitcast(builder.gep(data, [_WORD(first)]), ir.VectorType(_WORD, width).as_pointer())
+        yield first, builder.load(block, align=8)
 
 
 def _union(select: _Selector) -> Callable[[Integers], CardSet]:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        selected = select(builder, _load(context, builder, signature, args[0]))
-        return _call(builder, "llvm.vector.reduce.or", _WORD, selected)
+        cards = _WORD(0)
+        for _, runs in _load(context, builder, signature, args[0]):
+            cards = builder.or_(cards, _call(builder, "llvm.vector.reduce.or", _WORD, select(builder, runs)))
+        return cards
 
     return cast(Callable[[Integers], CardSet], intrinsic(lambda typing_context, runs: (numba.int64(runs), emit)))
 
 
 def _finder(select: _Selector) -> Callable[[Integers, CardSet], ColumnSet]:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cards = _WORDS(None)
-        for lane in range(MAX_COLUMNS):
-            cards = builder.insert_element(cards, args[1], ir.IntType(32)(lane))
-        found = builder.and_(select(builder, _load(context, builder, signature, args[0])), cards)
-        bits = builder.bitcast(builder.icmp_unsigned("!=", found, _WORDS(None)), ir.IntType(MAX_COLUMNS))
-        return builder.zext(bits, _WORD)
+        columns = _WORD(0)
+        for first, runs in _load(context, builder, signature, args[0]):
+            found = builder.and_(select(builder, runs), broadcast(builder, args[1], runs.type.count))
+            bits = builder.bitcast(builder.icmp_unsigned("!=", found, runs.type(None)), ir.IntType(runs.type.count))
+            columns = builder.or_(columns, builder.shl(builder.zext(bits, _WORD), _WORD(first)))
+        return columns
 
     finder = intrinsic(lambda typing_context, runs, cards: (numba.int64(runs, numba.int64), emit))
     return cast(Callable[[Integers, CardSet], ColumnSet], finder)

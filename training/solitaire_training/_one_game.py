@@ -7,6 +7,7 @@ from solitaire_agents import Solution
 from solitaire_env import VARIANTS, Game, Move
 from solitaire_env._checks import one_of
 from solitaire_env.deal_files import GameFile, read_game_file
+from solitaire_training._hints import describe
 
 
 def file_named(target: str, variant: str | None, deal: int | None) -> GameFile | None:
@@ -31,8 +32,8 @@ def game_to_advise(target: str, variant: str | None, deal: int | None) -> Game:
     return Game(target, deal or 0) if file is None else file.game
 
 
-def answer(solution: Solution, moves: str) -> str:
-    """The verdict alone on the first line, for scripts."""
+def answer(solution: Solution, moves: str, grouped: bool) -> str:
+    """The verdict alone on the first line, then a sentence. Unless `grouped`, each move has a line, for scripts."""
     within = " within the useful moves" if moves == "useful" else ""
     count = len(solution.moves)
     reasons = {
@@ -42,7 +43,8 @@ def answer(solution: Solution, moves: str) -> str:
         "unwinnable": f"No way of playing wins{within}, even with every card known.",
         "unknown": f"The search stopped after {solution.nodes:,} positions. Raise --seconds, --nodes or --memory-mb.",
     }
-    return "\n".join([solution.verdict, reasons[solution.verdict], *_numbered(solution.moves)])
+    lines = _numbered(solution.moves) if grouped else map(str, solution.moves)
+    return "\n".join([solution.verdict, reasons[solution.verdict], *lines])
 
 
 def _numbered(moves: Sequence[Move]) -> list[str]:
@@ -50,6 +52,6 @@ def _numbered(moves: Sequence[Move]) -> list[str]:
     lines, first = [], 0
     for index, move in enumerate(moves):
         if move.card is not None:
-            lines.append(f"{first + 1:>4}. {' '.join(map(str, moves[first : index + 1]))}")
+            lines.append(f"{first + 1:>4}. {describe(moves[first : index + 1])}")
             first = index + 1
     return lines

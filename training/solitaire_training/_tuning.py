@@ -34,8 +34,16 @@ def tune_heuristic(rules: Rules, generations: int, games: int, seed: int, progre
             fitness = np.array([_fitness(rules, candidate, deals) for candidate in candidates])
             mean = candidates[np.argsort(-fitness, kind="stable")[:_ELITE]].mean(axis=0) * (1 - _SHRINKAGE)
             means.append(mean)
-    settled = np.mean(means[-max(generations // 4, 1) :], axis=0)
-    return dict(zip(HABITS, (settled.round(1) + 0.0).tolist(), strict=True))
+    settled = np.mean(means[-max(generations // 4, 1) :], axis=0).round(1) + 0.0
+    idle = _idle_habits(rules)
+    return {habit: weight for habit, weight in zip(HABITS, settled.tolist(), strict=True) if habit not in idle}
+
+
+def _idle_habits(rules: Rules) -> set[str]:
+    """Habits that cannot arise under these rules, and whose weights are therefore noise."""
+    idle = set() if rules.two_way else {"play_down", "play_down_low"}
+    idle |= {"draw", "draw_in_last_pass"} if rules.passes is None else set()
+    return idle | ({"this_pass_only"} if rules.draw == 1 else set())
 
 
 def _fitness(rules: Rules, weights: NDArray[np.float64], games: list[Game]) -> float:

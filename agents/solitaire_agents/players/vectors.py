@@ -8,9 +8,10 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from solitaire_env.engine.intrinsics import broadcast
 from solitaire_env.engine.records import Floats
 
-_FLOAT, _LANE = ir.FloatType(), ir.IntType(32)
+_FLOAT = ir.FloatType()
 
 
 def _declare_spread(typing_context: Any, word: Any, record: Any) -> Any:
@@ -45,9 +46,7 @@ def _declare_layer(typing_context: Any, inputs: Any, weights: Any, start: Any, o
         total = cgutils.alloca_once_value(builder, builder.load(row_at(start, zero), align=4))
         with cgutils.for_range(builder, zero.type(rows)) as loop:
             value = builder.load(builder.gep(builder.bitcast(inputs, _FLOAT.as_pointer()), [loop.index]))
-            lane = builder.insert_element(row_type(None), value, _LANE(0))
-            spread = builder.shuffle_vector(lane, lane, ir.VectorType(_LANE, width)(None))
-            product = builder.fmul(spread, builder.load(row_at(weights, loop.index), align=4))
+            product = builder.fmul(broadcast(builder, value, width), builder.load(row_at(weights, loop.index), align=4))
             builder.store(builder.fadd(builder.load(total), product), total)
         sums = builder.load(total)
         rectified = builder.select(builder.fcmp_ordered(">", sums, row_type(None)), sums, row_type(None))

@@ -57,7 +57,8 @@ def _talon_promise(position: Position, rules: RulesRecord, waiting: int, points:
 
 @kernel
 def promise(position: Position, rules: RulesRecord, points: Any) -> int:
-    total = waiting = 0
+    total: int = 0
+    waiting = 0
     for column in short_range(rules.columns):
         lead, face_down = lead_of(position.face_up[column]), position.face_down[column]
         waiting |= lead if face_down else 0

@@ -23,6 +23,7 @@ from solitaire_env.engine.jit import kernel
 from solitaire_env.engine.listing import (
     accepted_by_tableau,
     add_crossings,
+    add_homeward_moves,
     columns_taking,
     empty_columns,
     list_reachable,
@@ -40,7 +41,7 @@ from solitaire_env.engine.moves import (
     pack,
     source_of,
 )
-from solitaire_env.engine.play import accepted_down, accepted_home, accepted_up, offered_by, play
+from solitaire_env.engine.play import accepted_home, accepted_up, offered_by, play
 from solitaire_env.engine.records import (
     DOWN,
     UNLIMITED,
@@ -85,7 +86,7 @@ def take_step(position: Position, rules: RulesRecord, step: Step) -> None:
 def settled_cards(position: Position, rules: RulesRecord) -> CardSet:
     """The cards that no win needs in a column: they and all that could be built on them can go straight up."""
     piles = position.up_twice if rules.decks == 2 else position.up
-    loose = EVERY_CARD & ~(piles << SUITS | ACES)
+    loose: CardSet = EVERY_CARD & ~(piles << SUITS | ACES)
     loose |= parents_of(loose)
     return EVERY_CARD & ~(loose | parents_of(loose))
 
@@ -108,13 +109,6 @@ def safe_step(position: Position, rules: RulesRecord) -> Step:
 
 
 @kernel
-def _add_homeward(position: Position, rules: RulesRecord, lifted: Step, steps: MoveList) -> None:
-    card = only(card_of(lifted))
-    append_if(steps, aimed_at(lifted, UP), card & accepted_up(position, rules) != 0)
-    append_if(steps, aimed_at(lifted, DOWN), card & accepted_down(position, rules) != 0)
-
-
-@kernel
 def _add_to_one_card(position: Position, rules: RulesRecord, lifted: Step, steps: MoveList) -> None:
     targets = columns_taking(position, rules, only(card_of(lifted)), 0)
     append_if(steps, aimed_at(lifted, trailing_zeros(targets)), targets != 0)
@@ -133,9 +127,9 @@ def _add_column_steps(position: Position, rules: RulesRecord, source: int, gaps:
         cover, lifted = run & children_of(top_of(cards)), lifting(lowest_card(cards), source)
         aside = columns_taking(position, rules, cover, 0)
         if not cover:
-            _add_homeward(position, rules, lifted, steps)
+            add_homeward_moves(position, rules, lifted, steps)
         elif aside:
-            _add_homeward(position, rules, lifted | trailing_zeros(aside) + 1 << _ASIDE_SHIFT, steps)
+            add_homeward_moves(position, rules, lifted | trailing_zeros(aside) + 1 << _ASIDE_SHIFT, steps)
         cards = without_lowest(cards)
     _add_to_one_card(position, rules, lifting(lowest_card(lead_of(run)), source), steps)
     cards = (run if position.face_down[source] else run ^ lead_of(run)) & rules.fill if gaps else 0
@@ -169,7 +163,7 @@ def list_steps(position: Position, rules: RulesRecord, may_return: CardSet, step
         reached = reachable.items[index]
         if only(card_of(reached)) & playable:
             lifted = after_draws(lifting(card_of(reached), WASTE), draws_of(reached))
-            _add_homeward(position, rules, lifted, steps)
+            add_homeward_moves(position, rules, lifted, steps)
             _add_to_one_card(position, rules, lifted, steps)
             _add_to_gap(rules, lifted, gaps, steps)
     if may_return:

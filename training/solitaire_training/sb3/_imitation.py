@@ -35,7 +35,7 @@ def imitate(learner: Learner, teacher: Agent, settings: TrainingSettings, harnes
     policy: Any = learner.policy
     optimiser = torch.optim.Adam(policy.parameters(), _LEARNING_RATE)
     for _ in range(_EPOCHS):
-        for rows in torch.randperm(len(actions)).split(_BATCH_SIZE):
+        for rows in torch.split(torch.randperm(len(actions)), _BATCH_SIZE):
             values, likelihood, entropy = policy.evaluate_actions(observations[rows], actions[rows], masks[rows])
             loss = (values.flatten() - returns[rows]) ** 2 / 2 - likelihood - _ENTROPY_BONUS * entropy
             optimiser.zero_grad()
@@ -50,7 +50,8 @@ def _lessons(teacher: Agent, settings: TrainingSettings, deals: Sequence[int]) -
 
 def _lesson(teacher: Agent, env: SolitaireEnv, deal: int) -> tuple[Any, ...]:
     """One game's observations, masks, actions and returns."""
-    (observation, info), steps = env.reset(options={"deal": deal}), []
+    observation, info = env.reset(options={"deal": deal})
+    steps: list[tuple[Any, ...]] = []
     while info["ending"] == "playing" and len(steps) < env.rules.step_limit:
         move = teacher._decide(env.game)
         if move == NO_MOVE:

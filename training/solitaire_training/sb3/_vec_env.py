@@ -29,7 +29,6 @@ class SolitaireVecEnv(VecEnv):
     def __init__(self, variant: str | Rules, num_envs: int, *, render_mode: str | None = None, **options: Any) -> None:
         self._batch = Batch(variant, num_envs, **options)
         self.render_mode = _episodes.check_render_mode(render_mode)
-        self.metadata = {"render_modes": _episodes.RENDER_MODES, "render_fps": _episodes.RENDER_FPS}
         super().__init__(self._batch.size, *_episodes.make_spaces(self._batch.setups))
         self._masks: Any = None
 

@@ -1,0 +1,175 @@
+"""Steps per CPU-second, with observation and mask, beside OpenSpiel's solitaire.
+
+    pip install open-spiel && python benchmarks/speed.py --plot docs/images/speed.png
+
+Every figure includes choosing a random action from the mask, and starting new games. The cases take turns in
+several rounds and each reports its median, so that a busy moment hits all alike.
+"""
+
+import argparse
+import random
+import statistics
+import time
+from pathlib import Path
+
+import gymnasium
+import numba
+import numpy as np
+import pyspiel
+from matplotlib.figure import Figure
+from open_spiel.python.observation import make_observation
+
+from solitaire_env.engine.intrinsics import trailing_zeros
+from solitaire_training._plots import COLOURS, save_figure, tidy_axes
+
+GAMES = ("Gargantua", "Gilbert")
+SIZES = (1, 4, 16, 64, 256, 1024, 4096, 16384, 65536)
+OPEN_SPIEL = "OpenSpiel"
+
+
+@numba.njit(nogil=True)
+def choose(masks, uniforms, actions):
+    """A uniform choice from each mask. It packs eight entries at a time into bits, since most are zero."""
+    width, flat = masks.shape[1], masks.reshape(-1)
+    words, allowed = flat[: len(flat) // 8 * 8].view(np.uint64), np.zeros(width + 1, np.int64)
+    for row in range(len(masks)):
+        start, stop, count = row * width, (row + 1) * width, 0
+        for base in range(start // 8 * 8, stop, 64):
+            bits = 0
+            for word in range(base // 8, min(base // 8 + 8, len(words))):
+                bits |= np.int64(words[word] * np.uint64(0x0102040810204080) >> np.uint64(56)) << word * 8 - base
+            for index in range(max(len(words) * 8, base), min(base + 64, stop)):
+                bits |= np.int64(flat[index]) << index - base
+            bits &= (-1 << max(start - base, 0)) & (-1 if stop - base >= 64 else (1 << stop - base) - 1)
+            while bits:
+                allowed[count], count, bits = base + trailing_zeros(bits) - start, count + 1, bits & bits - 1
+        actions[row] = allowed[int(uniforms[row] * count)] if count else 0
+
+
+def open_spiel_steps():
+    game = pyspiel.load_game("solitaire")
+    observation, state = make_observation(game), game.new_initial_state()
+    while True:
+        for _ in range(500):
+            while state.is_chance_node() or state.is_terminal():
+                if state.is_terminal():
+                    state = game.new_initial_state()
+                actions = state.legal_actions()
+                state.apply_action(actions[int(random.random() * len(actions))])
+            observation.set_from(state, 0)
+            state.legal_actions_mask()
+            actions = state.legal_actions()
+            state.apply_action(actions[int(random.random() * len(actions))])
+        yield 500
+
+
+def single_steps(game):
+    env = gymnasium.make(f"solitaire_env:{game}-v0")
+    _, info = env.reset(seed=0)
+    while True:
+        for _ in range(500):
+            actions = info["action_mask"].nonzero()[0]
+            _, _, terminated, truncated, info = env.step(actions[int(random.random() * len(actions))])
+            if terminated or truncated:
+                _, info = env.reset()
+        yield 500
+
+
+def batch_steps(game, size, threads=1, clock=None):
+    """With `clock`, a list, it adds up the wall time inside `step` alone."""
+    envs = gymnasium.make_vec(f"solitaire_env:{game}-v0", size, num_threads=threads)
+    (_, info), chance, actions = envs.reset(seed=0), np.random.default_rng(0), np.zeros(size, np.int64)
+    while True:
+        choose(info["action_mask"], chance.random(size), actions)
+        started = time.perf_counter()
+        *_, info = envs.step(actions)
+        if clock is not None:
+            clock[0] += time.perf_counter() - started
+        yield size
+
+
+def writing_steps(game, size):
+    """The ceiling: allocate a step's two large arrays and fill them with a constant."""
+    env = gymnasium.make(f"solitaire_env:{game}-v0")
+    shapes = (size, *env.observation_space.shape), (size, env.action_space.n)
+    while True:
+        outputs = np.empty(shapes[0], np.float32), np.empty(shapes[1], np.int8)
+        for array in outputs:
+            array.view(np.uint8).fill(1)
+        yield size
+
+
+def rate(steps, seconds, clock=time.process_time):
+    count, started = 0, clock()
+    while clock() - started < seconds:
+        count += sum(next(steps) for _ in range(4))
+    return count / (clock() - started)
+
+
+def warmed(steps, calls):
+    """Play on until the games are out of step with each other, as they are in a long run."""
+    for _ in range(calls):
+        next(steps)
+    return steps
+
+
+def measure(rounds, seconds, sizes):
+    cases = {OPEN_SPIEL: warmed(open_spiel_steps(), 2)}
+    for game in GAMES:
+        cases[game, "single"] = warmed(single_steps(game), 2)
+        for size in sizes:
+            cases[game, size] = warmed(batch_steps(game, size), 200)
+            cases[game, size, "ceiling"] = warmed(writing_steps(game, size), 2)
+    samples = [{name: rate(steps, seconds) for name, steps in cases.items()} for _ in range(rounds)]
+    return {name: statistics.median(sample[name] for sample in samples) for name in cases}
+
+
+def thread_gain(game, size, rounds, seconds):
+    clocks = [0.0], [0.0]
+    cases = [warmed(batch_steps(game, size, index + 1, clock), 100) for index, clock in enumerate(clocks)]
+    gains = []
+    for _ in range(rounds):
+        one, two = (rate(steps, seconds, lambda c=clock: c[0]) for steps, clock in zip(cases, clocks, strict=True))
+        gains.append(two / one)
+    return statistics.median(gains)
+
+
+def plot(path, rates, sizes):
+    figure = Figure(figsize=(8, 4.4), layout="constrained")
+    axes = figure.subplots()
+    for game, colour in zip(GAMES, COLOURS, strict=False):
+        axes.plot(sizes, [rates[game, size] for size in sizes], "o-", color=colour, label=f"{game}, make_vec")
+        axes.plot([1], [rates[game, "single"]], "s", color=colour, mfc="none", label=f"{game}, make")
+        ceiling = [rates[game, size, "ceiling"] for size in sizes]
+        axes.plot(sizes, ceiling, ":", color=colour, label=f"{game}, only writing the arrays")
+    axes.axhline(rates[OPEN_SPIEL], color="#444444", linestyle="--", label="OpenSpiel solitaire")
+    axes.set(xscale="log", yscale="log", xlabel="envs in the batch", ylabel="steps per CPU-second")
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.tick_params(axis="x", which="minor", bottom=False)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.1), frameon=False, ncols=2, fontsize=8.5)
+    tidy_axes(axes, "y")
+    save_figure(figure, path)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--seconds", type=float, default=0.15, help="for each case in each round")
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
+    parser.add_argument("--plot", type=Path)
+    options = parser.parse_args()
+
+    rates = measure(options.rounds, options.seconds, options.sizes)
+    print(f"{OPEN_SPIEL}: {rates[OPEN_SPIEL]:,.0f} steps per CPU-second")
+    for game in GAMES:
+        for size in ("single", *options.sizes):
+            ceiling = f", ceiling {rates[game, size, 'ceiling']:,.0f}" if size != "single" else ""
+            print(f"{game} {size}: {rates[game, size]:,.0f} = {rates[game, size] / rates[OPEN_SPIEL]:.1f}x{ceiling}")
+        gain = thread_gain(game, max(options.sizes), options.rounds, options.seconds)
+        print(f"{game} {max(options.sizes)}: two threads step {gain:.2f}x as fast as one, by the wall clock")
+    if options.plot:
+        plot(options.plot, rates, options.sizes)
+
+
+if __name__ == "__main__":
+    main()

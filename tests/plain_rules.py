@@ -1,0 +1,159 @@
+"""The rules as a person would state them, on lists of card names. It shares no code with the engine."""
+
+import copy
+
+RANKS = "A23456789TJQK"
+DECK = [rank + suit for rank in RANKS for suit in "CDHS"]
+
+
+def rank(card):
+    return RANKS.index(card[0])
+
+
+def builds_on(card, parent):
+    return rank(card) == rank(parent) - 1 and (card[1] in "DH") != (parent[1] in "DH")
+
+
+class PlainGame:
+    def __init__(self, rules, layout):
+        self.rules = rules
+        counts = layout.get("face_down") or [max(len(cards) - 1, 0) for cards in layout["tableau"]]
+        self.hidden = [list(cards[:count]) for cards, count in zip(layout["tableau"], counts, strict=True)]
+        self.runs = [list(cards[count:]) for cards, count in zip(layout["tableau"], counts, strict=True)]
+        self.stock, self.waste = list(layout["stock"]), list(layout.get("waste", []))
+        self.redeals, self.idle_redeals = layout.get("redeals", 0), layout.get("idle_redeals", 0)
+        self.piles = {"up": [[] for _ in range(4 * rules.decks)], "down": [[] for _ in range(4 * rules.two_way)]}
+        for direction, tops in layout.get("foundations", {}).items():
+            order = RANKS if direction == "up" else RANKS[::-1]
+            for pile, top in zip(self.piles[direction], tops, strict=False):
+                pile += [each + top[1] for each in order[: order.index(top[0]) + 1]]
+
+    def copy(self):
+        other = copy.copy(self)
+        other.hidden, other.runs = [*map(list, self.hidden)], [*map(list, self.runs)]
+        other.stock, other.waste = list(self.stock), list(self.waste)
+        other.piles = {direction: [*map(list, piles)] for direction, piles in self.piles.items()}
+        return other
+
+    @property
+    def home(self):
+        return sum(len(pile) for piles in self.piles.values() for pile in piles)
+
+    @property
+    def face_down(self):
+        return sum(map(len, self.hidden))
+
+    @property
+    def won(self):
+        return self.home == 52 * self.rules.decks
+
+    def key(self):
+        """Equal for positions that differ at most in the order of the columns."""
+        columns = sorted(zip(map(tuple, self.hidden), map(tuple, self.runs), strict=True))
+        tops = [tuple(sorted(pile[-1] for pile in piles if pile)) for piles in self.piles.values()]
+        return *columns, *tops, tuple(self.stock), tuple(self.waste), self.rules.passes and self.redeals
+
+    def pile_for(self, card, direction):
+        first, step = ("A", 1) if direction == "up" else ("K", -1)
+        for pile in self.piles[direction]:
+            if (pile[-1][1] == card[1] and rank(card) == rank(pile[-1]) + step) if pile else card[0] == first:
+                return pile
+        return None
+
+    def can_go_home(self, card):
+        return any(self.pile_for(card, direction) is not None for direction in self.piles)
+
+    def may_fill_gap(self, card):
+        return self.rules.fill in ("any", card[0])
+
+    def legal_moves(self):
+        if self.won:
+            return set()
+        may_redeal = self.rules.passes is None or self.redeals < self.rules.passes - 1
+        moves = {"draw"} if self.stock or (self.waste and may_redeal) else set()
+        free = [(card, "w", True) for card in self.waste[-1:]]
+        free += [(pile[-1], direction, True) for direction, piles in self.piles.items() for pile in piles if pile]
+        free += [(card, f"t{index + 1}", card == run[-1]) for index, run in enumerate(self.runs) for card in run]
+        for card, source, alone in free:
+            for index, run in enumerate(self.runs):
+                if builds_on(card, run[-1]) if run else self.may_fill_gap(card):
+                    moves.add(f"{card}:{source}-t{index + 1}")
+            for direction in self.piles:
+                if alone and direction != source and self.pile_for(card, direction) is not None:
+                    moves.add(f"{card}:{source}-{direction}")
+        return moves
+
+    def useful_moves(self):
+        return {move for move in self.legal_moves() if move == "draw" or self.is_useful(*split(move))}
+
+    def is_useful(self, card, source, target):
+        if source in self.piles:
+            return False
+        if target in self.piles:
+            return True
+        covered = self.runs[column(target)][-1:]
+        if not covered and column(target) != self.runs.index([]):
+            return False
+        if source == "w":
+            return True
+        run, covers_homeward = self.runs[column(source)], bool(covered) and self.can_go_home(covered[0])
+        if card != run[0]:
+            return self.can_go_home(run[run.index(card) - 1]) and not covers_homeward
+        if self.hidden[column(source)]:
+            return True
+        return bool(covered) and not (self.may_fill_gap(card) and covers_homeward)
+
+    def play(self, move):
+        if move == "draw":
+            return self.draw()
+        card, source, target = split(move)
+        if source == "w":
+            cards = [self.waste.pop()]
+        elif source in self.piles:
+            cards = [next(pile for pile in self.piles[source] if pile[-1:] == [card]).pop()]
+        else:
+            run, hidden = self.runs[column(source)], self.hidden[column(source)]
+            cards = run[run.index(card) :]
+            del run[-len(cards) :]
+            if hidden and not run:
+                run.append(hidden.pop())
+        (self.pile_for(card, target) if target in self.piles else self.runs[column(target)]).extend(cards)
+        self.idle_redeals = 0
+        return self
+
+    def draw(self):
+        if self.stock:
+            self.waste += self.stock[: self.rules.draw]
+            del self.stock[: self.rules.draw]
+        else:
+            self.stock, self.waste = self.waste, []
+            self.redeals += 1
+            self.idle_redeals += 1
+        return self
+
+
+def split(move):
+    card, places = move.split(":")
+    return card, *places.split("-")
+
+
+def column(place):
+    return int(place[1:]) - 1
+
+
+def can_be_won(start, most_positions, useful=False):
+    """Try every move from every position, with no pruning. None if there are too many positions."""
+    seen, waiting = {start.key()}, [start]
+    while waiting:
+        game = waiting.pop()
+        if game.won:
+            return True
+        if len(seen) > most_positions:
+            return None
+        moves = game.useful_moves() if useful else game.legal_moves()
+        for move in sorted(moves, key=lambda move: (move.endswith(("up", "down")), ":t" in move or ":w" in move, move)):
+            after = game.copy().play(move)
+            if after.key() not in seen:
+                seen.add(after.key())
+                waiting.append(after)
+    return False

@@ -1,0 +1,44 @@
+"""Positions and helpers that several test files use."""
+
+import random
+import sys
+from collections import Counter
+
+from plain_rules import DECK, PlainGame
+from solitaire_env import VARIANTS, Game
+
+CUSTOM_VARIANTS = ["gilbert:passes=2,draw=2,fill=any", "gargantua:draw=3,passes=unlimited,fill=8", "klondike:columns=3"]
+EVERY_VARIANT = [*VARIANTS, *CUSTOM_VARIANTS]
+SOLITAIRE = [sys.executable, "-m", "solitaire_cli"]
+
+
+def names(moves):
+    return sorted(map(str, moves))
+
+
+def wander(variant, deal, moves=250):
+    """Yield the live game before each move of a loose game: mostly useful moves, and some of every kind."""
+    game, chance = Game(variant, deal), random.Random(deal)
+    for _ in range(moves):
+        yield game
+        choices = game.useful_moves() if chance.random() < 0.85 else game.legal_moves()
+        plays = [move for move in choices if move.card]
+        if not game.legal_moves():
+            return
+        game.play(chance.choice(plays if plays and chance.random() < 0.9 else game.legal_moves()))
+
+
+def position(variant, *runs, **more):
+    """A game with these face-up runs, such as "8S 7H". The cards not mentioned follow those given as `stock`."""
+    rules = Game(variant).rules
+    tableau = [run.split() for run in runs] + [[]] * (rules.columns - len(runs))
+    layout = {"tableau": tableau, "stock": [], "face_down": [0] * rules.columns} | more
+    plain = PlainGame(rules, layout)
+    used = [*plain.hidden, *plain.runs, plain.waste, plain.stock, *plain.piles["up"], *plain.piles["down"]]
+    rest = Counter(DECK * rules.decks) - Counter(card for cards in used for card in cards)
+    return Game.from_layout(variant, layout | {"stock": [*layout["stock"], *rest.elements()]})
+
+
+def random_action(mask, chance):
+    allowed = mask.nonzero()[0]
+    return int(chance.choice(allowed)) if len(allowed) else 0

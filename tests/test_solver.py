@@ -1,0 +1,127 @@
+"""The solver, against a search of the plain model that prunes nothing."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from plain_rules import RANKS, PlainGame, can_be_won
+from solitaire_agents import solve
+from solitaire_agents.solver import strategy
+from solitaire_env import VARIANTS, Game
+from support import names, position
+
+
+def late_position(variant, seed):
+    """A few cards in a few columns. The rest are home, where moves can still take them from."""
+    chance, rules = random.Random(seed), Game(variant).rules
+    low = chance.randint(1, 7) if rules.two_way else 9 + rules.decks - 1
+    loose, tops = [], {"up": [], "down": []}
+    for suit in "CDHS" * rules.decks:
+        start = low + chance.randint(-1, 1)
+        end = min(low + chance.randint(3, 5), 13) if rules.two_way else 13
+        loose += [each + suit for each in RANKS[start:end]]
+        tops["up"] += [RANKS[start - 1] + suit] if start else []
+        tops["down"] += [RANKS[end] + suit] if end < 13 else []
+    chance.shuffle(loose)
+    if rules.two_way:  # middle ranks on top, or nearly every position would be won at once
+        loose.sort(key=lambda card: abs(RANKS.index(card[0]) - low - 1.5) + 2 * chance.random(), reverse=True)
+    stock = [loose.pop(chance.randrange(len(loose))) for _ in range(chance.randint(0, 5))]
+    tableau = [loose[column :: rules.columns] for column in range(rules.columns)]
+    return Game.from_layout(variant, {"tableau": tableau, "stock": stock, "foundations": tops})
+
+
+SMALL_VARIANTS = [
+    "klondike:columns=4",
+    "klondike-draw1:columns=4",
+    "klondike:columns=3,fill=any,passes=1",
+    "gilbert:columns=3",
+    "gilbert:columns=3,draw=1,passes=2",
+    "gargantua:columns=5",
+    "steps:columns=4",
+]
+
+
+@pytest.fixture(params=["with beams", "exhaustive search alone"])
+def any_strategy(request, monkeypatch):
+    """The beams find most wins first, which would hide a win that the exhaustive search prunes away."""
+    if request.param != "with beams":
+        monkeypatch.setattr(strategy.BeamSearch, "deepen", lambda beam: setattr(beam, "over", True) or 1000)
+
+
+UNPRUNED = {}
+
+
+@pytest.mark.parametrize("moves", ["all", "useful"])
+@pytest.mark.parametrize("variant", SMALL_VARIANTS)
+def test_verdicts_agree_with_unpruned_search(variant, moves, any_strategy):
+    checked = Counter()
+    for seed in range(50):
+        game = late_position(variant, seed)
+        if (variant, moves, seed) not in UNPRUNED:
+            UNPRUNED[variant, moves, seed] = can_be_won(PlainGame(game.rules, game.layout()), 600, moves == "useful")
+        winnable = UNPRUNED[variant, moves, seed]
+        if winnable is not None:
+            assert solve(game, nodes=10**6, moves=moves).verdict == ("winnable" if winnable else "unwinnable"), seed
+            checked[winnable] += 1
+    assert min(checked[True], checked[False]) >= 2
+
+
+@pytest.mark.parametrize("moves", ["all", "useful"])
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_wins_replay_on_the_plain_model_without_revisiting_a_position(variant, moves):
+    games = [Game(variant, deal) for deal in range(4)]
+    wins = [(game, result.moves) for game in games if (result := solve(game, nodes=100_000, moves=moves)).moves]
+    assert wins
+    for game, line in wins:
+        assert game.layout() == Game(variant, game.deal).layout()
+        plain, seen = PlainGame(game.rules, game.layout()), set()
+        for move in map(str, line):
+            assert move in (plain.useful_moves() if moves == "useful" else plain.legal_moves())
+            assert plain.play(move).key() not in seen
+            seen.add(plain.key())
+        assert plain.won
+
+
+def test_a_win_that_needs_a_card_back_from_a_foundation_is_found(any_strategy):
+    game = position(
+        "klondike:columns=2",
+        "KC 9H TH JH",
+        "QH KH KS KD",
+        face_down=[3, 3],
+        foundations={"up": ["QC", "QS", "QD", "8H"]},
+    )
+    assert solve(game, nodes=10**5, moves="useful").verdict == "unwinnable"
+    plain = PlainGame(game.rules, game.layout())
+    assert (solve(game, nodes=10**5).verdict == "winnable") == can_be_won(plain, 10**5)
+
+
+def test_a_plain_finish_has_no_detour():
+    game = position("klondike", "KS QH", "KH", foundations={"up": ["KC", "KD", "QS", "TH"]}, stock=["JH"])
+    assert names(solve(game).moves) == ["JH:w-up", "KH:t2-up", "KS:t1-up", "QH:t1-up", "draw"]
+
+
+def test_a_won_game_is_winnable_with_no_moves():
+    result = solve(position("klondike", foundations={"up": ["KC", "KD", "KH", "KS"]}))
+    assert (result.verdict, result.moves) == ("winnable", [])
+
+
+def test_a_node_budget_is_repeatable():
+    first, second = (solve(Game("gilbert", 3), nodes=200_000) for _ in range(2))
+    assert (first.verdict, first.moves, first.nodes) == (second.verdict, second.moves, second.nodes)
+
+
+HARD = Game("gilbert", 15_017)
+
+
+@pytest.mark.parametrize("limits", [{"nodes": 1000}, {"seconds": 0.01}, {"nodes": 1_500_000, "memory_mb": 16}])
+def test_running_out_of_budget_or_memory_is_unknown_and_never_unwinnable(limits):
+    assert solve(HARD, **limits).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    "limits", [{"seconds": 0}, {"seconds": float("nan")}, {"nodes": 0.5}, {"memory_mb": 1}, {"moves": ""}]
+)
+def test_wrong_limits_are_refused(limits):
+    with pytest.raises(ValueError, match=next(iter(limits))):
+        solve(HARD, **limits)
