@@ -1,5 +1,6 @@
 """`solitaire solve`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -39,7 +40,8 @@ def solve(
                 "--deals, --out, --pool and --ray-address are for many deals. Leave them out for one game."
             )
         game = Game(target, deal or 0) if file is None else file.fully_known("the solver")
-        print(answer(solitaire_agents.solve(game, seconds, nodes=nodes, memory_mb=memory_mb, moves=moves), moves))
+        solution = solitaire_agents.solve(game, seconds, nodes=nodes, memory_mb=memory_mb, moves=moves)
+        print(answer(solution, moves, grouped=sys.stdout.isatty()))
         return
 
     rules, numbers = get_rules(target), parse_deals("100" if deals is None else deals)

@@ -89,7 +89,9 @@ def read_json(root: Node) -> Sheet:
     if not isinstance(root.value, dict):
         raise LineError(root.line, 'a deal in JSON is an object: {"tableau": [...], "stock": [...]}.')
     sheet = _read_solvitaire(root) if SOLVITAIRE_COLUMNS in root.value else _read_layout(root)
-    sheet.settings = {key: Setting(plain(node), node.line) for key, node in root.value.items() if key in _SETTINGS}
+    for key, node in root.value.items():
+        if key in _SETTINGS and node.value is not None:
+            sheet.settings[key] = Setting(plain(node), node.line)
     return sheet
 
 

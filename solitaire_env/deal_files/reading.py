@@ -14,6 +14,7 @@ from solitaire_env.deal_files.sheet import DEAL_FORMAT, game_of
 from solitaire_env.deal_files.text_form import has_columns, read_text
 
 _JSON_START = re.compile(r"^[^\S\n]*[\[{]", re.MULTILINE)
+_CODE_FENCE = re.compile(r"^```.*", re.MULTILINE)
 
 
 class GameFile(NamedTuple):
@@ -47,7 +48,7 @@ def read_game_file(path: Path, variant: str | Rules | None = None) -> GameFile:
 
 
 def parse_game_file(content: bytes, path: Path, rules: Rules | None) -> GameFile:
-    text = _decode(content)
+    text = _CODE_FENCE.sub("", _decode(content))
     try:
         root = _json_in(text)
         if root is None or not _is_record(root):

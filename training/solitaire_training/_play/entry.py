@@ -24,6 +24,13 @@ class _Wish(NamedTuple):
     target: str | None  # a place, or the card to build on
 
 
+def draws_meant(typed: str) -> int:
+    """The count in "ddd", "d3" or "draw x3", and 0 for anything else."""
+    if counted := re.fullmatch(r"(?:d|draw) ?x? ?([0-9]{1,2})", typed):
+        return int(counted[1])
+    return len(typed) if re.fullmatch("d{1,99}", typed) else 0
+
+
 def moves_meant(game: Game, typed: str) -> list[Move]:
     """One legal move, or several to choose from. If there is none, a ValueError explains."""
     view, wish = game._view(), _read(typed)

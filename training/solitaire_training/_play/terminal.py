@@ -15,7 +15,7 @@ from solitaire_env._explain import _a_rank
 from solitaire_env._rules import ANY_CARD, RANK_NAMES
 from solitaire_env.rendering.text import coloured_board, text_board
 from solitaire_training._hints import advise, choices, describe
-from solitaire_training._play.entry import moves_meant
+from solitaire_training._play.entry import draws_meant, moves_meant
 from solitaire_training._play.sitting import Sitting, finishing_moves, only_runs_left
 
 _HINT_RESHUFFLES = 300
@@ -24,7 +24,7 @@ _OPTION_KEYS = "abcegijklmnoprstvxyz"  # the letters that mean nothing else
 _SHORT_COMMANDS = {"d": "draw", "u": "undo", "h": "hint", "?": "help"}
 _REMINDER = "Enter draws. Move with 7h, 7h 3, 2 5 or w. Also: undo, hint, help, quit."
 _HELP = """\
-Enter or d   draw (ddd draws three times)
+Enter or d   draw (ddd or d3 draws three times)
 7h           move that card, with any on it, to where it fits
 7h 3, 7h 8s  ... to column 3, or onto the Eight of spades
 2 5          from column 2 to column 5
@@ -79,8 +79,8 @@ class Terminal:
                 return self._play(self._options[command])
             if command in self._commands:
                 return self._commands[command]()
-            if set(command) == {"d"}:
-                return self._play([Move()] * len(command))
+            if draws := draws_meant(command):
+                return self._play([Move()] * draws)
             if word.lower() == "save":
                 return self._save_as(rest.strip().strip("'\""))
             if near := difflib.get_close_matches(command[:20], [*self._commands, "quit", "save"], n=1, cutoff=0.7):
