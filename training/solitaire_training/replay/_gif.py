@@ -37,7 +37,7 @@ def _palette(record: GameRecord) -> Image.Image:
     last = len(record.moves)
     sampled = {last * sample // _PALETTE_SAMPLES for sample in range(_PALETTE_SAMPLES + 1)}
     games = enumerate(positions(record.start(), record.moves))
-    sheet = np.vstack([draw_table(game._view()) for index, game in games if index in sampled])
+    sheet = np.vstack([np.asarray(draw_table(game._view())) for index, game in games if index in sampled])
     colours = Image.fromarray(sheet).quantize(_COLOURS, Image.Quantize.FASTOCTREE).getpalette() or []
     palette = Image.new("P", (1, 1))
     palette.putpalette(colours[: 3 * _COLOURS])

@@ -7,7 +7,7 @@ const table = new Table(byId("table"), data.rules, data.piles, data.game.tables[
 const PLAY_MS = 450;
 const SHORT_VERDICTS = { winnable: "winnable", unwinnable: "lost", unknown: "could not tell" };
 const VERDICTS = {
-  winnable: "The game can still be won from here.",
+  winnable: "The game can still be won from the position shown.",
   unwinnable: "The game can no longer be won.",
   unknown: "The solver could not tell whether the game can be won from here.",
 };
@@ -40,7 +40,8 @@ function preferenceWords(option, decision) {
 }
 
 function optionRow(option, decision) {
-  const remarks = [option.draws && `after ${option.draws} draw${option.draws > 1 ? "s" : ""}`, option.played && "played"];
+  const draws = option.draws && `after ${option.draws} draw${option.draws > 1 ? "s" : ""}`;
+  const remarks = [draws, option.played && "played"];
   return element(
     "tr",
     option.played ? "played" : "",
@@ -51,15 +52,16 @@ function optionRow(option, decision) {
 }
 
 function noteOn(decision) {
-  if (onLine()) return `The solver's line leaves the game at move ${data.lastWinnable + 1}. It relies on hidden cards.`;
-  if (decision.start < position) return `These draws carry out the choice made at move ${decision.start + 1}:`;
+  if (onLine()) return `The solver plays on from move ${data.lastWinnable + 1} of the game, knowing every card.`;
+  if (decision.start < position) return `This move is part of the choice made at move ${decision.start + 1}:`;
   return decision.looking ? "The agent draws to see the whole stock before it weighs any move." : "";
 }
 
 function explain() {
   const move = track.moves[position], count = track.moves.length, verdict = verdictAt(position);
   const shown = track.tables[position], won = !shown.stock && !shown.waste && shown.faceUp.every((run) => !run.length);
-  const heading = move ? [`${onLine() ? "Winning line, move" : "Move"} ${position + 1} of ${count}: `, ...moveWords(move)] : [won ? "Won" : "Play stopped here"];
+  const numbered = `${onLine() ? "Winning line, move" : "Move"} ${position + 1} of ${count}: `;
+  const heading = move ? [numbered, ...moveWords(move)] : [won ? "Won" : "Play stopped here"];
   byId("heading").replaceChildren(...heading);
   byId("verdict").textContent = won ? "" : VERDICTS[verdict];
   byId("verdict").className = verdict;
@@ -132,7 +134,15 @@ const actions = {
   "turning-point": () => data.line && go(data.lastWinnable, data.game),
   line: () => data.line && (onLine() ? go(data.lastWinnable, data.game) : go(0, data.line)),
 };
-const KEYS = { home: "first", arrowleft: "back", " ": "play", arrowright: "next", end: "last", t: "turning-point", w: "line" };
+const KEYS = {
+  home: "first",
+  arrowleft: "back",
+  " ": "play",
+  arrowright: "next",
+  end: "last",
+  t: "turning-point",
+  w: "line",
+};
 
 for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
 byId("slider").addEventListener("input", (event) => go(Number(event.target.value)));

@@ -30,7 +30,8 @@ function parseMove(text) {
 
 function cardFace(name) {
   const [rank, suit] = name, pip = "JQK".includes(rank) ? shape(rank, "pip court") : shape(suit, "pip");
-  const card = element("div", `card ${colourOf(suit)}`, element("b", "rank", rankLabel(rank)), shape(suit, "corner"), pip);
+  const index = [element("b", "rank", rankLabel(rank)), shape(suit, "corner")];
+  const card = element("div", `card ${colourOf(suit)}`, ...index, pip);
   card.dataset.card = name;
   return card;
 }
@@ -64,7 +65,6 @@ class Table {
     Object.assign(item.style, { left: `${MARGIN + x}em`, top: `${y}em` });
     if (place && place === this.move.source && item.dataset.card === this.move.card) item.classList.add("moving");
     this.root.append(item);
-    return item;
   }
 
   drawTalon(table) {
@@ -117,7 +117,10 @@ class Table {
     let y = COLUMNS_TOP;
     for (let index = 0; index < hidden; index++, y += FACE_DOWN_STEP * squeeze) this.lay(cardBack(), x, y);
     const cards = run.length ? run.map(cardFace) : [emptyPlace(this.rules.fill)];
-    cards.forEach((card, index) => this.lay(card, x, y + index * FACE_UP_STEP * squeeze, place));
+    cards.forEach((card, index) => this.lay(card, x, y + index * FACE_UP_STEP * squeeze));
+    if (place === this.move.source) {
+      for (const card of cards.slice(run.indexOf(this.move.card))) card.classList.add("moving");
+    }
     if (place === this.move.target) cards.at(-1).classList.add("target");
   }
 }
