@@ -151,9 +151,9 @@ class Terminal:
         console.print(f"[bold]{game.rules.name}{deal}[/]   {score}\n")
         in_colour = console.color_system and not console.no_color and console.encoding.startswith("utf")
         console.print((coloured_board if in_colour else text_board)(game._view()), end="\n\n")
-        console.print(message, markup=False)
+        console.print(message, markup=False, soft_wrap=not self._interactive)
         if state := _state_of(game, len(self._sitting.moves)):
-            console.print(state, style="bold")
+            console.print(state, style="bold", soft_wrap=not self._interactive)
 
     def _farewell(self) -> str:
         if self._unsaved and self._changed():
