@@ -13,37 +13,17 @@ import time
 from pathlib import Path
 
 import gymnasium
-import numba
 import numpy as np
 import pyspiel
 from matplotlib.figure import Figure
 from open_spiel.python.observation import make_observation
 
-from solitaire_env.engine.intrinsics import trailing_zeros
+from sampling import choose
 from solitaire_training._plots import COLOURS, save_figure, tidy_axes
 
 GAMES = ("Gargantua", "Gilbert")
 SIZES = (1, 4, 16, 64, 256, 1024, 4096, 16384, 65536)
 OPEN_SPIEL = "OpenSpiel"
-
-
-@numba.njit(nogil=True)
-def choose(masks, uniforms, actions):
-    """A uniform choice from each mask. It packs eight entries at a time into bits, since most are zero."""
-    width, flat = masks.shape[1], masks.reshape(-1)
-    words, allowed = flat[: len(flat) // 8 * 8].view(np.uint64), np.zeros(width + 1, np.int64)
-    for row in range(len(masks)):
-        start, stop, count = row * width, (row + 1) * width, 0
-        for base in range(start // 8 * 8, stop, 64):
-            bits = 0
-            for word in range(base // 8, min(base // 8 + 8, len(words))):
-                bits |= np.int64(words[word] * np.uint64(0x0102040810204080) >> np.uint64(56)) << word * 8 - base
-            for index in range(max(len(words) * 8, base), min(base + 64, stop)):
-                bits |= np.int64(flat[index]) << index - base
-            bits &= (-1 << max(start - base, 0)) & (-1 if stop - base >= 64 else (1 << stop - base) - 1)
-            while bits:
-                allowed[count], count, bits = base + trailing_zeros(bits) - start, count + 1, bits & bits - 1
-        actions[row] = allowed[int(uniforms[row] * count)] if count else 0
 
 
 def open_spiel_steps():

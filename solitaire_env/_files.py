@@ -51,6 +51,12 @@ def read_limited(path: Path, most_bytes: int) -> bytes:
     return content
 
 
+def decode_text(content: bytes) -> str:
+    """UTF-8, -16 or -32, with any line endings. Other bytes do no harm in a title, and elsewhere parsers report them."""
+    text = content.decode(json.detect_encoding(content), errors="replace")
+    return text.lstrip("\ufeff").rstrip("\x1a\x00").replace("\r\n", "\n").replace("\r", "\n")
+
+
 class JsonFormat(NamedTuple):
     """A kind of JSON file. Each names its kind in `format`, and carries a `version`."""
 

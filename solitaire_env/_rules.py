@@ -10,6 +10,7 @@ from solitaire_env._checks import brief, one_of, whole_number
 
 RANK_NAMES = "A23456789TJQK"
 ANY_CARD = "any"
+_MAIN_VARIANTS = ("gargantua", "gilbert", "klondike")  # other rules are named as changes to one of these
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +70,8 @@ class Rules:
     @property
     def name(self) -> str:
         """A variant's name, with any changes, such as "gargantua:passes=3". It is accepted as a variant."""
-        base = min(VARIANTS, key=lambda name: len(self._changes_from(VARIANTS[name])))
+        exact = [name for name, rules in VARIANTS.items() if rules == self]
+        base = min(exact or _MAIN_VARIANTS, key=lambda name: len(self._changes_from(VARIANTS[name])))
         changes = self._changes_from(VARIANTS[base])
         return f"{base}:{','.join(changes)}" if changes else base
 

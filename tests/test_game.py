@@ -127,7 +127,10 @@ PLACES = st.sampled_from(["w", "up", "down", *(f"t{number}" for number in range(
 def test_any_move_is_either_legal_or_explained(variant, moves, attempts):
     *_, game = wander(variant, moves, moves + 1)
     for card, source, target in attempts:
-        for move in [Move(card, source, target), *(Move(m.card, m.source, target) for m in game.legal_moves()[:2] if m.card)]:
+        for move in [
+            Move(card, source, target),
+            *(Move(m.card, m.source, target) for m in game.legal_moves()[:2] if m.card),
+        ]:
             if move not in game.legal_moves():
                 with pytest.raises(ValueError, match=r"^Cannot play .+: .+"):
                     game.play(move)

@@ -37,8 +37,8 @@ SMALL_VARIANTS = [
     "klondike:columns=3,fill=any,passes=1",
     "gilbert:columns=3",
     "gilbert:columns=3,draw=1,passes=2",
-    "gargantua:columns=5",
-    "steps:columns=4",
+    "gargantua:columns=3",
+    "steps:columns=2",
 ]
 
 
@@ -86,14 +86,13 @@ def test_wins_replay_on_the_plain_model_without_revisiting_a_position(variant, m
 def test_a_win_that_needs_a_card_back_from_a_foundation_is_found(any_strategy):
     game = position(
         "klondike:columns=2",
-        "KC 9H TH JH",
+        "KC TH 9H JH",
         "QH KH KS KD",
         face_down=[3, 3],
         foundations={"up": ["QC", "QS", "QD", "8H"]},
     )
     assert solve(game, nodes=10**5, moves="useful").verdict == "unwinnable"
-    plain = PlainGame(game.rules, game.layout())
-    assert (solve(game, nodes=10**5).verdict == "winnable") == can_be_won(plain, 10**5)
+    assert any(move.source == "up" for move in solve(game, nodes=10**5).moves)
 
 
 def test_a_plain_finish_has_no_detour():

@@ -1,10 +1,11 @@
 """What every agent has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solitaire_agents.players.games import decide, play_game, score_game_moves
 from solitaire_env import Game, Move, Rules
@@ -14,7 +15,7 @@ from solitaire_env._setup import make_setup
 from solitaire_env.engine.episode import ENDING_NAMES, GAVE_UP, NO_MOVES, STALLED, STEP_LIMIT, WON
 from solitaire_env.engine.moves import NO_MOVE, PackedMove
 from solitaire_env.engine.observe import MAX_IDLE_REDEALS
-from solitaire_env.engine.records import MAX_MOVES, Records
+from solitaire_env.engine.records import MAX_MOVES, POSITION, Records
 
 
 class Chooser(Protocol):
@@ -116,3 +117,15 @@ def _ending(game: Game, mask: str, moves: int) -> int | None:
     if game.idle_redeals >= MAX_IDLE_REDEALS:
         return STALLED
     return STEP_LIMIT if moves >= game.rules.step_limit else None
+
+
+def play_many(agent: CompiledAgent, games: Sequence[Game]) -> tuple[NDArray[np.bool_], int]:
+    """Play copies of the games, keeping no moves. Return which were won, and the cards left face down in all."""
+    positions, played = (
+        np.frombuffer(bytearray().join(game._positions.tobytes() for game in games), POSITION),
+        np.empty(agent.rules.step_limit, np.int64),
+    )
+    endings = [
+        play_game(agent._players, agent._setups, one, agent._seed, played)[0] for one in positions[:, np.newaxis]
+    ]
+    return np.array(endings) == WON, int(positions["face_down_total"].sum())

@@ -6,11 +6,14 @@ import sys
 import typer
 
 from solitaire_cli.compare import compare
+from solitaire_cli.dataset import dataset
 from solitaire_cli.deal import deal
+from solitaire_cli.experiment import experiment
 from solitaire_cli.hint import hint
 from solitaire_cli.play import play
 from solitaire_cli.replay import replay
 from solitaire_cli.solve import solve
+from solitaire_cli.study import study
 from solitaire_cli.train import train
 from solitaire_cli.tune import tune
 
@@ -22,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, compare, solve, tune, play, hint, deal, replay):
+for command in (train, compare, experiment, solve, play, hint, replay, study, tune, deal, dataset):
     app.command()(command)
 
 

@@ -21,6 +21,7 @@ DEALS_HELP = "The first N test deals, or the deals from A up to but not includin
 Variant = Annotated[str, Argument(metavar="VARIANT", help=VARIANT_HELP)]
 Deals = Annotated[str, Option(metavar="N|A:B", help=DEALS_HELP)]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+Device = Annotated[str, Option(help="For torch: cpu, cuda, mps, auto, ...")]
 WorkerCount = Annotated[int | None, Option("--workers", help="Local processes.  [default: one for each core]")]
 RayAddress = Annotated[str | None, Option(metavar="HOST:PORT", help="Run on this Ray cluster, or on 'auto'.")]
 Resume = Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from solitaire_cli.options import Variant, command_line
+from solitaire_cli.options import Device, Variant, command_line
 
 
 def train(
@@ -23,7 +23,7 @@ def train(
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the folder's last checkpoint.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in the folder.")] = False,
-    device: Annotated[str, Option(help="For torch: cpu, cuda, mps, auto, ...")] = "cpu",
+    device: Device = "cpu",
     threads: Annotated[int, Option(help="Threads for torch.")] = 1,
     checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 30,
 ) -> None:

@@ -1,11 +1,10 @@
 """Open a deal file or a game record, whatever its form and encoding."""
 
-import json
 import re
 from pathlib import Path
 from typing import NamedTuple
 
-from solitaire_env._files import read_limited
+from solitaire_env._files import decode_text, read_limited
 from solitaire_env._game import Game
 from solitaire_env._records import RECORD_FORMAT, GameRecord, record_from_json
 from solitaire_env._rules import Rules, get_rules
@@ -48,7 +47,7 @@ def read_game_file(path: Path, variant: str | Rules | None = None) -> GameFile:
 
 
 def parse_game_file(content: bytes, path: Path, rules: Rules | None) -> GameFile:
-    text = _CODE_FENCE.sub("", _decode(content))
+    text = _CODE_FENCE.sub("", decode_text(content))
     try:
         root = _json_in(text)
         if root is None or not _is_record(root):
@@ -61,12 +60,6 @@ def parse_game_file(content: bytes, path: Path, rules: Rules | None) -> GameFile
     if rules not in (None, game.rules):
         raise ValueError(f"{path} is a game of {game.rules.name}. Leave out --variant.")
     return GameFile(path, game, record=record)
-
-
-def _decode(content: bytes) -> str:
-    """Bytes that are not text do no harm in a title, and anywhere else they are reported with their line."""
-    text = content.decode(json.detect_encoding(content), errors="replace")
-    return text.lstrip("\ufeff").rstrip("\x1a\x00").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _json_in(text: str) -> Node | None:

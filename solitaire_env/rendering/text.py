@@ -24,7 +24,7 @@ def _coloured(name: str) -> str:
         return "[#7aa2e3 on #24488f] ░░ [/]"
     if name == _NO_CARD:
         return f"[dim] {name} [/]"
-    rank, suit = name
+    rank, suit = name[0], name[1]
     ink = "#c21f30" if suit in "DH" else "#16161d"
     return f"[bold {ink} on #fbfaf5]{rank.replace('T', '10'):>2}{_SYMBOLS[suit]} [/]"
 

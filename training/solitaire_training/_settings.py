@@ -31,6 +31,8 @@ class TrainingSettings:
         learner: "ppo-scorer" (MaskablePPO with `MoveScorerPolicy`), "ppo-mlp" or "dqn-mlp".
         seed: for the weights, the deals and the sampling.
         moves, observation, reward, stock: the env's options. The scorer uses `stock="direct"` where it can.
+        forced_moves: "skip" plays a lone useful move, and a finish with only runs left, as part of the step
+            before it. "learn" gives the learner the env as it is.
         pool: a pool file from which to draw the deals.
         envs: games played side by side.
         learning_rate, batch_size, gamma: as in Stable-Baselines3.
@@ -50,6 +52,7 @@ class TrainingSettings:
     observation: str | None = None
     reward: str = "progress"
     stock: str | None = None
+    forced_moves: str = "skip"
     pool: str | None = None
     envs: int = 256
     learning_rate: float | None = None
@@ -78,6 +81,7 @@ class TrainingSettings:
             if not isinstance(getattr(self, name), str | None):
                 raise ValueError(f"{name} must be text, not {brief(getattr(self, name))}")
         make_setup(rules, **self.env_options)
+        one_of("forced_moves", self.forced_moves, ("skip", "learn"))
         read_pool(rules, self.pool)
         if self.learner == PPO_SCORER and self.observation != "full":
             raise ValueError(f"{PPO_SCORER} reads observation='full'. For {self.observation!r} use {PPO_MLP}.")

@@ -40,6 +40,17 @@ def paired_difference(won: NDArray[np.bool_], baseline_won: NDArray[np.bool_]) -
     return Estimate((better - worse) / games, max(centre - reach, -1.0), min(centre + reach, 1.0))
 
 
+def unpaired_difference(won: NDArray[np.bool_], others_won: NDArray[np.bool_]) -> Estimate:
+    """The difference in win rate between two sets of deals, with Newcombe's interval built from Wilson's."""
+    one, other = (wilson(int(games.sum()), len(games)) for games in (won, others_won))
+    value = one.value - other.value
+    below, above = (
+        math.hypot(one.value - one.low, other.high - other.value),
+        math.hypot(one.high - one.value, other.value - other.low),
+    )
+    return Estimate(value, value - below, value + above)
+
+
 def across_seeds(rates: Sequence[float]) -> Estimate:
     """The mean of win rates with Student's t interval. One seed says nothing of the spread, so it gives [0, 1]."""
     from scipy.stats import t

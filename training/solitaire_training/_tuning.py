@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_agents._agent import play_many
 from solitaire_agents._load import heuristic_agent
-from solitaire_agents.players.games import play_game
 from solitaire_agents.players.heuristic import HABITS, HEURISTIC
 from solitaire_env import VALIDATION_DEALS, Game, Rules
 from solitaire_env._checks import whole_number
-from solitaire_env.engine.episode import WON
 from solitaire_training._progress import progress_bar
 
 _POPULATION, _ELITE = 48, 12
@@ -48,9 +47,5 @@ def _idle_habits(rules: Rules) -> set[str]:
 
 def _fitness(rules: Rules, weights: NDArray[np.float64], games: list[Game]) -> float:
     agent = heuristic_agent(rules, weights.astype(np.float32).view(HEURISTIC), 0)
-    positions, played = np.concatenate([game._positions for game in games]), np.empty(rules.step_limit, np.int64)
-    wins = sum(
-        play_game(agent._players, agent._setups, positions[row : row + 1], agent._seed, played)[0] == WON
-        for row in range(len(games))
-    )
-    return float(wins - _TURNED_CREDIT * positions["face_down_total"].sum() / games[0].face_down_cards)
+    won, face_down = play_many(agent, games)
+    return float(won.sum() - _TURNED_CREDIT * face_down / games[0].face_down_cards)

@@ -6,7 +6,7 @@ import numpy as np
 
 from solitaire_agents.solver.nodes import is_as_good_as_won
 from solitaire_agents.solver.steps import Step, list_steps, move_in, take_step, uncovering_move
-from solitaire_env.engine.cardsets import EVERY_CARD, lowest_card
+from solitaire_env.engine.cardsets import EVERY_CARD, lowest_card, only
 from solitaire_env.engine.episode import Setup
 from solitaire_env.engine.intrinsics import copy_record, trailing_zeros
 from solitaire_env.engine.jit import entry, kernel
@@ -87,6 +87,14 @@ def _drop_first_step(setups: Records, positions: Records, line: Integers, out: I
         line[again], line[0] = second, first
         if count != _FAILED:
             return count
+    # With two decks the card's twin may lie uncovered, and save the move that uncovers this one.
+    twins = columns_topped_by(positions[0].face_up, only(card_of(first)))
+    if twins and first != move_in(first):
+        line[0] = pack(card_of(first), trailing_zeros(twins), target_of(first))
+        count = _follow(positions[0], setups[0], line, out)
+        line[0] = first
+        if count != _FAILED:
+            return count
     take_step(positions[0], setups[0].rules, first)
     return _FAILED
 
@@ -118,7 +126,7 @@ def _spell_out(setups: Records, positions: Records, steps: Integers, out: Intege
         take_step(position, rules, step)
     while all_tops(position.face_up):
         card = lowest_card(all_tops(position.face_up))
-        out[count] = pack(card, trailing_zeros(columns_topped_by(position.face_up, 1 << card)), UP)
+        out[count] = pack(card, trailing_zeros(columns_topped_by(position.face_up, only(card))), UP)
         play(position, rules, out[count])
         count += 1
     return count

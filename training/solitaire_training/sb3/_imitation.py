@@ -15,7 +15,7 @@ from solitaire_training._over_deals import Harness, over_deals
 from solitaire_training._settings import TrainingSettings
 from solitaire_training.sb3._learners import Learner
 
-_EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 8, 256, 2e-3
+_EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 6, 512, 2e-3
 # Left sure of its teacher's moves, a policy would no longer explore.
 _ENTROPY_BONUS = 0.05
 
@@ -49,7 +49,7 @@ def _lessons(teacher: Agent, settings: TrainingSettings, deals: Sequence[int]) -
 
 
 def _lesson(teacher: Agent, env: SolitaireEnv, deal: int) -> tuple[Any, ...]:
-    """One game's observations, masks, actions and returns."""
+    """One game's observations, masks, actions and returns, at the steps that offered a choice."""
     observation, info = env.reset(options={"deal": deal})
     steps: list[tuple[Any, ...]] = []
     while info["ending"] == "playing" and len(steps) < env.rules.step_limit:
@@ -62,4 +62,5 @@ def _lesson(teacher: Agent, env: SolitaireEnv, deal: int) -> tuple[Any, ...]:
     if not steps:
         return ()
     observations, masks, actions, rewards = map(np.array, zip(*steps, strict=True))
-    return observations, masks, actions, rewards[::-1].cumsum()[::-1].astype(np.float32)
+    returns, choices = rewards[::-1].cumsum()[::-1].astype(np.float32), masks.sum(axis=1) > 1
+    return observations[choices], masks[choices], actions[choices], returns[choices]

@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 from solitaire_agents._weights import MLP, MOVE_SCORER
 from solitaire_training._settings import DQN_MLP, PPO_MLP, PPO_SCORER, TrainingSettings
+from solitaire_training.sb3._forced_moves import ChoicesOnlyVecEnv
 from solitaire_training.sb3._masked_dqn import AppendMask, MaskedDQN, MaskedDQNPolicy
 from solitaire_training.sb3._move_scorer import MoveScorerPolicy
 from solitaire_training.sb3._vec_env import SolitaireVecEnv
@@ -39,7 +40,8 @@ _DESCRIPTIONS: dict[str, dict[str, Any]] = {
 
 def make_learner(settings: TrainingSettings, device: str) -> Learner:
     _check_device(device)
-    env = VecMonitor(SolitaireVecEnv(settings.variant, settings.envs, deals=settings.pool, **settings.env_options))
+    kind = ChoicesOnlyVecEnv if settings.forced_moves == "skip" else SolitaireVecEnv
+    env = VecMonitor(kind(settings.variant, settings.envs, deals=settings.pool, **settings.env_options))
     shared: dict[str, Any] = {
         "learning_rate": LinearSchedule(settings.learning_rate or 0.0, 0.0, 1.0),
         "batch_size": settings.batch_size,

@@ -44,7 +44,7 @@ class SolitaireVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        out = self._batch.step(self._actions)
+        out = self._step_batch(self._actions)
         infos, dones = _infos(out, slice(None)), out.terminated | out.truncated
         for info, cut_off in zip(infos, (out.truncated & ~out.terminated).tolist(), strict=True):
             info["TimeLimit.truncated"] = cut_off
@@ -57,6 +57,9 @@ class SolitaireVecEnv(VecEnv):
                 self.reset_infos[row] = info
         self._masks = out.masks
         return out.observations, out.rewards.astype(np.float32), dones, infos
+
+    def _step_batch(self, actions: Any) -> Outputs:
+        return self._batch.step(actions)
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The masks, one row for each game."""

@@ -1,0 +1,104 @@
+"""Check the solver's pruning against a search that tries every legal move, on positions from real games.
+
+    python benchmarks/solver_soundness.py
+
+The beam searches are switched off, since they would find the wins that wrong pruning loses.
+"""
+
+import argparse
+import random
+import sys
+from collections import Counter
+
+import numba
+import numpy as np
+
+import solitaire_agents
+from solitaire_agents._agent import play_out
+from solitaire_agents.solver import strategy
+from solitaire_env import Game
+from solitaire_env.engine.chance import mix_in
+from solitaire_env.engine.intrinsics import copy_record
+from solitaire_env.engine.listing import list_moves
+from solitaire_env.engine.play import play
+from solitaire_env.engine.records import POSITION, new_move_list
+
+VARIANTS = (
+    "gargantua",
+    "gilbert",
+    "klondike",
+    "klondike-draw1",
+    "gilbert:passes=2",
+    "gargantua:columns=6",
+    "pantagruel",
+)
+UNPRUNED_VERDICTS = ("unwinnable", "winnable", "too large")
+
+
+@numba.njit
+def digest(position, rules):
+    """Of the whole position, apart from the order of the columns that have no face-down card."""
+    total = mix_in(mix_in(np.uint64(0), position.up), position.up_twice | position.down)
+    total = mix_in(mix_in(total, position.waste_size), position.redeals if rules.passes else 0)
+    for card in position.talon[: position.talon_size]:
+        total = mix_in(total, card)
+    for column in range(rules.columns):
+        hidden = position.face_down[column] * 16 + column if position.face_down[column] else 0
+        total += mix_in(mix_in(np.uint64(1), hidden), position.face_up[column])
+    return total
+
+
+@numba.njit
+def search_everything(setups, positions, waiting):
+    rules, moves, count = setups[0].rules, new_move_list(), 1
+    copy_record(positions[0], waiting[0])
+    seen = {digest(positions[0], rules)}
+    while count:
+        count -= 1
+        if waiting[count].face_down_total == 0 and waiting[count].talon_size == 0:
+            return 1
+        if len(seen) > len(waiting) - 500:
+            return 2
+        copy_record(waiting[count], waiting[-1])
+        list_moves(waiting[-1], rules, False, False, moves)
+        for index in range(moves.count - 1, -1, -1):
+            copy_record(waiting[-1], waiting[count])
+            play(waiting[count], rules, moves.items[index])
+            key = digest(waiting[count], rules)
+            if key not in seen:
+                seen.add(key)
+                count += 1
+    return 0
+
+
+def late_position(variant, deal):
+    """A position shortly before greedy play ran out of moves or won."""
+    game, chance = Game(variant, deal), random.Random(deal)
+    moves = play_out(solitaire_agents.load("greedy", variant), game.copy()).moves
+    for move in moves[: int(len(moves) * chance.uniform(0.3, 0.95))]:
+        game.play(move)
+    return game
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--positions", type=int, default=500, help="for each variant")
+    parser.add_argument("--limit", type=int, default=100_000, help="positions for each unpruned search")
+    options = parser.parse_args()
+
+    strategy.BeamSearch.deepen = lambda beam: setattr(beam, "over", True) or 1000
+    waiting, contradictions = np.empty(options.limit, POSITION), 0
+    for variant in VARIANTS:
+        counts = Counter()
+        for deal in range(10_000, 10_000 + options.positions):
+            game = late_position(variant, deal)
+            truth = UNPRUNED_VERDICTS[search_everything(game._setups, game._positions, waiting)]
+            verdict = truth if truth == "too large" else solitaire_agents.solve(game, nodes=10**6).verdict
+            counts[truth if verdict == truth else "undecided" if verdict == "unknown" else "CONTRADICTED"] += 1
+        contradictions += counts["CONTRADICTED"]
+        print(variant, dict(counts), flush=True)
+    return 1 if contradictions else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

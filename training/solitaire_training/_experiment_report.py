@@ -1,0 +1,80 @@
+"""The report of an experiment: learning curves and test win rates, with intervals across seeds."""
+
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from solitaire_env._files import JsonFormat, write_atomically
+from solitaire_training._evaluation import evaluate
+from solitaire_training._markdown import markdown_table
+from solitaire_training._plots import COLOURS, save_figure, tidy_axes
+from solitaire_training._statistics import Estimate, across_seeds
+
+_FORMAT = JsonFormat("experiment results", 1)
+
+Runs = list[dict[str, Any]]
+
+
+def write_report(out: Path, results: Runs) -> str:
+    """Write report.md, curves.png and results.json, and return the table."""
+    games: dict[str, dict[str, Runs]] = defaultdict(lambda: defaultdict(list))
+    for run in results:
+        label = run["label"] + " (sees hidden cards)" * (run["settings"]["observation"] == "open")
+        games[run["settings"]["variant"]][label].append(run)
+    deals = results[0]["test_deals"]
+    greedy = {game: evaluate("greedy", game, deals).win_rate for game in games}
+    rows = []
+    for game, learners in games.items():
+        rows += [_row(game, label, runs) for label, runs in learners.items()]
+        rows.append([game, "greedy", "", "", "", str(greedy[game])])
+    headings = ["game", "learner", "steps", "CPU s a run", "mean [95% across seeds]", "each seed [95% across deals]"]
+    table = markdown_table(headings, rows)
+    _FORMAT.write(out / "results.json", {"runs": results})
+    _plot_curves(out / "curves.png", games, greedy)
+    write_atomically(
+        out / "report.md",
+        f"# Experiment\n\nWin rates on {deals:,} test deals, of the policy that did best on validation deals.\n"
+        "Intervals across seeds are Student's t, and need two seeds or more; those across deals are Wilson's.\n\n"
+        f"{table}\n\n![Learning curves](curves.png)\n",
+    )
+    return table
+
+
+def _row(game: str, label: str, runs: Runs) -> list[str]:
+    rate, seconds = across_seeds([run["test"]["value"] for run in runs]), mean(run["cpu_seconds"] for run in runs)
+    each = "; ".join(str(Estimate(**run["test"])) for run in runs)
+    return [game, label, f"{runs[0]['settings']['steps']:,}", f"{seconds:.0f}", str(rate) if runs[1:] else "", each]
+
+
+def _plot_curves(path: Path, games: dict[str, dict[str, Runs]], greedy: dict[str, Estimate]) -> None:
+    columns = min(len(games), 2)
+    rows = -(-len(games) // columns)
+    figure = Figure(figsize=(max(5 * columns, 7), 4 * rows), layout="constrained")
+    for index, (game, learners) in enumerate(games.items()):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        for place, (label, runs) in enumerate(learners.items()):
+            _plot_learner(axes, label, runs, COLOURS[place % len(COLOURS)])
+        axes.axhline(greedy[game].value, color="#444444", linestyle="--", linewidth=1, label="greedy")
+        best = max(point["win_rate"] for runs in learners.values() for run in runs for point in run["curve"])
+        axes.set(title=game, xlabel="env steps", ylim=(0, min(1.0, 1.3 * max(best, greedy[game].value, 0.01))))
+        axes.set_ylabel("validation deals won")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        tidy_axes(axes, "y")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    figure.suptitle("Mean over seeds, with 95% intervals", fontsize=10)
+    save_figure(figure, path)
+
+
+def _plot_learner(axes: Axes, label: str, runs: Runs, colour: str) -> None:
+    curves = [{point["steps"]: point["win_rate"] for point in run["curve"]} for run in runs]
+    steps = [step for step in curves[0] if all(step in curve for curve in curves)]
+    means, lows, highs = zip(*(across_seeds([curve[step] for curve in curves]) for step in steps), strict=True)
+    axes.plot(steps, means, color=colour, label=label)
+    if len(runs) > 1:
+        axes.fill_between(steps, lows, highs, color=colour, alpha=0.18, linewidth=0)

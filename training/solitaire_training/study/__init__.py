@@ -1,0 +1,1 @@
+"""Paired experiments on strategy. Internal: run `solitaire study`."""
