@@ -1,8 +1,12 @@
 """Positions and helpers that several test files use."""
 
+import json
 import random
 import sys
+import time
 from collections import Counter
+
+import numpy as np
 
 from plain_rules import DECK, PlainGame
 from solitaire_env import VARIANTS, Game
@@ -42,3 +46,25 @@ def position(variant, *runs, **more):
 def random_action(mask, chance):
     allowed = mask.nonzero()[0]
     return int(chance.choice(allowed)) if len(allowed) else 0
+
+
+SMALL_RUN = {"steps": 512, "envs": 8, "rollout": 16, "batch_size": 64, "evaluations": 2, "evaluation_deals": 20}
+
+
+def last_checkpoint(folder):
+    """Its arrays, apart from the one that holds timings."""
+    with np.load(max(folder.glob("checkpoint-*.npz"))) as arrays:
+        return {name: array for name, array in arrays.items() if name != "state"}
+
+
+def wait_until(condition, process=None, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process is None or process.poll() is None, "the process ended first"
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+
+
+def outcomes(path):
+    """The games in a file of `compare --json`, without their timings."""
+    return [game | {"cpu_seconds": None} for game in json.loads(path.read_text())["games"]]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.engine.actions import move_of
-from solitaire_env.engine.chance import mix_in, random_below
+from solitaire_env.engine.chance import mix_in, new_generator, random_below
 from solitaire_env.engine.dealing import deal
 from solitaire_env.engine.episode import PLAYING, Mask, Setup, advance, present
 from solitaire_env.engine.jit import entry, kernel
@@ -56,9 +56,11 @@ def seed_episodes(episodes: Records, rows: Integers, seeds: NDArray[np.uint64]) 
 
 @kernel
 def _choose_deal(episode: Any, pool: Integers) -> int:
-    if len(pool):
-        return int(pool[random_below(episode, len(pool))])
-    return FIRST_TRAINING_DEAL + random_below(episode, TRAINING_DEAL_COUNT)
+    generator = new_generator()
+    generator.random_state = episode.random_state
+    index = random_below(generator, len(pool) if len(pool) else TRAINING_DEAL_COUNT)
+    episode.random_state = generator.random_state
+    return int(pool[index]) if len(pool) else FIRST_TRAINING_DEAL + index
 
 
 @entry

@@ -9,7 +9,7 @@ from solitaire_env.engine.intrinsics import stack_allocator
 from solitaire_env.engine.jit import kernel
 
 GENERATOR = np.dtype([("random_state", np.uint64)])
-Generator: TypeAlias = Any  # any record with a `random_state` field
+Generator: TypeAlias = Any
 new_generator = stack_allocator(GENERATOR)
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)

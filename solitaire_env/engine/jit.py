@@ -78,6 +78,7 @@ class _FolderCache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(Exception):  # as does a full or read-only disk
             self._use_file_for(signature)
+            self.flush()  # the index has only this signature, and may be damaged
             super().save_overload(signature, compiled)
 
 
@@ -89,4 +90,4 @@ def _digest(folder: Path) -> str:
 @functools.cache
 def _announce_compiling() -> None:
     if not os.environ.get("SOLITAIRE_QUIET"):
-        print("solitaire-env: compiling for this machine; later runs start at once.", file=sys.stderr)
+        print("solitaire-env: compiling for this machine. It takes some seconds, and only once.", file=sys.stderr)

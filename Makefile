@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+QUICK := runs/quickstart
+
+.PHONY: quickstart test lint
+
+# --resume picks up an interrupted quickstart, and leaves a finished one as it is.
+quickstart: $(VENV)/.train
+	@set -e; for game in gargantua gilbert; do \
+		$(BIN)/solitaire train $$game --steps 1200000 --set evaluations=4 --out $(QUICK)/$$game --resume; \
+		echo; \
+		$(BIN)/solitaire compare $$game --agents random,greedy,$(QUICK)/$$game --deals 2000 --plot $(QUICK)/$$game.png; \
+		echo; \
+	done
+
+test: $(VENV)/.dev
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.train: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV). This takes a few minutes, once."
+	$(INSTALL) --editable '.[train]'
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV). This takes a few minutes, once."
+	$(INSTALL) --editable '.[train,ray,data,dev]'
+	@touch $@ $(VENV)/.train
