@@ -52,7 +52,7 @@ def read_limited(path: Path, most_bytes: int) -> bytes:
 
 
 def decode_text(content: bytes) -> str:
-    """UTF-8, -16 or -32, with any line endings. Other bytes do no harm in a title, and elsewhere parsers report them."""
+    """UTF-8, -16 or -32, with any line endings. Other bytes do no harm in a title; elsewhere parsers report them."""
     text = content.decode(json.detect_encoding(content), errors="replace")
     return text.lstrip("\ufeff").rstrip("\x1a\x00").replace("\r\n", "\n").replace("\r", "\n")
 

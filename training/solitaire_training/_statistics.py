@@ -33,7 +33,7 @@ def wilson(wins: int, games: int) -> Estimate:
 
 
 def paired_difference(won: NDArray[np.bool_], baseline_won: NDArray[np.bool_]) -> Estimate:
-    """The difference in win rate on the same deals, with Agresti and Min's interval (half a game added to each cell)."""
+    """The difference in win rate on the same deals, with Agresti and Min's interval (half a game more a cell)."""
     better, worse, games = int((won & ~baseline_won).sum()), int((baseline_won & ~won).sum()), len(won)
     centre = (better - worse) / (games + 2)
     reach = Z * math.sqrt(better + worse + 1 - (better - worse) ** 2 / (games + 2)) / (games + 2)
