@@ -30,7 +30,7 @@ def test_permuting_unseen_cards_changes_no_move(name, variant):
             before = game.layout()
             move = agent.choose(game)
             assert move == twin.choose(game.resample(seed))
-            assert move is None or move in game.useful_moves()
+            assert move is None or move in (game.legal_moves() if name == "search" else game.useful_moves())
             assert game.layout() == before
 
 
@@ -81,6 +81,13 @@ def test_search_finds_a_win_that_its_guide_misses():
     guide, search = load("ppo", "gilbert"), load("search", "gilbert", budget=3000)
     lost = [deal for deal in range(10_000, 10_060) if play_out(guide, Game("gilbert", deal)).ending != "won"]
     assert any(play_out(search, Game("gilbert", deal)).ending == "won" for deal in lost)
+
+
+def test_search_takes_a_card_back_from_a_foundation_at_a_dead_end():
+    piles = {"up": ["QC", "QS", "QD", "8H"]}
+    game = position("klondike:columns=2", "KC TH 9H JH", "QH KH KS KD", face_down=[3, 3], foundations=piles)
+    assert game.useful_moves() == []
+    assert play_out(load("search", game.rules), game).ending == "won"
 
 
 def test_rules_of_ones_own_get_every_agent_but_the_network():

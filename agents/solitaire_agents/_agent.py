@@ -36,6 +36,7 @@ class Agent(ABC):
     def __init__(self, name: str, rules: Rules, moves: str, stock: str) -> None:
         self.name, self.rules = name, rules
         self._options = {"moves": moves, "stock": stock}
+        self._env_moves = moves  # the narrowest mask under which an env lets it finish its games
         self._setups = make_setup(rules, moves, stock=stock)
         self._plan: dict[Hashable, Move] = {}
 
@@ -45,15 +46,17 @@ class Agent(ABC):
         if self._plan and (planned := self._plan.get(game._view())):
             return planned
         packed = self._decide(game)
-        if packed == NO_MOVE:
-            return None
-        moves = plain_moves(packed)
-        if len(moves) > 1:  # it has chosen a stock card, and keeps to that choice while it draws towards it
+        moves = self._way_out(game) if packed == NO_MOVE else plain_moves(packed)
+        if len(moves) > 1:  # such as the draws towards a stock card: it keeps to its choice while it makes them
             self._plan, ahead = {}, game.copy()
             for move in moves:
                 self._plan[ahead._view()] = move
                 ahead.play(move)
-        return moves[0]
+        return moves[0] if moves else None
+
+    def _way_out(self, game: Game) -> list[Move]:
+        """Moves to make when its mask has none."""
+        return []
 
     @abstractmethod
     def _decide(self, game: Game) -> PackedMove: ...
@@ -82,6 +85,23 @@ class CompiledAgent(Agent):
     def _decide(self, game: Game) -> PackedMove:
         return decide(self._players, self._setups, game._positions, self._seed)
 
+    def _warm_up(self) -> None:
+        """Load the compiled code, so that no game is timed with it."""
+        play_game(self._players, self._setups, Game(self.rules)._positions, self._seed, np.empty(0, np.int64))
+
+    def _play_out(self, game: Game) -> "Playout":
+        self._check(game)
+        played, moves = np.empty(game.rules.step_limit, np.int64), list[Move]()
+        while True:
+            ending, count = play_game(self._players, self._setups, game._positions, self._seed, played[len(moves) :])
+            moves += map(unpack_move, played[:count].tolist())
+            way_out = self._way_out(game)[: len(played) - len(moves)] if ending in (NO_MOVES, GAVE_UP) else []
+            if not way_out:
+                return Playout(ENDING_NAMES[ending], moves)
+            for move in way_out:
+                game.play(move)
+            moves += way_out
+
     def _rate(self, game: Game) -> dict[PackedMove, float]:
         moves, scores = np.empty(MAX_MOVES, np.int64), np.empty(MAX_MOVES, np.float32)
         count = score_game_moves(self._players, self._setups, game._positions, moves, scores)
@@ -96,11 +116,8 @@ class Playout(NamedTuple):
 def play_out(agent: Chooser, game: Game) -> Playout:
     """Let the agent play the game, in place, until the env would end the episode."""
     if isinstance(agent, CompiledAgent):
-        agent._check(game)
-        played = np.empty(game.rules.step_limit, np.int64)
-        ending, count = play_game(agent._players, agent._setups, game._positions, agent._seed, played)
-        return Playout(ENDING_NAMES[ending], list(map(unpack_move, played[:count].tolist())))
-    mask = agent._options["moves"] if isinstance(agent, Agent) else "all"
+        return agent._play_out(game)
+    mask = agent._env_moves if isinstance(agent, Agent) else "all"
     moves: list[Move] = []
     while (end := _ending(game, mask, len(moves))) is None:
         move = agent.choose(game.copy())

@@ -7,29 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from solitaire_agents._agent import Agent, CompiledAgent
+from solitaire_agents._search import SearchAgent
 from solitaire_agents._weights import DATA, POLICY_FILE, policy_agent, read_heuristic, read_policy
 from solitaire_agents.players.baselines import BASELINE
-from solitaire_agents.players.rollouts import SETTINGS, search_record
 from solitaire_env import Rules
-from solitaire_env._checks import brief, whole_number
+from solitaire_env._checks import brief
 from solitaire_env._deals import seed_word
 from solitaire_env._rules import get_rules
 from solitaire_env.engine.records import Records
 
 AGENTS = ("random", "greedy", "heuristic", "ppo", "search")
 RANDOM_AMONG_ALL = "random-all"
-MAX_BUDGET = 10**8
-
-# Chosen on validation deals. Games with two decks have more decisions, so each gets fewer moves.
-_BUDGET_BY_DECKS = {1: 30_000, 2: 15_000}
-_SEARCH_SETTINGS = {
-    "candidates": 5,
-    "score_range": 6.0,
-    "trust": 0.4,
-    "partial_credit": 0.2,
-    "doubt": 2.0,
-    "easy_wins": 24,
-}
 
 
 def load(
@@ -67,7 +55,7 @@ def load(
     elif name == "ppo":
         agent = _shipped_network(rules, seed)
     elif name == "search":
-        agent = _search_agent(rules, seed, budget)
+        agent = SearchAgent(strongest_guide(rules), seed, budget)
     else:
         agent = _stored_agent(Path(name), rules, seed)
     for option, value in (("moves", moves), ("stock", stock)):
@@ -106,14 +94,6 @@ def _shipped_network(rules: Rules, seed: int) -> Agent:
     if folder is None:
         raise ValueError(f"No ppo weights ship for {rules.name}. Train some: solitaire train {rules.name} --out DIR")
     return policy_agent("ppo", rules, *read_policy(folder, rules), seed)
-
-
-def _search_agent(rules: Rules, seed: int, budget: int | None) -> Agent:
-    budget = _BUDGET_BY_DECKS[rules.decks] if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
-    guides, settings = strongest_guide(rules)._players, {**_SEARCH_SETTINGS, "seed": seed, "budget": budget}
-    players = np.zeros(1, search_record(guides.dtype))
-    players["guide"], players["settings"] = guides, tuple(settings[field] for field in SETTINGS.names or ())
-    return CompiledAgent("search", rules, "useful", best_stock_option(rules), players, seed)
 
 
 def _stored_agent(path: Path, rules: Rules, seed: int) -> Agent:

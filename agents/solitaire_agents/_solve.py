@@ -57,14 +57,14 @@ def solve(
     if not isinstance(game, Game):
         raise ValueError(f"solve needs a Game, such as Game('gilbert', deal=17), not {brief(game)}")
     limits = check_limits(seconds, nodes, memory_mb)
-    _compile()
+    compile_solver()
     return _solve(game, moves, *limits)
 
 
 def verdict_of(game: Game, seconds: float | None, nodes: int | None, memory_mb: int, moves: str) -> str:
     """As `solve`, without the time spent on shortening a win."""
     limits = check_limits(seconds, nodes, memory_mb)
-    _compile()
+    compile_solver()
     return _solve(game, moves, *limits, shorten=False).verdict
 
 
@@ -98,6 +98,6 @@ def _verify(game: Game, line: list[Move]) -> None:
 
 
 @functools.cache
-def _compile() -> None:
+def compile_solver() -> None:
     """Solve a small game, so that no time limit is spent on compiling."""
     _solve(Game("klondike-draw1:columns=2"), "all", math.inf, math.inf, MIN_MEMORY_MB * 10**6)

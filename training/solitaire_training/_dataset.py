@@ -70,7 +70,7 @@ def write_dataset(
 def _make_env(agent: Agent, observation: str) -> gymnasium.Env[Any, Any]:
     """The env that Minari's `recover_environment` will make again."""
     name = agent.rules.name
-    options: dict[str, Any] = {"variant": name, "observation": observation, "moves": agent._options["moves"]}
+    options: dict[str, Any] = {"variant": name, "observation": observation, "moves": agent._env_moves}
     return gymnasium.make(env_id(name.partition(":")[0]), max_episode_steps=agent.rules.step_limit, **options)
 
 

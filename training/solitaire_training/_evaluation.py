@@ -144,21 +144,14 @@ def _as_batch_policy(agent: Any, rules: Rules, options: Mapping[str, str]) -> Ba
 
 
 def _play_on_games(agent: Chooser, rules: Rules, deals: Sequence[int]) -> list[GameResult]:
-    if isinstance(agent, CompiledAgent):  # load the compiled code before any game is timed
-        play_out(agent, _finished_game(rules))
+    if isinstance(agent, CompiledAgent):
+        agent._warm_up()
     results = []
     for deal in deals:
         game, started = Game(rules, deal), time.thread_time()
         ending, moves = play_out(agent, game)
         results.append(GameResult(deal, ending, game.foundation_cards, len(moves), time.thread_time() - started))
     return results
-
-
-@functools.cache
-def _finished_game(rules: Rules) -> Game:
-    Game(rules)
-    kings = [f"K{suit}" for suit in "CDHS"] * rules.decks
-    return Game.from_layout(rules, {"tableau": [[]] * rules.columns, "stock": [], "foundations": {"up": kings}})
 
 
 def _play_in_env(policy: BatchPolicy, rules: Rules, options: Mapping[str, Any], deals: Sequence[int]) -> list[Any]:

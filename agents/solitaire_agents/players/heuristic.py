@@ -33,6 +33,10 @@ HABITS = {
     "home_with_spare": "Send home a card while another of its rank and colour is in a column",
     "home_frees_next": "Send home a card whose successor is uncovered or can be drawn",
     "home_frees_waiting": "Send home a card whose successor is waiting",
+    "home_early": "Send a card home while many are face down (per half of those dealt)",
+    "home_high_card": "Send home a high card (per six ranks above the Seven)",
+    "home_in_last_pass": "Send a card home when no redeal is left",
+    "home_turns_card": "Turn a card by sending its cover home",
     "home_from_talon": "Send home a card from the talon",
     "build_from_talon": "Build a talon card on a column",
     "build_high_card": "Build a high talon card (per six ranks above the Seven)",
@@ -40,12 +44,14 @@ HABITS = {
     "build_over_rival": "Build a talon card where a waiting card of its rank and colour could go",
     "build_over_unseen": "Build a talon card where an unseen card could go (per such card)",
     "build_not_home": "Build a talon card that could go home",
+    "build_on_deep_column": "Build on a deep column (per four face-down cards)",
     "cover_homeward": "Cover a card that could go home",
     "late_in_talon": "Take a card from late in the talon",
     "this_pass_only": "Take a card that the next pass would not bring",
     "open_turns": "Make another turn possible at once (per turn)",
     "open_bridges": "Make another turn possible by way of talon cards (per turn)",
     "open_home_turns": "Make another turn possible by way of the foundations (per turn)",
+    "open_talon_bridges": "Make room for a talon card that a waiting card could move onto (per card)",
     "open_talon": "Make more talon cards playable in sequence (per four)",
     "open_waste": "Leave a playable card on top of the waste",
     "open_home_chain": "Let more cards go home in a chain (per four)",
@@ -63,11 +69,12 @@ def _column_habits(move: Any, table: Any, out: Any) -> None:
     out.empty_column = move.empties
     out.empty_for_filler = move.empties * (table.fillers_ready > 0 and table.gaps == 0)
     out.fill_gap, out.fill_gap_from_talon = move.to_gap, move.to_gap * move.from_waste
+    out.build_on_deep_column = move.target_depth
     out.split_run, out.cover_homeward = move.splits * (move.to_card + move.to_gap), move.covers_homeward
 
 
 @kernel
-def _foundation_habits(move: Any, out: Any) -> None:
+def _foundation_habits(move: Any, face_down: float, last_pass: bool, out: Any) -> None:
     home, children = move.to_up + move.to_down, move.children
     following = move.below if move.to_down else move.above
     out.play_up, out.play_up_ahead = move.to_up, move.to_up * max(move.ahead, 0)
@@ -75,6 +82,8 @@ def _foundation_habits(move: Any, out: Any) -> None:
     out.home_unneeded, out.home_from_talon = home * move.unneeded, home * move.from_waste
     out.home_while_wanted = home * (children.waiting + children.soon + children.later + children.unseen)
     out.home_with_spare = home * (move.alike.waiting + move.alike.base + move.alike.built + move.from_waste > 1)
+    out.home_early, out.home_high_card = home * face_down, home * move.rank
+    out.home_in_last_pass, out.home_turns_card = home * last_pass, home * move.turns
     out.home_frees_next = home * (following.uncovered + following.soon > 0)
     out.home_frees_waiting = home * (following.waiting > 0)
 
@@ -97,6 +106,7 @@ def _foresight_habits(move: Any, out: Any) -> None:
     out.open_turns, out.open_bridges = gain.turns_now + move.turns, gain.turns_by_talon + move.turns
     out.open_home_turns, out.open_home_chain = gain.turns_by_home, gain.home_chain
     out.open_talon, out.open_waste = gain.talon_in_sequence, gain.waste_playable
+    out.open_talon_bridges = gain.talon_bridges
     out.open_for_unseen, out.strand_cards = gain.unseen_builds, gain.stranded
 
 
@@ -105,11 +115,12 @@ def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveLi
     survey, move, habits = new_survey(), new_move_features(), _new_habits()
     make_survey(position, rules, survey)
     weights, values = floats_of(player), floats_of(habits)
+    face_down, last_pass = 2 * position.face_down_total / rules.dealt_face_down, not can_redeal(position, rules)
     for index in short_range(moves.count):
         describe_move(survey, rules, moves.items[index], move)
         _column_habits(move, survey.prospects, habits)
-        _foundation_habits(move, habits)
-        _talon_habits(move, not can_redeal(position, rules), habits)
+        _foundation_habits(move, face_down, last_pass, habits)
+        _talon_habits(move, last_pass, habits)
         _foresight_habits(move, habits)
         score = np.float32(0)
         for habit in range(len(weights)):
