@@ -6,6 +6,7 @@ from hypothesis import settings
 
 # Numba checks no bounds unless asked, and reads this when it is first imported.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads would fight with the other test process
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("repeatable")

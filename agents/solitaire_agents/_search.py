@@ -11,7 +11,7 @@ from solitaire_env import Game, Move
 from solitaire_env._checks import whole_number
 
 MAX_BUDGET = 10**8
-DEFAULT_BUDGET = 8000
+DEFAULT_BUDGET = 6000
 
 # `rollouts.SETTINGS` says what each means.
 _SETTINGS = {"candidates": 5, "score_range": 6.0, "trust": 0.4, "partial_credit": 0.2, "doubt": 2.0, "easy_wins": 24}

@@ -96,7 +96,7 @@ def evaluate_named(
     for option in options:
         one_of("env option", option, ("moves", "observation", "stock"))
     cheats = getattr(agent, "sees_hidden_cards", False)
-    work: Callable[[Sequence[int]], list[Any]]
+    work: functools.partial[list[Any]]
     if isinstance(agent, MlpAgent):
         agent._check(Game(rules))
         work = functools.partial(_play_in_env, agent.actions, rules, agent._options)
@@ -106,7 +106,7 @@ def evaluate_named(
         work = functools.partial(_play_in_env, _as_batch_policy(agent, rules, options), rules, options)
         cheats = options.get("observation") == "open"
     name += " (sees hidden cards)" if cheats else ""
-    rows = over_deals(work, deals, name, _identity(agent), harness)
+    rows = over_deals(work, deals, name, _identity(agent), harness, batched=work.func is _play_in_env)
     return Evaluation(name, [GameResult(*row) for row in rows])
 
 
@@ -155,9 +155,9 @@ def _play_on_games(agent: Chooser, rules: Rules, deals: Sequence[int]) -> list[G
 
 
 def _play_in_env(policy: BatchPolicy, rules: Rules, options: Mapping[str, Any], deals: Sequence[int]) -> list[Any]:
-    batch = Batch(rules, max(len(deals), 1), **options)
-    out = batch.reset(batch.every_row, None, list(deals) or None, None)
-    playing, results, started = np.full(batch.size, bool(deals)), {}, time.process_time()
+    batch = Batch(rules, len(deals), **options)
+    out = batch.reset(batch.every_row, None, list(deals), None)
+    playing, results, started = np.ones(batch.size, np.bool_), {}, time.process_time()
     while playing.any():
         actions, choosing = np.zeros(batch.size, np.int64), playing & out.masks.any(axis=1)
         if choosing.any():

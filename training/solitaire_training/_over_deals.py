@@ -12,6 +12,9 @@ from solitaire_training._jobs import SERIAL, Workers, run_jobs
 from solitaire_training._journal import Journals
 from solitaire_training._progress import notify, progress_bar
 
+Work = Callable[[Sequence[int]], list[Any]]
+Keep = Callable[[Sequence[int], list[Any]], None]
+
 _CHUNK_SECONDS = 0.5
 _WORTH_NEW_PROCESSES_SECONDS = 4
 _TRIAL_SECONDS = 0.3
@@ -31,13 +34,17 @@ QUIETLY = Harness()
 
 
 def over_deals(
-    work: Callable[[Sequence[int]], list[Any]],
+    work: Work,
     deals: Sequence[int],
     label: str,
     identity: Mapping[str, Any] | None,
     harness: Harness,
+    batched: bool = False,
 ) -> list[Any]:
-    """One row for each deal, in order. `work` gives rows that JSON can hold, and `identity` is what they depend on."""
+    """One row for each deal, in order. `work` gives rows that JSON can hold, and `identity` is what they depend on.
+
+    `batched` work plays its deals side by side, and takes hardly longer for a thousand than for one.
+    """
     journal, rows = None, dict[int, Any]()
     if harness.journals is not None and identity is not None:
         deals_digest = hashlib.sha256(repr(list(deals)).encode()).hexdigest()
@@ -55,16 +62,15 @@ def over_deals(
                 journal.add(finished)
             bar.advance(task, len(chunk))
 
-        _share_out(work, [deal for deal in deals if deal not in rows], harness.workers, keep)
+        left = [deal for deal in deals if deal not in rows]
+        if batched:
+            _in_chunks(work, left, _LARGEST_CHUNK, harness.workers if harness.workers.ray_address else SERIAL, keep)
+        else:
+            _share_out(work, left, harness.workers, keep)
     return [rows[deal] for deal in deals]
 
 
-def _share_out(
-    work: Callable[[Sequence[int]], list[Any]],
-    deals: list[int],
-    workers: Workers,
-    keep: Callable[[Sequence[int], list[Any]], None],
-) -> None:
+def _share_out(work: Work, deals: list[int], workers: Workers, keep: Keep) -> None:
     """The first deals run here: that compiles once for all workers, and shows how large a chunk should be."""
     work([])
     done, size, started = 0, 1, time.perf_counter()
@@ -81,7 +87,11 @@ def _share_out(
             break
     if done < len(deals):
         size = max(1, min(int(_CHUNK_SECONDS * done / elapsed), len(deals) // 64, _LARGEST_CHUNK))
-        chunks = [deals[start : start + size] for start in range(done, len(deals), size)]
-        with contextlib.closing(run_jobs(work, chunks, workers)) as finished:
-            for chunk, results in finished:
-                keep(chunk, results)
+        _in_chunks(work, deals[done:], size, workers, keep)
+
+
+def _in_chunks(work: Work, deals: list[int], size: int, workers: Workers, keep: Keep) -> None:
+    chunks = [deals[start : start + size] for start in range(0, len(deals), size)]
+    with contextlib.closing(run_jobs(work, chunks, workers)) as finished:
+        for chunk, results in finished:
+            keep(chunk, results)
