@@ -5,6 +5,8 @@ pip install "ray[rllib]" && python examples/rllib_ppo.py [STEPS]
 
 import os
 import sys
+import tempfile
+from pathlib import Path
 
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on the loopback address
@@ -23,6 +25,10 @@ from solitaire_training import evaluate
 STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 200_000
 ROLLOUT = 4096
 
+# Unless its home folder has this file, Ray queries the clouds' metadata addresses, even with usage statistics off.
+home = tempfile.TemporaryDirectory()
+Path(home.name, "ray_bootstrap_config.yaml").write_text("{}")
+os.environ["HOME"] = home.name
 ray.init(address="local", num_cpus=1, include_dashboard=False, _node_ip_address="127.0.0.1")
 torch.set_num_threads(1)
 register_env("gargantua", lambda _: MaskInObservation(gymnasium.make("solitaire_env:Gargantua-v0"), "rllib"))

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import psutil
 import pytest
@@ -19,8 +20,8 @@ from test_training import EXPERIMENT
 COMPARE = ["compare", "gilbert", "--agents", "random,search", "--budget", "500", "--deals", "40"]
 SOLVE = ["solve", "gilbert", "--deals", "130", "--nodes", "100000"]
 
-# Loopback only, with nothing that would call home.
-RAY_SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# Loopback only, with nothing that would call home, and with workers that other tests cannot starve.
+RAY_SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_worker_niceness": "0"}
 CLUSTER = """
 import sys, ray
 context = ray.init(address="local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1",
@@ -39,11 +40,24 @@ def test_local_processes_change_no_result(solitaire, tmp_path, monkeypatch):
     assert outcomes(tmp_path / "1.json") == outcomes(tmp_path / "2.json")
 
 
+def keep_ray_from_asking_which_cloud_this_is(home, patch):
+    """Without this file Ray queries the clouds' metadata addresses as it starts, even with usage statistics off."""
+    from ray._common.usage import usage_lib
+
+    config, asked = home / "ray_bootstrap_config.yaml", []
+    config.write_text("{}")
+    patch.setattr(usage_lib, "get_cloud_from_metadata_requests", lambda: asked.append(True))
+    usage_lib.get_cluster_config_to_report(str(config))
+    assert not asked
+
+
 @pytest.fixture(scope="module")
 def cluster():
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(prefix="ray") as folder:
         for name, value in RAY_SETTINGS.items():
             patch.setenv(name, value)
+        patch.setenv("HOME", folder)
+        keep_ray_from_asking_which_cloud_this_is(Path(folder), patch)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-c", CLUSTER, folder], **pipes) as head:
             address = head.stdout.readline().strip()
