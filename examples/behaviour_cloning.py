@@ -1,6 +1,6 @@
 """Learn to play from a Minari data set of an agent's games.
 
-solitaire dataset gargantua --agent heuristic --deals 20000:22000
+solitaire dataset gargantua --agent heuristic --deals 20000:21000
 python examples/behaviour_cloning.py [DATASET_ID]
 """
 
