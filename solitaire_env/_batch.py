@@ -1,5 +1,6 @@
 """Many games stepped together: the core under the Gymnasium vector env and the Stable-Baselines3 one."""
 
+import functools
 import itertools
 import os
 from collections.abc import Sequence
@@ -140,10 +141,10 @@ class Batch:
         )
 
     def _share(self, arguments: tuple[Any, ...]) -> int:
-        own_share, *other_shares = self._shares
-        jobs = [self._threads().submit(batched.step_rows, *arguments, *share) for share in other_shares]
+        (own_share, *other_shares), step_rows = self._shares, functools.partial(batched.step_rows, *arguments)
+        jobs = [self._threads().submit(step_rows, *share) for share in other_shares]
         try:
-            own = batched.step_rows(*arguments, *own_share)
+            own = step_rows(*own_share)
         finally:
             others = [job.result() for job in jobs]
         return max(own, *others)

@@ -84,8 +84,8 @@ def test_search_finds_a_win_that_its_guide_misses():
 
 
 def test_search_takes_a_card_back_from_a_foundation_at_a_dead_end():
-    piles = {"up": ["QC", "QS", "QD", "8H"]}
-    game = position("klondike:columns=2", "KC TH 9H JH", "QH KH KS KD", face_down=[3, 3], foundations=piles)
+    piles = {"up": ["QC", "KS", "JD", "8H"]}
+    game = position("klondike:columns=2", "KC QH QD TH 9H JH", "KH KD", face_down=[5, 1], foundations=piles)
     assert game.useful_moves() == []
     assert play_out(load("search", game.rules), game).ending == "won"
 

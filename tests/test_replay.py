@@ -90,7 +90,7 @@ def test_no_move_is_blamed_without_proof(thrown_away):
 @pytest.mark.parametrize("variant", ["gilbert", "gargantua"])
 def test_preferences_favour_the_agents_own_move_and_use_no_unseen_card(variant):
     record, agent = played(variant, 1, "heuristic"), load("heuristic", variant)
-    result = reviewed(dataclasses.replace(record, moves=record.moves[:40]), nodes=1)
+    result = reviewed(dataclasses.replace(record, moves=record.moves[:70]), nodes=1)
     weighed = 0
     for decision in result.decisions[:-12]:  # the cut may fall among the draws towards a card
         game = result.games[decision.start]

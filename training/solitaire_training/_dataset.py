@@ -14,7 +14,7 @@ import numpy as np
 
 from solitaire_agents import Agent
 from solitaire_agents._agent import play_out
-from solitaire_env import Game
+from solitaire_env import Game, Move
 from solitaire_env._files import check_writable
 from solitaire_env._registration import env_id
 from solitaire_training._extras import require
@@ -79,7 +79,7 @@ def _episode(env: gymnasium.Env[Any, Any], agent: Agent, deal: int) -> dict[str,
     moves = play_out(agent, Game(agent.rules, deal)).moves
     first_observation, first_info = env.reset(options={"deal": deal})
     game, actions, steps = env.get_wrapper_attr("game"), [], []
-    for move in moves or ["draw"]:
+    for move in moves or [Move()]:
         actions.append(game.action(move))
         steps.append(env.step(actions[-1]))
     observations, rewards, terminations, truncations, infos = zip(*steps, strict=True)

@@ -57,8 +57,7 @@ def _talon_promise(position: Position, rules: RulesRecord, waiting: int, points:
 
 @kernel
 def promise(position: Position, rules: RulesRecord, points: Any) -> int:
-    total: int = 0
-    waiting = 0
+    total = waiting = 0
     for column in short_range(rules.columns):
         lead, face_down = lead_of(position.face_up[column]), position.face_down[column]
         waiting |= lead if face_down else 0
@@ -76,4 +75,4 @@ def promise(position: Position, rules: RulesRecord, points: Any) -> int:
     total += points.unplaced_homeward * count_ones(unplaced & homeward)
     total += points.face_up_homeward * count_ones(face_up & homeward)
     total += points.stranded * count_ones(unplaced & ~(children_of(outside) | homeward | rules.fill))
-    return total + _talon_promise(position, rules, waiting, points)
+    return int(total + _talon_promise(position, rules, waiting, points))
