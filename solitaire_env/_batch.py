@@ -3,7 +3,7 @@
 import functools
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -102,8 +102,10 @@ class Batch:
         """Play one action in each game. A game whose episode is over starts a new one instead."""
         self._check_started()
         actions, out = self._checked_actions(actions), self._new_outputs()
-        arguments = (self.setups, self.positions, self.episodes, self._pool, self._step_limit, actions, out)
-        most_illegal = batched.step_rows(*arguments, 0, self.size) if len(self._shares) == 1 else self._share(arguments)
+        step_rows = functools.partial(
+            batched.step_rows, self.setups, self.positions, self.episodes, self._pool, self._step_limit, actions, out
+        )
+        most_illegal = step_rows(0, self.size) if len(self._shares) == 1 else self._share(step_rows)
         if not self._warned and most_illegal >= _episodes.ILLEGAL_ACTIONS_BEFORE_WARNING:
             self._warned = True
             _episodes.warn_of_ignored_mask()
@@ -140,8 +142,8 @@ class Batch:
             deals=np.empty(size, np.int64),
         )
 
-    def _share(self, arguments: tuple[Any, ...]) -> int:
-        (own_share, *other_shares), step_rows = self._shares, functools.partial(batched.step_rows, *arguments)
+    def _share(self, step_rows: Callable[[int, int], int]) -> int:
+        own_share, *other_shares = self._shares
         jobs = [self._threads().submit(step_rows, *share) for share in other_shares]
         try:
             own = step_rows(*own_share)
