@@ -87,7 +87,8 @@ def test_search_takes_a_card_back_from_a_foundation_at_a_dead_end():
     piles = {"up": ["QC", "KS", "JD", "8H"]}
     game = position("klondike:columns=2", "KC QH QD TH 9H JH", "KH KD", face_down=[5, 1], foundations=piles)
     assert game.useful_moves() == []
-    assert play_out(load("search", game.rules), game).ending == "won"
+    assert load("heuristic", game.rules).choose(game) is None
+    assert list(map(str, play_out(load("search", game.rules), game).moves[:2])) == ["QC:up-t2", "JH:t1-t2"]
 
 
 def test_rules_of_ones_own_get_every_agent_but_the_network():
