@@ -15,6 +15,7 @@ from solitaire_env._checks import brief, whole_number
 from solitaire_env._deals import Pool, check_deal, read_pool, seed_word
 from solitaire_env._game import Game
 from solitaire_env._layouts import read_layout
+from solitaire_env._recycler import Recycler
 from solitaire_env._rules import Rules, get_rules
 from solitaire_env._setup import (
     action_count,
@@ -60,7 +61,9 @@ class Batch:
         self.episodes = np.zeros(self.size, EPISODE)
         self.every_row = np.arange(self.size, dtype=np.int64)
         self.started = False
-        self._observation_size, self._action_count = observation_size(self.setups), action_count(self.setups)
+        self._action_count = action_count(self.setups)
+        self._observations = Recycler((self.size, observation_size(self.setups)), np.float32)
+        self._masks = Recycler((self.size, self._action_count), np.int8)
         self._pool = read_pool(self.rules, deals)
         self._raises_on_illegal = _episodes.raises_on_illegal(on_illegal)
         self._step_limit = _step_limit(self.rules, max_episode_steps)
@@ -132,8 +135,8 @@ class Batch:
     def _new_outputs(self) -> Outputs:
         size = self.size
         return Outputs(
-            observations=np.empty((size, self._observation_size), np.float32),
-            masks=np.empty((size, self._action_count), np.int8),
+            observations=self._observations.take(),
+            masks=self._masks.take(),
             rewards=np.zeros(size),
             terminated=np.zeros(size, np.bool_),
             truncated=np.zeros(size, np.bool_),

@@ -153,3 +153,13 @@ def test_a_reset_that_is_needed_is_asked_for():
     envs.step([0, 0])
     with pytest.raises(gymnasium.error.ResetNeeded, match="reset_mask"):
         envs.step([0, 0])
+
+
+def test_memory_is_reused_only_once_nothing_refers_to_it():
+    envs, draws = gymnasium.make_vec(GILBERT, 8192), np.zeros(8192, int)
+    envs.reset(seed=0)
+    views = [envs.step(draws)[0][5:6, :9] for _ in range(4)]
+    expected = [view.copy() for view in views]
+    addresses = {envs.step(draws)[0].ctypes.data for _ in range(6)}
+    assert_same(tuple(views), tuple(expected))
+    assert len(addresses) <= 2

@@ -9,6 +9,7 @@ from solitaire_env.engine.actions import move_of
 from solitaire_env.engine.chance import mix_in, new_generator, random_below
 from solitaire_env.engine.dealing import deal
 from solitaire_env.engine.episode import PLAYING, Mask, Setup, advance, present
+from solitaire_env.engine.intrinsics import prefetch_record
 from solitaire_env.engine.jit import entry, kernel
 from solitaire_env.engine.moves import NO_MOVE
 from solitaire_env.engine.play import look_through_stock
@@ -150,6 +151,7 @@ def step_rows(
         for row in rows:
             out.rewards[row], out.illegal[row] = _move_on(positions[row], episodes[row], setups[0], pool, actions[row])
         for row in rows:
+            prefetch_record(positions[min(row + _ROWS_AT_A_TIME, stop - 1)])
             episode, ending = episodes[row], _present_row(positions[row], setups[0], out, row)
             terminated, truncated = episode.steps > 0 and ending != PLAYING, episode.steps >= step_limit
             episode.over = terminated or truncated

@@ -112,3 +112,20 @@ def _declare_floats(typing_context: Any, record: Any) -> Any:
 
 floats_of = cast(Callable[[Any], NDArray[np.float32]], intrinsic(_declare_floats))
 """`floats_of(record)` views a record of float32 fields as an array."""
+
+
+def _declare_prefetch(typing_context: Any, record: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word, start = ir.IntType(32), builder.bitcast(args[0], cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, keep_close, is_data, cache_line = word(0), word(3), word(1), 64
+        for offset in range(0, record.size, cache_line):
+            builder.call(prefetch, [builder.gep(start, [word(offset)]), for_reading, keep_close, is_data])
+        return context.get_dummy_value()
+
+    return numba.void(record), emit
+
+
+prefetch_record = cast(Callable[[Any], None], intrinsic(_declare_prefetch))
+"""`prefetch_record(record)` starts to load a record into the cache, and does not wait for it."""

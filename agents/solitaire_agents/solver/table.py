@@ -1,16 +1,11 @@
 """A hash table of 128-bit keys. Its size is a power of two, and callers keep it from filling up."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from solitaire_env.engine.intrinsics import stack_allocator
+from solitaire_env.engine.intrinsics import prefetch_record, stack_allocator
 from solitaire_env.engine.jit import entry, kernel
 from solitaire_env.engine.records import Records, record_of
 
@@ -25,21 +20,6 @@ def slots_for(keys: int) -> int:
     return 1 << math.ceil(math.log2(keys / MAX_LOAD))
 
 
-def _declare_prefetch(typing_context: Any, record: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        for_reading, keep_close, is_data = word(0), word(3), word(1)
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [builder.bitcast(args[0], cgutils.voidptr_t), for_reading, keep_close, is_data])
-        return context.get_dummy_value()
-
-    return numba.void(record), emit
-
-
-_prefetch = cast(Callable[[Any], None], intrinsic(_declare_prefetch))
-
-
 @kernel
 def _home_slot(table: Records, key: Key) -> int:
     return int(np.int64(key.first) & len(table) - 1)
@@ -48,7 +28,7 @@ def _home_slot(table: Records, key: Key) -> int:
 @kernel
 def prefetch(table: Records, key: Key) -> None:
     """Start to load a key's slot, so that several cache misses overlap."""
-    _prefetch(table[_home_slot(table, key)])
+    prefetch_record(table[_home_slot(table, key)])
 
 
 @kernel
