@@ -2,41 +2,55 @@
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from solitaire_env.engine.intrinsics import count_ones, trailing_zeros
+from solitaire_env.engine.loops import short_range
 
-_GATHER_BYTES = np.uint64(0x0102040810204080)  # a multiplication that moves eight 0-or-1 bytes into the top byte
+WORD = 64
 
 
-@numba.njit
-def _bits_from(packed, start, count):
-    """Up to 56 bits of a packed bit array."""
-    window = np.int64(0)
-    for byte in range(8):
-        window |= np.int64(packed[(start >> 3) + byte]) << 8 * byte
-    return window >> (start & 7) & (1 << count) - 1
+@intrinsic
+def _nonzero_bits(typing_context, values, start):
+    """One bit for each of 64 bytes."""
+
+    def emit(context, builder, signature, args):
+        block = ir.VectorType(ir.IntType(8), WORD)
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        loaded = builder.load(builder.bitcast(builder.gep(data, [args[1]]), block.as_pointer()), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", loaded, block(None)), ir.IntType(WORD))
+
+    return numba.int64(values, numba.int64), emit
+
+
+@numba.njit(inline="always")
+def _allowed_from(flat, row_start, width, first):
+    """Bits for the ids from `first` on. A row's last word overlaps the one before, so that none reads past it."""
+    start = min(first, width - WORD)
+    return np.int64(np.uint64(_nonzero_bits(flat, row_start + start)) >> np.uint64(first - start))
 
 
 @numba.njit(nogil=True)
 def choose(masks, uniforms, actions):
     """Set each action to a uniform choice from its mask, or to 0 if the mask is empty."""
     width, flat = masks.shape[1], masks.reshape(-1)
-    words, packed = flat[: len(flat) // 8 * 8].view(np.uint64), np.zeros(len(flat) // 8 + 9, np.uint8)
-    for index in range(len(words)):
-        packed[index] = words[index] * _GATHER_BYTES >> np.uint64(56)
-    for index in range(len(words) * 8, len(flat)):
-        packed[-9] |= flat[index] << index % 8
-    allowed = np.zeros(width + 2, np.int64)
-    for row in range(len(masks)):
+    if width < WORD:
+        raise ValueError("The masks must have 64 ids or more.")
+    words = (width + WORD - 1) // WORD
+    for row in short_range(len(masks)):
         count = 0
-        for first in range(0, width, 56):
-            bits = _bits_from(packed, row * width + first, min(56, width - first))
-            end = count + count_ones(bits)
-            while True:  # two at a time and at least once, which leaves the processor few branches to guess
-                allowed[count], bits = first + trailing_zeros(bits), bits & bits - 1
-                allowed[count + 1], bits = first + trailing_zeros(bits), bits & bits - 1
-                count += 2
-                if not bits:
-                    break
-            count = end
-        actions[row] = allowed[int(uniforms[row] * count)] if count else 0
+        for word in short_range(words):
+            count += count_ones(_allowed_from(flat, row * width, width, word * WORD))
+        # Only selects and no branches from here on: the processor could not guess them.
+        left, first, bits, skipped = int(uniforms[row] * count), 0, 1, 0
+        for word in short_range(words):
+            allowed = _allowed_from(flat, row * width, width, word * WORD)
+            here = (left >= 0) & (left < count_ones(allowed))
+            first, bits, skipped = first + here * word * WORD, bits ^ -here & (bits ^ allowed), skipped + here * left
+            left -= count_ones(allowed)
+        for turn in range(3):
+            bits &= bits - (turn < skipped)
+        for _ in range(3, skipped):
+            bits &= bits - 1
+        actions[row] = first + trailing_zeros(bits)

@@ -34,6 +34,7 @@ NO_STEP_LIMIT = 2**63 - 1
 
 # Below this, handing games to another thread costs more than stepping them.
 _GAMES_WORTH_A_THREAD = 2048
+_SMALLEST_SHARE = 1024
 
 
 class Batch:
@@ -68,8 +69,8 @@ class Batch:
         self._raises_on_illegal = _episodes.raises_on_illegal(on_illegal)
         self._step_limit = _step_limit(self.rules, max_episode_steps)
         threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
-        threads = max(1, min(threads, self.size // _GAMES_WORTH_A_THREAD))
-        self._shares = list(itertools.pairwise(self.size * index // threads for index in range(threads + 1)))
+        self._helpers = max(1, min(threads, self.size // _GAMES_WORTH_A_THREAD)) - 1
+        self._shares = _shrinking_shares(self.size, self._helpers + 1)
         self._workers: dict[int, ThreadPoolExecutor] = {}  # by process: threads do not survive a fork
         self._warned = False
         self.episodes["random_state"] = np.random.default_rng().integers(2**64, size=self.size, dtype=np.uint64)
@@ -108,7 +109,7 @@ class Batch:
         step_rows = functools.partial(
             batched.step_rows, self.setups, self.positions, self.episodes, self._pool, self._step_limit, actions, out
         )
-        most_illegal = step_rows(0, self.size) if len(self._shares) == 1 else self._share(step_rows)
+        most_illegal = self._share(step_rows) if self._helpers else step_rows(0, self.size)
         if not self._warned and most_illegal >= _episodes.ILLEGAL_ACTIONS_BEFORE_WARNING:
             self._warned = True
             _episodes.warn_of_ignored_mask()
@@ -146,17 +147,21 @@ class Batch:
         )
 
     def _share(self, step_rows: Callable[[int, int], int]) -> int:
-        own_share, *other_shares = self._shares
-        jobs = [self._threads().submit(step_rows, *share) for share in other_shares]
+        shares = iter(self._shares)
+
+        def work() -> int:
+            return max(itertools.starmap(step_rows, shares), default=0)
+
+        jobs = [self._threads().submit(work) for _ in range(self._helpers)]
         try:
-            own = step_rows(*own_share)
+            own = work()
         finally:
             others = [job.result() for job in jobs]
         return max(own, *others)
 
     def _threads(self) -> ThreadPoolExecutor:
         if os.getpid() not in self._workers:
-            self._workers = {os.getpid(): ThreadPoolExecutor(len(self._shares) - 1)}
+            self._workers = {os.getpid(): ThreadPoolExecutor(self._helpers)}
         return self._workers[os.getpid()]
 
     def _read_starts(self, rows: Integers, deal: Any, layout: Any) -> tuple[Integers, dict[int, Records]]:
@@ -195,6 +200,14 @@ class Batch:
             if row >= 0:
                 raise _episodes.illegal_action_error(checked[row], f" in env {row}")
         return checked
+
+
+def _shrinking_shares(size: int, threads: int) -> list[tuple[int, int]]:
+    """Ranges of rows for whichever thread is free. The last are small, so that all finish together."""
+    edges = [0]
+    while edges[-1] < size:
+        edges.append(min(edges[-1] + max((size - edges[-1]) // (2 * threads), _SMALLEST_SHARE), size))
+    return list(itertools.pairwise(edges))
 
 
 def _step_limit(rules: Rules, max_episode_steps: int | None) -> int:

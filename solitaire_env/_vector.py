@@ -15,7 +15,7 @@ from solitaire_env._checks import brief, one_of, whole_number
 from solitaire_env._game import Game
 from solitaire_env._rules import Rules
 from solitaire_env.engine.batched import Outputs
-from solitaire_env.engine.episode import ENDING_NAMES, WON
+from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON
 from solitaire_env.engine.records import Floats, Integers
 from solitaire_env.rendering import render_view
 
@@ -150,12 +150,20 @@ def _batched_box(space: Any, count: int) -> Any:
     return batched
 
 
+def _names_of(endings: NDArray[np.uint8]) -> NDArray[np.object_]:
+    """Most games are still being played, and filling is several times as fast as looking each one up."""
+    names, ended = np.empty(len(endings), object), (endings != PLAYING).nonzero()
+    names.fill(ENDING_NAMES[PLAYING])
+    names[ended] = _ENDING_NAMES[endings[ended]]
+    return names
+
+
 def _values(out: Outputs) -> dict[str, Any]:
     return {
         "action_mask": out.masks,
         "is_success": out.endings == WON,
         "illegal_action": out.illegal,
-        "ending": _ENDING_NAMES.take(out.endings),
+        "ending": _names_of(out.endings),
         "deal": out.deals,
     }
 

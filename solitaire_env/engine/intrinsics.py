@@ -76,24 +76,29 @@ def broadcast(builder: Any, value: Any, lanes: int) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(index, lanes)(None))
 
 
-def _declare_flags(typing_context: Any, card: Any, sets: Any, flags: Any) -> Any:
-    lanes = len(sets.fields)
+def _declare_flags(typing_context: Any, card: Any, lead: Any, sets: Any, flags: Any) -> Any:
+    names = list(flags.fields)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = len(names)
         words, floats = ir.VectorType(ir.IntType(64), lanes), ir.VectorType(ir.FloatType(), lanes)
-        cards = broadcast(builder, args[0], lanes)
-        members = builder.and_(cards, builder.load(builder.bitcast(args[1], words.as_pointer()), align=8))
-        values = builder.uitofp(builder.icmp_unsigned("!=", members, words(None)), floats)
-        builder.store(values, builder.bitcast(args[2], floats.as_pointer()), align=4)
+        of_lead = ir.VectorType(ir.IntType(1), lanes)([int(name.startswith("lead_")) for name in names])
+        cards = builder.select(of_lead, broadcast(builder, args[1], lanes), broadcast(builder, args[0], lanes))
+        members = builder.and_(cards, builder.load(builder.bitcast(args[2], words.as_pointer()), align=8))
+        values = builder.select(builder.icmp_unsigned("!=", members, words(None)), floats(1.0), floats(None))
+        builder.store(values, builder.bitcast(args[3], floats.as_pointer()), align=4)
         return context.get_dummy_value()
 
-    return (numba.void(numba.int64, sets, flags), emit) if list(sets.fields) == list(flags.fields) else None
+    return (
+        (numba.void(numba.int64, numba.int64, sets, flags), emit) if list(sets.fields)[: len(names)] == names else None
+    )
 
 
-write_flags = cast(Callable[[int, Any, Any], None], intrinsic(_declare_flags))
-"""`write_flags(card, sets, flags)` tests a card against a record of card sets in one vector operation.
+write_flags = cast(Callable[[int, int, Any, Any], None], intrinsic(_declare_flags))
+"""`write_flags(card, lead, sets, flags)` tests two cards against a record of card sets in one vector operation.
 
-`flags` is a float32 record with the same field names. Each becomes 1 if its set has the card, or else 0.
+`flags` is a float32 record with the first fields of `sets`. Each becomes 1 if its set has the card, or else 0.
+The card is `lead` for the fields named `lead_...`.
 """
 
 

@@ -25,7 +25,7 @@ from solitaire_env.engine.jit import kernel
 from solitaire_env.engine.listing import accepted_by_tableau
 from solitaire_env.engine.loops import short_range
 from solitaire_env.engine.play import accepted_down, accepted_up, cards_home, waste_top, wholly_home
-from solitaire_env.engine.records import UNLIMITED, Floats, Position, RulesRecord, record_of
+from solitaire_env.engine.records import MAX_COLUMNS, MAX_FACE_DOWN, UNLIMITED, Floats, Position, RulesRecord, record_of
 from solitaire_env.engine.tableau import all_leads
 
 COMPACT, FULL, OPEN = range(3)
@@ -33,22 +33,23 @@ MAX_IDLE_REDEALS = 3
 
 
 _CARD_FLAGS = ("goes_up", "goes_down", "unneeded", "takes_run")
-_TOP_FLAGS = ("takes_waste", "empty")
-_LEAD_FLAGS = ("lead_fits_column", "lead_fits_waste")
+_COLUMN_FLAGS = (*_CARD_FLAGS, "takes_waste", "empty", "lead_fits_column", "lead_fits_waste")
 
 CARD = record_of(np.float32, "rank", "colour", "suit")
 COUNTS = record_of(np.float32, "stock", "waste", "redeals_left", "idle_redeals", "face_down", "home")
 TALON_CARD = np.dtype([("card", CARD), ("in_waste", np.float32)])
 WASTE_CARD = np.dtype([("card", CARD), ("flags", record_of(np.float32, *_CARD_FLAGS)), ("fits_column", np.float32)])
+_FACE_DOWN = record_of(np.float32, "face_down", "any_face_down")
 COLUMN = np.dtype(
     [
         ("top", CARD),
-        ("flags", record_of(np.float32, *_CARD_FLAGS)),
-        ("top_flags", record_of(np.float32, *_TOP_FLAGS)),
-        ("lead_flags", record_of(np.float32, *_LEAD_FLAGS)),
-        *((name, np.float32) for name in ("lead_rank", "lead_colour", "face_up", "face_down", "any_face_down")),
+        ("flags", record_of(np.float32, *_COLUMN_FLAGS)),
+        *((name, np.float32) for name in ("lead_rank", "lead_colour", "face_up")),
+        ("beneath", _FACE_DOWN),
     ]
 )
+_PILE_HEIGHTS = np.dtype([("first", np.float32, SUITS), ("second", np.float32, SUITS)])
+_pile_heights_at = record_viewer(_PILE_HEIGHTS)
 CARD_WIDTH, WASTE_CARD_WIDTH, TALON_CARD_WIDTH, COLUMN_WIDTH = (
     record.itemsize // np.float32().itemsize for record in (CARD, WASTE_CARD, TALON_CARD, COLUMN)
 )
@@ -71,17 +72,17 @@ _CARD_CODES[:DECK] = [
 ]
 _THIRTEENTHS = np.arange(RANKS + 1, dtype=np.float32) / RANKS
 _ONE = np.float32(1)
+# By the number of columns, then the number of cards.
+_FACE_DOWN_CODES = np.array(
+    [
+        [(min(count * (_ONE / np.float32(max(columns - 1, 1))), 1), count > 0) for count in range(MAX_FACE_DOWN + 1)]
+        for columns in range(MAX_COLUMNS + 1)
+    ],
+    _FACE_DOWN,
+)
 
 # For each flag, the cards that raise it.
-_new_card_sets = stack_allocator(
-    np.dtype(
-        [
-            ("flags", record_of(np.int64, *_CARD_FLAGS)),
-            ("top_flags", record_of(np.int64, *_TOP_FLAGS)),
-            ("lead_flags", record_of(np.int64, *_LEAD_FLAGS)),
-        ]
-    )
-)
+_new_card_sets = stack_allocator(record_of(np.int64, *_COLUMN_FLAGS))
 
 
 @kernel
@@ -92,13 +93,13 @@ def _share(part: int, whole: int) -> np.float32:
 @kernel
 def _find_card_sets(position: Position, rules: RulesRecord, sets: Any) -> None:
     waste = waste_top(position)
-    sets.flags.goes_up, sets.flags.goes_down = accepted_up(position, rules), accepted_down(position, rules)
-    sets.flags.unneeded = EVERY_CARD & ~parents_of(EVERY_CARD & ~wholly_home(position, rules))
-    sets.flags.takes_run = parents_of(all_leads(position.face_up))
-    sets.top_flags.takes_waste = parents_of_top(waste) | (only(NO_CARD) if waste & rules.fill else 0)
-    sets.top_flags.empty = only(NO_CARD)
-    sets.lead_flags.lead_fits_column = accepted_by_tableau(position, rules)
-    sets.lead_flags.lead_fits_waste = children_of_top(waste)
+    sets.goes_up, sets.goes_down = accepted_up(position, rules), accepted_down(position, rules)
+    sets.unneeded = EVERY_CARD & ~parents_of(EVERY_CARD & ~wholly_home(position, rules))
+    sets.takes_run = parents_of(all_leads(position.face_up))
+    sets.takes_waste = parents_of_top(waste) | (only(NO_CARD) if waste & rules.fill else 0)
+    sets.empty = only(NO_CARD)
+    sets.lead_fits_column = accepted_by_tableau(position, rules)
+    sets.lead_fits_waste = children_of_top(waste)
 
 
 @kernel
@@ -117,17 +118,17 @@ def _write_counts(position: Position, rules: RulesRecord, out: Floats, start: in
 
 @kernel
 def _write_foundations(position: Position, out: Floats, start: int) -> None:
+    heights, first, second = _pile_heights_at(out, start), position.up, position.up_twice | position.down
     for suit in range(SUITS):
-        second_pile = (position.up_twice | position.down) & whole_suit(suit)
-        out[start + suit] = _THIRTEENTHS[count_ones(position.up & whole_suit(suit))]
-        out[start + SUITS + suit] = _THIRTEENTHS[count_ones(second_pile)]
+        heights.first[suit] = _THIRTEENTHS[count_ones(first & whole_suit(suit))]
+        heights.second[suit] = _THIRTEENTHS[count_ones(second & whole_suit(suit))]
 
 
 @kernel
 def _write_waste_card(card: int, sets: Any, values: Any) -> None:
     copy_record(_CARD_CODES[card], values.card)
-    write_flags(only(card), sets.flags, values.flags)
-    values.fits_column = only(card) & sets.lead_flags.lead_fits_column != 0
+    write_flags(only(card), 0, sets, values.flags)
+    values.fits_column = only(card) & sets.lead_fits_column != 0
 
 
 @kernel
@@ -144,20 +145,17 @@ def _write_waste(position: Position, rules: RulesRecord, sets: Any, out: Floats,
 
 @kernel
 def _write_columns(position: Position, rules: RulesRecord, sets: Any, out: Floats, start: int) -> None:
-    per_face_down = _share(1, rules.columns - 1)
+    face_down_codes = _FACE_DOWN_CODES[rules.columns]
     for column in short_range(rules.columns):
-        run, face_down = position.face_up[column], position.face_down[column]
+        run = position.face_up[column]
         top = lowest_card(run | only(NO_CARD))
         lead = highest_card(run | only(top))
         values = column_at(out, start + column * COLUMN_WIDTH)
         copy_record(_CARD_CODES[top], values.top)
-        write_flags(only(top), sets.flags, values.flags)
-        write_flags(only(top), sets.top_flags, values.top_flags)
-        write_flags(only(lead), sets.lead_flags, values.lead_flags)
+        write_flags(only(top), only(lead), sets, values.flags)
         values.lead_rank, values.lead_colour = _CARD_CODES[lead].rank, _CARD_CODES[lead].colour
         values.face_up = _THIRTEENTHS[count_ones(run)]
-        values.face_down = min(np.float32(face_down) * per_face_down, _ONE)
-        values.any_face_down = min(np.float32(face_down), _ONE)
+        copy_record(face_down_codes[np.uint8(position.face_down[column])], values.beneath)
 
 
 @kernel

@@ -38,7 +38,8 @@ def _read_columns(observation: Floats, setup: Setup, position: Position) -> None
         cards, run = observation[plan.face_up + column * DECK :], 0
         for card in range(DECK):
             run |= (cards[card] > 0) << card
-        face_down = _count(column_at(observation, plan.columns + column * COLUMN_WIDTH).face_down, columns - 1)
+        beneath = column_at(observation, plan.columns + column * COLUMN_WIDTH).beneath
+        face_down = _count(beneath.face_down, columns - 1)
         position.face_up[column], position.face_down[column] = run, face_down
         position.face_down_total += face_down
 
