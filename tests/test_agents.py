@@ -9,9 +9,11 @@ import pytest
 
 from plain_rules import PlainGame, column, split
 from solitaire_agents import AGENTS, load
-from solitaire_agents._agent import play_out
+from solitaire_agents._agent import play_many, play_out
 from solitaire_agents._weights import DATA
+from solitaire_agents.players.trials import TRIAL, try_game
 from solitaire_env import VARIANTS, Game
+from solitaire_env._notation import plain_moves
 from support import names, position, wander
 
 MAIN_VARIANTS = ["gargantua", "gilbert", "klondike"]
@@ -84,11 +86,59 @@ def test_search_finds_a_win_that_its_guide_misses():
 
 
 def test_search_takes_a_card_back_from_a_foundation_at_a_dead_end():
-    piles = {"up": ["QC", "KS", "JD", "8H"]}
-    game = position("klondike:columns=2", "KC QH QD TH 9H JH", "KH KD", face_down=[5, 1], foundations=piles)
+    piles = {"up": ["QC", "KS", "KD", "9H"]}
+    game = position("klondike:columns=2", "KC QH TH JH", "KH", face_down=[3, 0], foundations=piles)
     assert game.useful_moves() == []
     assert load("heuristic", game.rules).choose(game) is None
-    assert list(map(str, play_out(load("search", game.rules), game).moves[:2])) == ["QC:up-t2", "JH:t1-t2"]
+    ending, moves = play_out(load("search", game.rules), game.copy())
+    assert (ending, list(map(str, moves[:2]))) == ("won", ["QC:up-t2", "JH:t1-t2"])
+    for move in moves:
+        game.play(move)
+    assert game.won
+
+
+@pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+def test_the_moves_of_a_search_game_replay_and_owe_nothing_to_unseen_cards(variant):
+    agent, twin = quick("search", variant), quick("search", variant)
+    for deal in range(10_000, 10_004):
+        played, game = Game(variant, deal), Game(variant, deal)
+        for seed, move in enumerate(play_out(agent, played).moves):
+            assert twin.choose(game.resample(seed)) == move
+            game.play(move)
+        assert game.layout() == played.layout()
+
+
+@pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+def test_each_outcome_in_a_trial_is_that_of_the_guides_game_after_the_move(variant):
+    guide, trials, checked = load("ppo", variant), np.zeros(500, TRIAL), Counter()
+    for deal in range(20_000, 20_030):
+        for trial in trials[: try_game(guide._players, guide._setups, deal, 20.0, trials)][::7]:
+            for move, outcome in zip(trial["moves"][: trial["count"]], trial["outcomes"], strict=False):
+                game = Game._holding(guide.rules, trial["position"][np.newaxis].copy(), None)
+                for plain in plain_moves(int(move)):
+                    game.play(plain)
+                while game.face_down_cards and (chosen := first_favourite(guide, game)):
+                    for plain in chosen:
+                        game.play(plain)
+                if game.face_down_cards:
+                    turned = 1 - game.face_down_cards / Game(variant).face_down_cards
+                    assert outcome == pytest.approx(0.2 * turned)
+                else:
+                    assert outcome in (1, np.float32(0.2))
+                checked[outcome == 1] += 1
+    assert checked[True] > 5 < checked[False]
+
+
+def first_favourite(guide, game):
+    scores = guide._rate(game)
+    return plain_moves(max(scores, key=scores.get)) if scores else []
+
+
+def test_the_solvers_plans_win_games_that_the_playouts_alone_lose():
+    search = quick("search", "gilbert")
+    deals = [Game("gilbert", deal) for deal in range(10_000, 10_080)]
+    alone, _ = play_many(search, deals)
+    assert any(play_out(search, game).ending == "won" for game, won in zip(deals, alone, strict=True) if not won)
 
 
 def test_rules_of_ones_own_get_every_agent_but_the_network():

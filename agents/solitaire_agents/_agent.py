@@ -45,8 +45,7 @@ class Agent(ABC):
         self._check(game)
         if self._plan and (planned := self._plan.get(game._view())):
             return planned
-        packed = self._decide(game)
-        moves = self._way_out(game) if packed == NO_MOVE else plain_moves(packed)
+        moves = self._next_moves(game)
         if len(moves) > 1:  # such as the draws towards a stock card: it keeps to its choice while it makes them
             self._plan, ahead = {}, game.copy()
             for move in moves:
@@ -54,9 +53,9 @@ class Agent(ABC):
                 ahead.play(move)
         return moves[0] if moves else None
 
-    def _way_out(self, game: Game) -> list[Move]:
-        """Moves to make when its mask has none."""
-        return []
+    def _next_moves(self, game: Game) -> list[Move]:
+        packed = self._decide(game)
+        return [] if packed == NO_MOVE else plain_moves(packed)
 
     @abstractmethod
     def _decide(self, game: Game) -> PackedMove: ...
@@ -91,16 +90,9 @@ class CompiledAgent(Agent):
 
     def _play_out(self, game: Game) -> "Playout":
         self._check(game)
-        played, moves = np.empty(game.rules.step_limit, np.int64), list[Move]()
-        while True:
-            ending, count = play_game(self._players, self._setups, game._positions, self._seed, played[len(moves) :])
-            moves += map(unpack_move, played[:count].tolist())
-            way_out = self._way_out(game)[: len(played) - len(moves)] if ending in (NO_MOVES, GAVE_UP) else []
-            if not way_out:
-                return Playout(ENDING_NAMES[ending], moves)
-            for move in way_out:
-                game.play(move)
-            moves += way_out
+        played = np.empty(game.rules.step_limit, np.int64)
+        ending, count = play_game(self._players, self._setups, game._positions, self._seed, played)
+        return Playout(ENDING_NAMES[ending], list(map(unpack_move, played[:count].tolist())))
 
     def _rate(self, game: Game) -> dict[PackedMove, float]:
         moves, scores = np.empty(MAX_MOVES, np.int64), np.empty(MAX_MOVES, np.float32)
@@ -115,8 +107,10 @@ class Playout(NamedTuple):
 
 def play_out(agent: Chooser, game: Game) -> Playout:
     """Let the agent play the game, in place, until the env would end the episode."""
-    if isinstance(agent, CompiledAgent):
-        return agent._play_out(game)
+    return agent._play_out(game) if isinstance(agent, CompiledAgent) else play_by_choosing(agent, game)
+
+
+def play_by_choosing(agent: Chooser, game: Game) -> Playout:
     mask = agent._env_moves if isinstance(agent, Agent) else "all"
     moves: list[Move] = []
     while (end := _ending(game, mask, len(moves))) is None:

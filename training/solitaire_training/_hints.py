@@ -8,7 +8,7 @@ import numpy as np
 
 from solitaire_agents._agent import CompiledAgent
 from solitaire_agents._load import strongest_guide
-from solitaire_agents.players.rollouts import count_wins
+from solitaire_agents.players.playouts import count_wins
 from solitaire_env import Game, Move
 from solitaire_env._checks import whole_number
 from solitaire_env._deals import seed_word

@@ -6,28 +6,22 @@ import numpy as np
 
 from solitaire_agents.players.heuristic import HEURISTIC
 from solitaire_agents.players.network import NETWORK
-from solitaire_agents.players.scoring import Player, new_scores, score_moves
-from solitaire_env.engine.chance import new_generator
-from solitaire_env.engine.dealing import resample, visible_digest
-from solitaire_env.engine.intrinsics import copy_record, stack_allocator
-from solitaire_env.engine.jit import entry, implement, kernel
-from solitaire_env.engine.listing import list_moves
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.moves import PackedMove
-from solitaire_env.engine.play import look_through_stock, play
-from solitaire_env.engine.records import (
-    UNLIMITED,
-    Floats,
-    Integers,
-    MoveList,
-    Position,
-    Records,
-    RulesRecord,
-    new_move_list,
-    new_position,
+from solitaire_agents.players.playouts import (
+    MAX_CANDIDATES,
+    World,
+    enter_world,
+    favourite,
+    new_world,
+    play_out,
+    reshuffle,
+    wins_in_a_rush,
+    worth,
 )
-
-MAX_CANDIDATES = 8
+from solitaire_agents.players.scoring import Player, score_moves
+from solitaire_env.engine.intrinsics import stack_allocator
+from solitaire_env.engine.jit import implement, kernel
+from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.records import Floats, MoveList, Position, RulesRecord
 
 SETTINGS = np.dtype(
     [
@@ -62,38 +56,10 @@ _new_race = stack_allocator(np.dtype([("count", np.int64), ("runners", _CANDIDAT
 
 
 @kernel
-def _favourite(scores: Floats, count: int) -> int:
-    best = 0
-    for index in short_range(count):
-        best = index if scores[index] > scores[best] else best
-    return best
-
-
-@kernel
-def _play_out(guide: Player, start: Position, rules: RulesRecord, move: PackedMove) -> tuple[bool, int, int]:
-    """Make the move, then the guide's. Return whether that won, the cards left face down, and the moves made."""
-    position, moves, scores, direct = new_position(), new_move_list(), new_scores().values, rules.passes == UNLIMITED
-    copy_record(start, position)
-    play(position, rules, move)
-    if direct:
-        look_through_stock(position, rules)
-    made = 1
-    while position.face_down_total or position.talon_size:
-        list_moves(position, rules, True, direct, moves)
-        if moves.count == 0:
-            return False, position.face_down_total, made
-        if moves.count > 1:
-            score_moves(guide, position, rules, moves, scores)
-        play(position, rules, moves.items[_favourite(scores, moves.count)])
-        made += 1
-    return True, 0, made
-
-
-@kernel
 def _enter_candidates(settings: Any, scores: Floats, count: int, race: Any) -> None:
-    best_score, race.count = scores[_favourite(scores, count)], 0
+    best_score, race.count = scores[favourite(scores, count)], 0
     while race.count < min(count, settings.candidates):
-        index = _favourite(scores, count)
+        index = favourite(scores, count)
         if scores[index] < best_score - settings.score_range:
             break
         runner = race.runners[race.count]
@@ -105,19 +71,18 @@ def _enter_candidates(settings: Any, scores: Floats, count: int, race: Any) -> N
 
 
 @kernel
-def _run_lap(player: Player, world: Position, rules: RulesRecord, moves: MoveList, race: Any) -> int:
-    spent = 0
-    for runner in race.runners[: race.count]:
+def _run_lap(player: Player, world: World, rules: RulesRecord, moves: MoveList, race: Any) -> None:
+    reshuffle(world, rules)
+    for place in short_range(race.count):
+        runner, ending = race.runners[place], world.endings[place]
         if runner.alive:
-            won, face_down, made = _play_out(player.guide, world, rules, moves.items[runner.index])
-            runner.outcome = 1 if won else player.settings.partial_credit * (1 - face_down / rules.dealt_face_down)
+            play_out(player.guide, world, rules, moves.items[runner.index], place)
+            runner.outcome = worth(ending, rules, player.settings.partial_credit)
             runner.total += runner.outcome
-            runner.losses += not won
-            spent += made
+            runner.losses += not ending.won
     for runner in race.runners[: race.count]:
         for other in short_range(race.count):
             runner.spread[other] += (runner.outcome - race.runners[other].outcome) ** 2
-    return spent
 
 
 @kernel
@@ -137,18 +102,17 @@ def _drop_stragglers(settings: Any, race: Any) -> tuple[int, int]:
 
 
 @kernel
-def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
-    """The race's winner scores 0, and every other move below that."""
-    settings, race, world, generator = player.settings, _new_race(), new_position(), new_generator()
+def _winner(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> int:
+    settings, race, world = player.settings, _new_race(), new_world()
+    certain = position.face_down_total + position.talon_size - position.talon_seen <= 1
+    if certain and position.face_down_total == 0 and wins_in_a_rush(position, rules):
+        return 0
     score_moves(player.guide, position, rules, moves, scores)
     _enter_candidates(settings, scores, moves.count, race)
-    generator.random_state = visible_digest(position, rules, settings.seed)
-    copy_record(position, world)
-    certain = position.face_down_total + position.talon_size - position.talon_seen <= 1
-    leader, alive, spent, laps = 0, race.count, 0, 0
-    while alive > 1 and spent < settings.budget:
-        resample(world, rules, generator)
-        spent += _run_lap(player, world, rules, moves, race)
+    enter_world(world, position, rules, settings.seed, True)
+    leader, alive, laps = 0, race.count, 0
+    while alive > 1 and world.spent < settings.budget:
+        _run_lap(player, world, rules, moves, race)
         if certain:  # more laps would only repeat this one
             for runner in race.runners[: race.count]:
                 runner.total += runner.outcome * settings.budget
@@ -156,23 +120,15 @@ def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveLi
         leader, alive = _drop_stragglers(settings, race)
         if certain or (laps >= settings.easy_wins and race.runners[leader].losses == 0):
             break
+    return int(race.runners[leader].index)
+
+
+@kernel
+def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
+    winner = _winner(player, position, rules, moves, scores)
     scores[: moves.count] = -1
-    scores[race.runners[leader].index] = 0
+    scores[winner] = 0
 
 
 for _guide in (HEURISTIC, NETWORK):
     implement(score_moves, search_record(_guide), _score)
-
-
-@entry
-def count_wins(
-    guides: Records, setups: Records, positions: Records, moves: Integers, seed: np.uint64, laps: int, wins: Integers
-) -> None:
-    """Add to `wins` how often the guide wins after each move, over the same `laps` reshuffles."""
-    world, generator, rules = new_position(), new_generator(), setups[0].rules
-    generator.random_state = visible_digest(positions[0], rules, seed)
-    copy_record(positions[0], world)
-    for _ in range(laps):
-        resample(world, rules, generator)
-        for index in range(len(moves)):
-            wins[index] += _play_out(guides[0], world, rules, moves[index])[0]

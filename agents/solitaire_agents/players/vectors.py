@@ -1,6 +1,6 @@
 """Vector instructions for the network and its inputs. They work only inside kernels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import numba
@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 from solitaire_env.engine.intrinsics import broadcast
 from solitaire_env.engine.records import Floats
 
-_FLOAT = ir.FloatType()
+_FLOAT, _WORD = ir.FloatType(), ir.IntType(64)
 
 
 def _declare_spread(typing_context: Any, word: Any, record: Any) -> Any:
@@ -26,6 +26,19 @@ def _declare_spread(typing_context: Any, word: Any, record: Any) -> Any:
 
 spread_bytes = cast(Callable[[int, Any], None], intrinsic(_declare_spread))
 """`spread_bytes(word, record)` writes a word's eight bytes, lowest first, to a record of eight floats."""
+
+
+def _each_nonzero(builder: Any, values: Any, count: int) -> Iterator[Any]:
+    """Emit loops over the indices of the floats that are not zero. The caller emits each loop's body."""
+    for first in range(0, count, _WORD.width):
+        block = ir.VectorType(_FLOAT, min(count - first, _WORD.width))
+        loaded = builder.load(builder.bitcast(builder.gep(values, [_WORD(first)]), block.as_pointer()), align=4)
+        bits = builder.bitcast(builder.fcmp_ordered("!=", loaded, block(None)), ir.IntType(block.count))
+        left = cgutils.alloca_once_value(builder, builder.zext(bits, _WORD))
+        with cgutils.for_range(builder, builder.ctpop(builder.load(left))):
+            indices = builder.load(left)
+            builder.store(builder.and_(indices, builder.sub(indices, _WORD(1))), left)
+            yield builder.add(builder.cttz(indices, cgutils.true_bit), _WORD(first))
 
 
 def _declare_layer(typing_context: Any, inputs: Any, weights: Any, start: Any, out: Any, rectify: Any) -> Any:
@@ -44,9 +57,10 @@ def _declare_layer(typing_context: Any, inputs: Any, weights: Any, start: Any, o
 
         zero = context.get_constant(numba.intp, 0)
         total = cgutils.alloca_once_value(builder, builder.load(row_at(start, zero), align=4))
-        with cgutils.for_range(builder, zero.type(rows)) as loop:
-            value = builder.load(builder.gep(builder.bitcast(inputs, _FLOAT.as_pointer()), [loop.index]))
-            product = builder.fmul(broadcast(builder, value, width), builder.load(row_at(weights, loop.index), align=4))
+        inputs = builder.bitcast(inputs, _FLOAT.as_pointer())
+        for index in _each_nonzero(builder, inputs, rows):
+            value = builder.load(builder.gep(inputs, [index]))
+            product = builder.fmul(broadcast(builder, value, width), builder.load(row_at(weights, index), align=4))
             builder.store(builder.fadd(builder.load(total), product), total)
         sums = builder.load(total)
         rectified = builder.select(builder.fcmp_ordered(">", sums, row_type(None)), sums, row_type(None))
@@ -62,5 +76,6 @@ linear_layer = cast(Callable[[Any, Floats, Floats, Floats, bool], None], intrins
 """`linear_layer(inputs, weights, start, out, rectify)` sets `out = start + inputs @ weights`, then ReLU if asked.
 
 The arrays are fields of records, so their sizes are known and the sums stay in registers. `inputs` may be a
-record of floats. The order of the sums is fixed, so every machine gets the same result.
+record of floats. Most inputs are zero, and are skipped. The order of the sums is fixed, so
+every machine gets the same result.
 """
