@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -71,6 +72,39 @@ def test_imitation_and_fine_tuning_start_from_a_policy_that_plays(tmp_path):
     assert plain["curve"][0]["high"] < copied["curve"][0]["low"]
     assert tuned["curve"][0]["win_rate"] == evaluate("ppo", "gargantua", VALIDATION_DEALS[:50]).win_rate.value
     assert tuned["started_from"]["command"].startswith("solitaire train")
+
+
+def test_practice_improves_a_policy_that_has_hardly_learnt(tmp_path):
+    changes = {"steps": 1, "evaluation_deals": 300, "evaluations": 1, "practice_games": 4000}
+    run = train(TrainingSettings("gilbert", **SMALL_RUN | changes), tmp_path)
+    before, after = run["curve"][-2:]
+    assert (before["practice_games"], after["practice_games"]) == (0, 4000)
+    assert before["high"] < after["low"]
+
+
+def test_practice_resumes_from_its_checkpoint(tmp_path, monkeypatch, capsys):
+    from solitaire_training.sb3 import _practice
+
+    monkeypatch.setattr(_practice, "_MOST_GAMES_IN_A_ROUND", 5)
+    settings, play_round, rounds = dataclasses.replace(SMALL, practice_games=20), _practice._play_round, []
+
+    def interrupt_the_second(*args):
+        rounds.append(args)
+        if len(rounds) == 2:
+            signal.raise_signal(signal.SIGINT)
+        return play_round(*args)
+
+    monkeypatch.setattr(_practice, "_play_round", interrupt_the_second)
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, tmp_path)
+    assert train(settings, tmp_path, resume=True)["practice_games"] == 20
+    assert len(rounds) == 4
+    assert "practice game 10" in " ".join(capsys.readouterr().err.split())
+
+
+def test_practice_is_refused_for_a_policy_that_cannot_have_it():
+    with pytest.raises(ValueError, match="practice_games needs ppo-scorer"):
+        TrainingSettings("gilbert", learner="ppo-mlp", practice_games=1)
 
 
 def test_a_policy_that_sees_hidden_cards_is_labelled(tmp_path):

@@ -72,7 +72,9 @@ def _plot_curves(path: Path, games: dict[str, dict[str, Runs]], greedy: dict[str
 
 
 def _plot_learner(axes: Axes, label: str, runs: Runs, colour: str) -> None:
-    curves = [{point["steps"]: point["win_rate"] for point in run["curve"]} for run in runs]
+    curves = [
+        {point["steps"]: point["win_rate"] for point in run["curve"] if not point["practice_games"]} for run in runs
+    ]
     steps = [step for step in curves[0] if all(step in curve for curve in curves)]
     means, lows, highs = zip(*(across_seeds([curve[step] for curve in curves]) for step in steps), strict=True)
     axes.plot(steps, means, color=colour, label=label)

@@ -53,4 +53,7 @@ def best_of(run: dict[str, Any]) -> str:
     """A sentence about the policy that the run kept."""
     best = max(reversed(run["curve"]), key=lambda point: point["win_rate"])
     rate = Estimate(best["win_rate"], best["low"], best["high"])
-    return f"the policy of step {best['steps']:,} wins {rate} of {best['validation_deals']:,} validation deals."
+    origin = f"step {best['steps']:,}" + f" and {best['practice_games']:,} practice games" * bool(
+        best["practice_games"]
+    )
+    return f"the policy of {origin} wins {rate} of {best['validation_deals']:,} validation deals."

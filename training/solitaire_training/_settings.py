@@ -37,11 +37,12 @@ class TrainingSettings:
         envs: games played side by side.
         learning_rate, batch_size, gamma: as in Stable-Baselines3.
         rollout, epochs, gae_lambda, entropy: PPO's `n_steps`, `n_epochs`, `gae_lambda` and `ent_coef`.
-        evaluations: how many times to evaluate during the run, besides once at its start.
+        evaluations: how many times to evaluate during the run, besides once at its start; and again in practice.
         evaluation_deals: validation deals for each evaluation.
         start_from: "ppo", or a folder of weights from the same learner, to fine-tune.
         imitate: an agent, such as "search", whose games PPO's policy first learns to copy.
         imitation_games: how many of those games.
+        practice_games: games after PPO's steps, in which the move scorer learns from playouts of its likely moves.
     """
 
     variant: str
@@ -67,6 +68,7 @@ class TrainingSettings:
     start_from: str | None = None
     imitate: str | None = None
     imitation_games: int = 500
+    practice_games: int = 0
 
     def __post_init__(self) -> None:
         rules = get_rules(self.variant)
@@ -87,6 +89,9 @@ class TrainingSettings:
             raise ValueError(f"{PPO_SCORER} reads observation='full'. For {self.observation!r} use {PPO_MLP}.")
         if self.learner == DQN_MLP and self.imitate:
             raise ValueError(f"Only PPO can imitate an agent. Use {PPO_SCORER} or {PPO_MLP}.")
+        playouts_fit = (self.learner, self.moves, self.stock) == (PPO_SCORER, "useful", best_stock_option(rules))
+        if self.practice_games and not playouts_fit:
+            raise ValueError(f"practice_games needs {PPO_SCORER} with its default moves and stock. Leave those out.")
 
     def _check_numbers(self) -> None:
         for name, low, high in (
@@ -99,6 +104,7 @@ class TrainingSettings:
             ("evaluations", 1, 10**5),
             ("evaluation_deals", 1, len(VALIDATION_DEALS)),
             ("imitation_games", 1, 20_000),
+            ("practice_games", 0, 10**10),
         ):
             object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
         for name in ("learning_rate", "gamma", "gae_lambda", "entropy"):

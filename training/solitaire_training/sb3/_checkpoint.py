@@ -56,7 +56,8 @@ def write_checkpoint(folder: Path, learner: Learner, run: dict[str, Any]) -> Non
     arrays["torch_random"] = torch.get_rng_state().numpy()
     if learner.device.type == "cuda":
         arrays["cuda_random"] = torch.cuda.get_rng_state(learner.device).numpy()
-    write_atomically(folder / _PATTERN.replace("*", f"{learner.num_timesteps:014d}"), pack_arrays(arrays))
+    order = learner.num_timesteps + run["practice_games"]
+    write_atomically(folder / _PATTERN.replace("*", f"{order:014d}"), pack_arrays(arrays))
     for old in checkpoints_in(folder)[_KEPT:]:
         old.unlink()
 

@@ -28,6 +28,7 @@ from solitaire_training._settings import TrainingSettings
 from solitaire_training.sb3._checkpoint import checkpoints_in, read_checkpoint, restore, write_checkpoint
 from solitaire_training.sb3._imitation import imitate, load_teacher
 from solitaire_training.sb3._learners import Learner, describe, make_learner, set_weights, weights_of
+from solitaire_training.sb3._practice import practise
 
 CHECKPOINT_SECONDS = 30.0
 
@@ -73,13 +74,14 @@ def train(
             check_run_folder(folder, settings, resume, overwrite)
             checkpoint = read_checkpoint(folder) if resume else None
             run: dict[str, Any] = {"settings": dataclasses.asdict(settings), "command": command, "steps": 0}
-            run |= {"cpu_seconds": 0.0, "started_from": ancestor, "curve": []}
+            run |= {"practice_games": 0, "cpu_seconds": 0.0, "started_from": ancestor, "curve": []}
             if checkpoint:
                 run = checkpoint.state["run"] | {"settings": run["settings"]}
             keeper = _Keeper(folder, settings, run, checkpoint_seconds)
             if checkpoint:
                 restore(learner, checkpoint)
-                notify(f"{folder}: resuming from step {learner.num_timesteps:,} of {settings.steps:,}.")
+                practice = f", and practice game {run['practice_games']:,}" if run["practice_games"] else ""
+                notify(f"{folder}: resuming from step {learner.num_timesteps:,} of {settings.steps:,}{practice}.")
             else:
                 if resume:
                     notify(f"{folder}: no checkpoint yet, so starting from step 0.")
@@ -117,7 +119,19 @@ class _Keeper(BaseCallback):
                 remaining = self.settings.steps - learner.num_timesteps
                 log_interval = 1 if hasattr(learner, "rollout_buffer") else self.settings.envs
                 learner.learn(remaining, callback=self, reset_num_timesteps=False, log_interval=log_interval)
+            if self.run["practice_games"] < self.settings.practice_games:
+                self._tend(finished=False)
+                self._practise()
             self._tend(finished=True)
+
+    def _practise(self) -> None:
+        policy: Any = self._learner.policy
+        done, games = self.run["practice_games"], self.settings.practice_games
+        task = self._bar.add_task("practice games", total=games, completed=done)
+        for played in practise(policy, self._agent, done, games):
+            self.run["practice_games"] = played
+            self._bar.update(task, completed=played)
+            self._tend(finished=False)
 
     def _on_step(self) -> bool:
         return True
@@ -128,9 +142,10 @@ class _Keeper(BaseCallback):
     def _tend(self, finished: bool) -> None:
         steps, curve = self._learner.num_timesteps, self.run["curve"]
         self._bar.update(self._task, completed=min(steps, self.settings.steps))
-        due = not curve or self._stage(steps) > self._stage(curve[-1]["steps"])
+        point = {"steps": steps, "practice_games": self.run["practice_games"]}
+        due = not curve or self._stage(point) > self._stage(curve[-1])
         if due:
-            self._evaluate(steps)
+            self._evaluate(point)
         if due or finished or self._signals or time.monotonic() - self._last_saved >= self._interval:
             self.run |= {"steps": steps, "cpu_seconds": self._cpu_seconds()}
             write_checkpoint(self.folder, self._learner, self.run)
@@ -140,24 +155,27 @@ class _Keeper(BaseCallback):
             notify(f"Stopped at step {steps:,}, with a checkpoint in {self.folder}. Add --resume to go on.")
             raise _Stopped
 
-    def _stage(self, steps: int) -> int:
-        return steps * self.settings.evaluations // self.settings.steps
+    def _stage(self, point: dict[str, Any]) -> tuple[int, int]:
+        count, games = self.settings.evaluations, max(self.settings.practice_games, 1)
+        return point["steps"] * count // self.settings.steps, point["practice_games"] * count // games
 
     def _cpu_seconds(self) -> float:
         return round(float(time.process_time() - self._cpu_origin), 1)
 
-    def _evaluate(self, steps: int) -> None:
+    def _agent(self) -> Any:
+        return policy_agent("validation", self._rules, describe(self.settings), weights_of(self._learner), 0)
+
+    def _evaluate(self, point: dict[str, Any]) -> None:
         description, weights, deals = describe(self.settings), weights_of(self._learner), self.settings.evaluation_deals
-        agent = policy_agent("validation", self._rules, description, weights, 0)
-        rate = evaluate(agent, self._rules, VALIDATION_DEALS[:deals]).win_rate
-        point = {"steps": steps, "cpu_seconds": self._cpu_seconds(), "validation_deals": deals}
+        rate = evaluate(self._agent(), self._rules, VALIDATION_DEALS[:deals]).win_rate
+        point |= {"cpu_seconds": self._cpu_seconds(), "validation_deals": deals}
         point |= {"win_rate": rate.value, "low": rate.low, "high": rate.high}
         if all(rate.value >= earlier["win_rate"] for earlier in self.run["curve"]):
             origin = {key: self.run[key] for key in ("command", "settings", "started_from")}
             save_policy(self.folder, self._rules, description | origin | {"seed": self.settings.seed} | point, weights)
         self.run["curve"].append(point)
         self._learner.logger.record("eval/success_rate", rate.value)
-        self._learner.logger.dump(steps)
+        self._learner.logger.dump(point["steps"])
         self._bar.update(self._task, description=f"{self.settings.variant}, validation {rate.value:5.1%}")
 
 
