@@ -100,6 +100,8 @@ def test_practice_resumes_from_its_checkpoint(tmp_path, monkeypatch, capsys):
     assert train(settings, tmp_path, resume=True)["practice_games"] == 20
     assert len(rounds) == 4
     assert "practice game 10" in " ".join(capsys.readouterr().err.split())
+    with pytest.raises(ValueError, match="its steps cannot change"):
+        train(dataclasses.replace(settings, steps=2 * settings.steps), tmp_path, resume=True)
 
 
 def test_practice_is_refused_for_a_policy_that_cannot_have_it():

@@ -11,7 +11,8 @@ from solitaire_agents.players.rollouts import SETTINGS, search_record
 from solitaire_env import Game, Move
 from solitaire_env._checks import whole_number
 from solitaire_env._notation import plain_moves
-from solitaire_env.engine.moves import NO_MOVE, PackedMove
+from solitaire_env.engine.moves import DRAW, NO_MOVE, PackedMove
+from solitaire_env.engine.records import POSITION
 
 MAX_BUDGET = 10**8
 DEFAULT_BUDGET = 8000
@@ -37,9 +38,9 @@ class SearchAgent(CompiledAgent):
         self._env_moves, self._guide, self._budget = "all", guide, budget
 
     def _warm_up(self) -> None:
-        super()._warm_up()
         compile_solver()
-        worth_of(self._guide, Game(self.rules), (self._decide(Game(self.rules)),), 0, 1)
+        self._decide(Game._holding(self.rules, np.zeros(1, POSITION), None))
+        worth_of(self._guide, Game(self.rules), (DRAW,), 0, 1)
 
     def _play_out(self, game: Game) -> Playout:
         self._plan = {}

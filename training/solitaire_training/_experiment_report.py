@@ -48,7 +48,11 @@ def write_report(out: Path, results: Runs) -> str:
 def _row(game: str, label: str, runs: Runs) -> list[str]:
     rate, seconds = across_seeds([run["test"]["value"] for run in runs]), mean(run["cpu_seconds"] for run in runs)
     each = "; ".join(str(Estimate(**run["test"])) for run in runs)
-    return [game, label, f"{runs[0]['settings']['steps']:,}", f"{seconds:.0f}", str(rate) if runs[1:] else "", each]
+    settings = runs[0]["settings"]
+    steps = f"{settings['steps']:,}" + f" + {settings['practice_games']:,} practice games" * bool(
+        settings["practice_games"]
+    )
+    return [game, label, steps, f"{seconds:.0f}", str(rate) if runs[1:] else "", each]
 
 
 def _plot_curves(path: Path, games: dict[str, dict[str, Runs]], greedy: dict[str, Estimate]) -> None:

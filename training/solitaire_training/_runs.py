@@ -37,6 +37,11 @@ def check_run_folder(folder: Path, settings: TrainingSettings, resume: bool, ove
         (folder / POLICY_FILE).exists() and _steps_done(folder) and not any(folder.glob("checkpoint-*.npz"))
     ):
         raise ValueError(f"{folder} has no checkpoint left to resume. Use --start-from {folder} with another --out.")
+    if settings.steps != stored.get("steps") and RUN_FORMAT.read(folder / RUN_FILE).get("practice_games"):
+        raise ValueError(
+            f"The run in {folder} has gone on to practice, so its steps cannot change. "
+            f"Use --start-from {folder} with another --out."
+        )
     for name, value in dataclasses.asdict(settings).items():
         if name != "steps" and stored.get(name, value) != value:
             raise ValueError(

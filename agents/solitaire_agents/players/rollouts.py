@@ -36,6 +36,9 @@ SETTINGS = np.dtype(
     ]
 )
 
+# With the stock unseen, playouts are long and mostly luck. The time does more good later.
+_THRIFT_BEFORE_STOCK_IS_SEEN = 5
+
 
 def search_record(guide: np.dtype[np.void]) -> np.dtype[np.void]:
     return np.dtype([("guide", guide), ("settings", SETTINGS)], align=True)
@@ -111,7 +114,8 @@ def _winner(player: Player, position: Position, rules: RulesRecord, moves: MoveL
     _enter_candidates(settings, scores, moves.count, race)
     enter_world(world, position, rules, settings.seed, True)
     leader, alive, laps = 0, race.count, 0
-    while alive > 1 and world.spent < settings.budget:
+    budget = settings.budget / (_THRIFT_BEFORE_STOCK_IS_SEEN if position.talon_seen < position.talon_size else 1)
+    while alive > 1 and world.spent < budget:
         _run_lap(player, world, rules, moves, race)
         if certain:  # more laps would only repeat this one
             for runner in race.runners[: race.count]:

@@ -45,11 +45,11 @@ _table_at, _move_at = record_viewer(TABLE_FEATURES), record_viewer(MOVE_FEATURES
 
 @kernel
 def _choose_moves(moves: MoveList, scores: Floats, score_range: float, trial: Any) -> None:
-    index, trial.count = favourite(scores, moves.count), 0
-    lowest = scores[index] - score_range
-    while trial.count < MOVES_TRIED and scores[index] >= lowest:
-        trial.moves[trial.count], scores[index] = moves.items[index], -np.inf
-        index = favourite(scores, moves.count)
+    best = favourite(scores, moves.count)
+    lowest, trial.count = scores[best] - score_range, 0
+    while trial.count == 0 or (trial.count < min(moves.count, MOVES_TRIED) and scores[best] >= lowest):
+        trial.moves[trial.count], scores[best] = moves.items[best], -np.inf
+        best = favourite(scores, moves.count)
         trial.count += 1
 
 

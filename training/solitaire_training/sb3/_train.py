@@ -186,7 +186,10 @@ def _start_from(learner: Learner, settings: TrainingSettings) -> dict[str, Any]:
         source.parent if source.name == POLICY_FILE else source, get_rules(settings.variant)
     )
     set_weights(learner, weights)
-    return {key: description.get(key) for key in ("command", "seed", "steps", "cpu_seconds", "started_from")}
+    return {
+        key: description.get(key)
+        for key in ("command", "seed", "steps", "practice_games", "cpu_seconds", "started_from")
+    }
 
 
 @contextlib.contextmanager
