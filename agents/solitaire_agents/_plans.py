@@ -13,7 +13,7 @@ from solitaire_agents._agent import CompiledAgent
 from solitaire_agents._solve import MIN_MEMORY_MB
 from solitaire_agents.players.playouts import weigh_plan
 from solitaire_agents.solver.strategy import WINNABLE, search
-from solitaire_agents.solver.tidy import moves_to_the_end, without_detours
+from solitaire_agents.solver.tidy import winning_moves
 from solitaire_env import Game
 from solitaire_env._deals import seed_word
 from solitaire_env.engine.moves import PackedMove
@@ -42,8 +42,7 @@ def proposals(game: Game, seed: int, reshuffles: int, nodes: int) -> Iterator[Pl
         setups, positions = world._setups, world._positions
         finding = search(setups, positions, nodes, math.inf, MIN_MEMORY_MB * 10**6)
         if finding.verdict == WINNABLE:
-            steps = without_detours(setups, positions, finding.steps, math.inf)
-            yield up_to_next_card(world, moves_to_the_end(setups, positions, steps))
+            yield up_to_next_card(world, winning_moves(setups, positions, finding.steps, math.inf))
 
 
 def worth_of(guide: CompiledAgent, game: Game, plan: Plan, seed: int, laps: int) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from solitaire_agents.solver.strategy import WINNABLE, search
-from solitaire_agents.solver.tidy import moves_to_the_end, without_detours
+from solitaire_agents.solver.tidy import winning_moves
 from solitaire_env import Game, Move
 from solitaire_env._checks import brief, whole_number
 from solitaire_env._notation import plain_moves
@@ -84,8 +84,8 @@ def _solve(game: Game, moves: str, nodes: float, seconds: float, memory: int, sh
     line: list[Move] = []
     if finding.verdict == WINNABLE:
         deadline = started + seconds + _GRACE_SECONDS if shorten else started
-        steps = without_detours(setups, game._positions, finding.steps, deadline)
-        line = [move for packed in moves_to_the_end(setups, game._positions, steps) for move in plain_moves(packed)]
+        packed_line = winning_moves(setups, game._positions, finding.steps, deadline)
+        line = [move for packed in packed_line for move in plain_moves(packed)]
         _verify(game.copy(), line)
     return Solution(finding.verdict, line, finding.nodes, time.perf_counter() - started)
 

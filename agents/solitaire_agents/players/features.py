@@ -21,7 +21,7 @@ from solitaire_env.engine.cardsets import (
     top_of,
     whole_suit,
 )
-from solitaire_env.engine.intrinsics import copy_record, count_ones, floats_of, stack_allocator
+from solitaire_env.engine.intrinsics import copy_record, count_ones, floats_of, record_viewer, stack_allocator
 from solitaire_env.engine.jit import kernel
 from solitaire_env.engine.moves import DRAW, PackedMove, card_of, is_column, source_of, target_of
 from solitaire_env.engine.play import accepted_down, accepted_home, accepted_up, can_redeal, play, wholly_home
@@ -55,6 +55,7 @@ MOVE_FEATURES = np.dtype(
 )
 TABLE_WIDTH, MOVE_WIDTH = TABLE_FEATURES.itemsize // 4, MOVE_FEATURES.itemsize // 4
 new_table_features, new_move_features = stack_allocator(TABLE_FEATURES), stack_allocator(MOVE_FEATURES)
+table_features_at, move_features_at = record_viewer(TABLE_FEATURES), record_viewer(MOVE_FEATURES)
 
 _PER_RANK, _PER_DEPTH = np.float32(1 / RANKS), np.float32(1 / 4)
 # Flipping these bits of a card gives the other suit of its colour, or a suit of the other colour.

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from solitaire_agents.players.features import MOVE_FEATURES, TABLE_FEATURES, describe_move, describe_table
+from solitaire_agents.players.features import describe_move, describe_table, move_features_at, table_features_at
 from solitaire_agents.players.survey import make_survey, new_survey
 from solitaire_env.engine.actions import action_of
 from solitaire_env.engine.cardsets import DECK, NO_CARD, RANKS, SUITS, only
 from solitaire_env.engine.episode import Setup
-from solitaire_env.engine.intrinsics import record_viewer
 from solitaire_env.engine.jit import entry, kernel
 from solitaire_env.engine.listing import list_moves
 from solitaire_env.engine.loops import short_range
@@ -20,8 +19,6 @@ from solitaire_env.engine.records import (
     new_move_list,
     new_position,
 )
-
-_table_at, _move_at = record_viewer(TABLE_FEATURES), record_viewer(MOVE_FEATURES)
 
 
 @kernel
@@ -86,10 +83,10 @@ def describe_observations(
         _read_talon(observations[row], setup, position)
         list_moves(position, setup.rules, setup.useful, setup.direct, moves)
         make_survey(position, setup.rules, survey)
-        describe_table(survey, setup.rules, _table_at(tables[row], 0))
+        describe_table(survey, setup.rules, table_features_at(tables[row], 0))
         counts[row] = moves.count
         for index in short_range(min(moves.count, len(actions) - total)):
-            describe_move(survey, setup.rules, moves.items[index], _move_at(moves_out[total + index], 0))
+            describe_move(survey, setup.rules, moves.items[index], move_features_at(moves_out[total + index], 0))
             actions[total + index] = action_of(position, setup.actions, moves.items[index])
         total += moves.count
     return total

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.players.features import MOVE_FEATURES, TABLE_FEATURES, describe_move, describe_table
+from solitaire_agents.players.features import describe_move, describe_table, move_features_at, table_features_at
 from solitaire_agents.players.playouts import World, enter_world, favourite, new_world, play_out, reshuffle, worth
 from solitaire_agents.players.scoring import Player, new_scores, score_moves
 from solitaire_agents.players.survey import make_survey, new_survey
 from solitaire_env.engine.dealing import deal
-from solitaire_env.engine.intrinsics import copy_record, record_viewer
+from solitaire_env.engine.intrinsics import copy_record
 from solitaire_env.engine.jit import entry, kernel
 from solitaire_env.engine.listing import list_moves
 from solitaire_env.engine.loops import short_range
@@ -40,7 +40,6 @@ TRIAL = np.dtype(
     ],
     align=True,
 )
-_table_at, _move_at = record_viewer(TABLE_FEATURES), record_viewer(MOVE_FEATURES)
 
 
 @kernel
@@ -113,7 +112,7 @@ def describe_trials(setups: Records, trials: Records, rows: Integers, tables: Fl
     for index in range(len(rows)):
         trial = trials[rows[index]]
         make_survey(trial.position, rules, survey)
-        describe_table(survey, rules, _table_at(tables[index], 0))
+        describe_table(survey, rules, table_features_at(tables[index], 0))
         for place in short_range(trial.count):
-            describe_move(survey, rules, trial.moves[place], _move_at(moves[total], 0))
+            describe_move(survey, rules, trial.moves[place], move_features_at(moves[total], 0))
             total += 1

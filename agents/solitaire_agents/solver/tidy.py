@@ -99,7 +99,7 @@ def _drop_first_step(setups: Records, positions: Records, line: Integers, out: I
     return _FAILED
 
 
-def without_detours(setups: Records, positions: Records, steps: list[Step], deadline: float) -> list[Step]:
+def _without_detours(setups: Records, positions: Records, steps: list[Step], deadline: float) -> list[Step]:
     """Edit the line until no step can be left out or merged with the next step of its card, or time is up."""
     line = np.array(steps, np.int64)
     while True:
@@ -132,7 +132,8 @@ def _spell_out(setups: Records, positions: Records, steps: Integers, out: Intege
     return count
 
 
-def moves_to_the_end(setups: Records, positions: Records, steps: list[Step]) -> list[PackedMove]:
-    """The moves of a line that leaves only runs, followed by those that send the runs home."""
+def winning_moves(setups: Records, positions: Records, found: list[Step], deadline: float) -> list[PackedMove]:
+    """The moves of a line that leaves only runs, shortened until the deadline, then those that send the runs home."""
+    steps = _without_detours(setups, positions, found, deadline)
     out = np.empty(2 * len(steps) + setups[0]["rules"]["cards"], np.int64)
     return list(map(int, out[: _spell_out(setups, positions.copy(), np.array(steps, np.int64), out)]))

@@ -18,7 +18,7 @@ from solitaire_env._rules import get_rules
 from solitaire_env._setup import action_count, make_setup, observation_size
 from solitaire_env.engine.records import Records
 
-_EXCLUDED = -1e8
+EXCLUDED = -1e8
 _USUAL_MOVES = 8
 
 
@@ -107,9 +107,9 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         scores, second = self._score(tables, moves, row)
         if masks is not None:
             allowed = torch.as_tensor(masks, device=self.device).reshape(len(counts), -1)[row, actions]
-            scores = scores.masked_fill(allowed == 0, _EXCLUDED)
+            scores = scores.masked_fill(allowed == 0, EXCLUDED)
         shape = (len(counts), max(int(counts.max()), 1))
-        log_probabilities = scores.new_full(shape, _EXCLUDED).index_put((row, place), scores).log_softmax(1)
+        log_probabilities = scores.new_full(shape, EXCLUDED).index_put((row, place), scores).log_softmax(1)
         # The critic sees the moves through the policy's eyes: each counts as much as it is likely.
         weighted = second * log_probabilities.detach()[row, place].exp().unsqueeze(1)
         outlook = tables.new_zeros(len(counts), SECOND_WIDTH).index_add(0, row, weighted)
@@ -134,7 +134,7 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         log_probabilities, actions, _ = self._weigh(obs, action_masks)
-        logits = log_probabilities.new_full((len(actions), action_count(self._setups)), _EXCLUDED)
+        logits = log_probabilities.new_full((len(actions), action_count(self._setups)), EXCLUDED)
         return self.action_dist.proba_distribution(logits.scatter_reduce(1, actions, log_probabilities, "amax"))
 
 

@@ -15,7 +15,7 @@ from solitaire_agents.players.features import MOVE_WIDTH, TABLE_WIDTH
 from solitaire_agents.players.trials import MOVES_TRIED, TRIAL, describe_trials, try_game
 from solitaire_env.engine.batched import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT
 from solitaire_env.engine.records import Integers, Records
-from solitaire_training.sb3._move_scorer import MoveScorerPolicy
+from solitaire_training.sb3._move_scorer import EXCLUDED, MoveScorerPolicy
 
 _TRIALS_IN_A_ROUND, _MOST_GAMES_IN_A_ROUND, _MOST_TRIALS_IN_A_GAME = 2048, 1000, 500
 _SCORE_RANGE = 6.0  # moves scored further below the favourite are not tried
@@ -24,7 +24,6 @@ _BATCH_SIZE, _LEARNING_RATE, _WEIGHT_DECAY, _ENTROPY_BONUS = 512, 2e-3, 0.1, 0.0
 # Each trial is noisy, so a few must not be learnt by heart, and the games are played by an average of recent weights.
 _USES_OF_A_TRIAL, _TRIALS_FOR_FULL_USE, _MOST_TRIALS_KEPT = 6, 60_000, 400_000
 _AVERAGING = 0.1
-_EXCLUDED = -1e4
 
 
 class _RecentTrials:
@@ -84,5 +83,5 @@ def _loss(policy: MoveScorerPolicy, setups: Records, trials: Records, rows: Inte
         torch.from_numpy(array).to(policy.device) for array in (tables, moves, owners, tried, trials["outcomes"][rows])
     )
     scores, _ = policy._score(tables_in, moves_in, owners_in)
-    log_probabilities = scores.new_full(tried.shape, _EXCLUDED).masked_scatter(tried_in, scores).log_softmax(1)
+    log_probabilities = scores.new_full(tried.shape, EXCLUDED).masked_scatter(tried_in, scores).log_softmax(1)
     return (log_probabilities.exp() * (_ENTROPY_BONUS * log_probabilities - outcomes)).sum(1).mean()
