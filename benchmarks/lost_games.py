@@ -11,9 +11,9 @@ import bisect
 from collections import Counter
 
 from solitaire_agents import load, solve
-from solitaire_agents._agent import play_out
+from solitaire_agents.players.compiled import play_out
 from solitaire_env import VALIDATION_DEALS, Game
-from solitaire_training._statistics import wilson
+from solitaire_training.evaluation.statistics import wilson
 
 
 def kind_of(move):

@@ -7,10 +7,10 @@ import argparse
 
 from solitaire_env import VARIANTS
 from solitaire_training import winnable_deals
-from solitaire_training._jobs import Workers
-from solitaire_training._over_deals import Harness
-from solitaire_training._statistics import wilson
-from solitaire_training._winnability import solve_deals
+from solitaire_training.evaluation.statistics import wilson
+from solitaire_training.evaluation.winnability import solve_deals
+from solitaire_training.parallel.deals import Harness
+from solitaire_training.parallel.jobs import Workers
 
 
 def main():

@@ -14,14 +14,16 @@ import numba
 import numpy as np
 
 import solitaire_agents
-from solitaire_agents._agent import play_out
+from solitaire_agents.players.compiled import play_out
 from solitaire_agents.solver import strategy
 from solitaire_env import Game
-from solitaire_env.engine.chance import mix_in
-from solitaire_env.engine.intrinsics import copy_record
 from solitaire_env.engine.listing import list_moves
-from solitaire_env.engine.play import play
+from solitaire_env.engine.lowlevel.intrinsics import copy_record
 from solitaire_env.engine.records import POSITION, new_move_list
+from solitaire_env.engine.rng import mix_in
+from solitaire_env.engine.rules import play
+from solitaire_env.game.game import positions_of
+from solitaire_env.game.setup import make_setup
 
 VARIANTS = (
     "gargantua",
@@ -92,7 +94,7 @@ def main():
         counts = Counter()
         for deal in range(10_000, 10_000 + options.positions):
             game = late_position(variant, deal)
-            truth = UNPRUNED_VERDICTS[search_everything(game._setups, game._positions, waiting)]
+            truth = UNPRUNED_VERDICTS[search_everything(make_setup(game.rules, "all"), positions_of(game), waiting)]
             verdict = truth if truth == "too large" else solitaire_agents.solve(game, nodes=10**6).verdict
             counts[truth if verdict == truth else "undecided" if verdict == "unknown" else "CONTRADICTED"] += 1
         contradictions += counts["CONTRADICTED"]

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from open_spiel.python.observation import make_observation
 
 from sampling import choose
-from solitaire_training._plots import COLOURS, save_figure, tidy_axes
+from solitaire_training.evaluation.plots import COLOURS, save_figure, tidy_axes
 
 GAMES = ("Gargantua", "Gilbert")
 SIZES = (1, 4, 16, 64, 256, 1024, 4096, 16384, 65536)

@@ -1,15 +1,17 @@
 """Gargantua, Gilbert and their relatives as Gymnasium environments. Importing registers the ids."""
 
-from solitaire_env._deals import TEST_DEALS, VALIDATION_DEALS
-from solitaire_env._env import SolitaireEnv
-from solitaire_env._game import Game
-from solitaire_env._notation import Move
-from solitaire_env._recording import RecordGames
-from solitaire_env._records import GameRecord
-from solitaire_env._registration import register_ids as _register_ids
-from solitaire_env._rules import VARIANTS, Rules
-from solitaire_env._setup import observation_map
-from solitaire_env._vector import SolitaireVectorEnv
+from solitaire_env.envs.recording import RecordGames
+from solitaire_env.envs.registration import register_ids as _register_ids
+from solitaire_env.envs.single import SolitaireEnv
+from solitaire_env.envs.vector import SolitaireVectorEnv
+from solitaire_env.errors import InputError
+from solitaire_env.formats.old_modules import serve_old_modules as _serve_old_modules
+from solitaire_env.formats.records import GameRecord
+from solitaire_env.game.deals import TEST_DEALS, VALIDATION_DEALS
+from solitaire_env.game.game import Game
+from solitaire_env.game.notation import Move
+from solitaire_env.game.rules import VARIANTS, Rules
+from solitaire_env.game.setup import ObservationPart, observation_map
 
 __all__ = [
     "TEST_DEALS",
@@ -17,7 +19,9 @@ __all__ = [
     "VARIANTS",
     "Game",
     "GameRecord",
+    "InputError",
     "Move",
+    "ObservationPart",
     "RecordGames",
     "Rules",
     "SolitaireEnv",
@@ -26,3 +30,4 @@ __all__ = [
 ]
 
 _register_ids()
+_serve_old_modules()

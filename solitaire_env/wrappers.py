@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from solitaire_env._checks import one_of
+from solitaire_env.game.checks import one_of
 
 __all__ = ["MaskInObservation"]
 

@@ -1,7 +1,7 @@
 """Agents and a solver for solitaire-env. None of them needs torch."""
 
-from solitaire_agents._agent import Agent
-from solitaire_agents._load import AGENTS, load
-from solitaire_agents._solve import Solution, solve
+from solitaire_agents.agent import Agent
+from solitaire_agents.loading import AGENTS, load
+from solitaire_agents.solver.solution import Solution, solve
 
 __all__ = ["AGENTS", "Agent", "Solution", "load", "solve"]

@@ -5,17 +5,17 @@ import sys
 
 import typer
 
-from solitaire_cli.compare import compare
-from solitaire_cli.dataset import dataset
-from solitaire_cli.deal import deal
-from solitaire_cli.experiment import experiment
-from solitaire_cli.hint import hint
-from solitaire_cli.play import play
-from solitaire_cli.replay import replay
-from solitaire_cli.solve import solve
-from solitaire_cli.study import study
-from solitaire_cli.train import train
-from solitaire_cli.tune import tune
+from solitaire_cli.commands.compare import compare
+from solitaire_cli.commands.dataset import dataset
+from solitaire_cli.commands.deal import deal
+from solitaire_cli.commands.experiment import experiment
+from solitaire_cli.commands.hint import hint
+from solitaire_cli.commands.play import play
+from solitaire_cli.commands.replay import replay
+from solitaire_cli.commands.solve import solve
+from solitaire_cli.commands.study import study
+from solitaire_cli.commands.train import train
+from solitaire_cli.commands.tune import tune
 
 app = typer.Typer(
     help="Gargantua, Gilbert and their relatives: train agents, compare them, solve deals and study the games.",
@@ -32,7 +32,11 @@ for command in (train, compare, experiment, solve, play, hint, replay, study, tu
 def run() -> None:
     try:
         app()
-    except (ValueError, ModuleNotFoundError) as error:
+    except ValueError as error:
+        from solitaire_env import InputError
+
+        if not isinstance(error, InputError):  # a bug, whose traceback is needed
+            raise
         _fail(str(error))
     except OSError as error:
         remedy = " Free some space and run again; finished work is kept." if error.errno == errno.ENOSPC else ""

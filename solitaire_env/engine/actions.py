@@ -16,9 +16,9 @@ from solitaire_env.engine.cardsets import (
     whole_suit,
     without_lowest,
 )
-from solitaire_env.engine.jit import kernel
 from solitaire_env.engine.listing import list_reachable
-from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.lowlevel.jit import kernel
+from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.moves import (
     DRAW,
     NO_MOVE,
@@ -30,7 +30,6 @@ from solitaire_env.engine.moves import (
     source_of,
     target_of,
 )
-from solitaire_env.engine.play import accepted_by, can_draw, is_won, movable
 from solitaire_env.engine.records import (
     DOWN,
     MAX_ACTIONS,
@@ -42,6 +41,7 @@ from solitaire_env.engine.records import (
     RulesRecord,
     new_move_list,
 )
+from solitaire_env.engine.rules import accepted_by, can_draw, is_won, movable
 
 # What tells the moves of one block apart.
 SINGLE, BY_SUIT, BY_RANK, BY_PILE, BY_DRAWS = range(5)

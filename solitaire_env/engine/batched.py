@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.engine.actions import move_of
-from solitaire_env.engine.chance import mix_in, new_generator, random_below
 from solitaire_env.engine.dealing import deal
-from solitaire_env.engine.episode import PLAYING, Mask, Setup, advance, present
-from solitaire_env.engine.intrinsics import prefetch_record
-from solitaire_env.engine.jit import entry, kernel
+from solitaire_env.engine.episode import PLAYING, Mask, Setup, advance, observe_and_mask
+from solitaire_env.engine.lowlevel.intrinsics import prefetch_record
+from solitaire_env.engine.lowlevel.jit import entry, kernel
 from solitaire_env.engine.moves import NO_MOVE
-from solitaire_env.engine.play import look_through_stock
 from solitaire_env.engine.records import Floats, Integers, Position, Records
+from solitaire_env.engine.rng import mix_in, new_generator, random_below
+from solitaire_env.engine.rules import look_through_stock
 
 FIRST_TRAINING_DEAL = 20_000
 TRAINING_DEAL_COUNT = 2**32 - FIRST_TRAINING_DEAL
@@ -96,17 +96,17 @@ def _clear_masks(out: Outputs, start: int, stop: int) -> None:
 
 
 @kernel
-def _present_row(position: Position, setup: Setup, out: Outputs, row: int) -> int:
-    ending = present(position, setup, out.observations[row], out.masks[row])
+def _observe_row(position: Position, setup: Setup, out: Outputs, row: int) -> int:
+    ending = observe_and_mask(position, setup, out.observations[row], out.masks[row])
     out.endings[row] = ending
     return ending
 
 
 @entry
-def present_rows(setups: Records, positions: Records, episodes: Records, rows: Integers, out: Outputs) -> None:
+def observe_rows(setups: Records, positions: Records, episodes: Records, rows: Integers, out: Outputs) -> None:
     for row in rows:
         _clear_masks(out, row, row + 1)
-        _present_row(positions[row], setups[0], out, row)
+        _observe_row(positions[row], setups[0], out, row)
         out.deals[row] = episodes[row].deal
 
 
@@ -144,7 +144,7 @@ def step_rows(
 ) -> int:
     """Step each game, or deal anew where its episode is over. Return the most illegal actions in an episode."""
     most_illegal = 0
-    # Moving a few games and then presenting them lets each move's writes finish before vectors read them.
+    # Moving a few games and then observing them lets each move's writes finish before vectors read them.
     for first in range(start, stop, _ROWS_AT_A_TIME):
         rows = range(first, min(first + _ROWS_AT_A_TIME, stop))
         _clear_masks(out, first, rows.stop)
@@ -152,7 +152,7 @@ def step_rows(
             out.rewards[row], out.illegal[row] = _move_on(positions[row], episodes[row], setups[0], pool, actions[row])
         for row in rows:
             prefetch_record(positions[min(row + _ROWS_AT_A_TIME, stop - 1)])
-            episode, ending = episodes[row], _present_row(positions[row], setups[0], out, row)
+            episode, ending = episodes[row], _observe_row(positions[row], setups[0], out, row)
             terminated, truncated = episode.steps > 0 and ending != PLAYING, episode.steps >= step_limit
             episode.over = terminated or truncated
             out.terminated[row], out.truncated[row], out.deals[row] = terminated, truncated, episode.deal

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from solitaire_env.engine.intrinsics import leading_zeros, trailing_zeros
-from solitaire_env.engine.jit import kernel
+from solitaire_env.engine.lowlevel.intrinsics import leading_zeros, trailing_zeros
+from solitaire_env.engine.lowlevel.jit import kernel
 
 CardSet: TypeAlias = int
 

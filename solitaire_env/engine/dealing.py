@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from solitaire_env.engine.cardsets import DECK, only
-from solitaire_env.engine.chance import Generator, mix_in, new_generator, shuffle
-from solitaire_env.engine.intrinsics import stack_allocator
-from solitaire_env.engine.jit import kernel
-from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.lowlevel.intrinsics import stack_allocator
+from solitaire_env.engine.lowlevel.jit import kernel
+from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.records import MAX_CARDS, Position, RulesRecord
+from solitaire_env.engine.rng import Generator, mix_in, new_generator, shuffle
 
 new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS), ("copies", np.int8, DECK)]))
 _TALON_BASE = np.uint64(1_000_003)

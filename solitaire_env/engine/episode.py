@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.engine.actions import ACTION_TABLE, action_of, move_of
-from solitaire_env.engine.jit import kernel
 from solitaire_env.engine.listing import list_moves
-from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.lowlevel.jit import kernel
+from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.moves import NO_MOVE
-from solitaire_env.engine.observe import MAX_IDLE_REDEALS, OBSERVATION_PLAN, observe
-from solitaire_env.engine.play import cards_home, is_won, play
+from solitaire_env.engine.observation import MAX_IDLE_REDEALS, OBSERVATION_PLAN, observe
 from solitaire_env.engine.records import RULES, Floats, Position, RulesRecord, new_move_list
+from solitaire_env.engine.rules import cards_home, is_won, play
 
 # Endings. An env never reports the last two: they are for games that agents play outside one.
 PLAYING, WON, NO_MOVES, STALLED, STEP_LIMIT, GAVE_UP = range(6)
@@ -61,7 +61,7 @@ def advance(position: Position, setup: Setup, action: int) -> tuple[float, bool]
 
 
 @kernel
-def present(position: Position, setup: Setup, observation: Floats, mask: Mask) -> int:
+def observe_and_mask(position: Position, setup: Setup, observation: Floats, mask: Mask) -> int:
     """Write the observation, mark the moves in a zeroed mask, and return the ending."""
     moves = new_move_list()
     list_moves(position, setup.rules, setup.useful, setup.direct, moves)

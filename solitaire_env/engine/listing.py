@@ -12,9 +12,16 @@ from solitaire_env.engine.cardsets import (
     top_of,
     without_lowest,
 )
-from solitaire_env.engine.intrinsics import trailing_zeros
-from solitaire_env.engine.jit import kernel
-from solitaire_env.engine.loops import short_range
+from solitaire_env.engine.lowlevel.columns import (
+    ColumnSet,
+    all_tops,
+    columns_holding,
+    columns_led_by,
+    columns_topped_by,
+)
+from solitaire_env.engine.lowlevel.intrinsics import trailing_zeros
+from solitaire_env.engine.lowlevel.jit import kernel
+from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.moves import (
     DRAW,
     PackedMove,
@@ -27,7 +34,8 @@ from solitaire_env.engine.moves import (
     lifting,
     pack,
 )
-from solitaire_env.engine.play import (
+from solitaire_env.engine.records import DOWN, UP, WASTE, MoveList, Position, RulesRecord, new_move_list
+from solitaire_env.engine.rules import (
     accepted_down,
     accepted_home,
     accepted_up,
@@ -37,8 +45,6 @@ from solitaire_env.engine.play import (
     movable,
     offered_by,
 )
-from solitaire_env.engine.records import DOWN, UP, WASTE, MoveList, Position, RulesRecord, new_move_list
-from solitaire_env.engine.tableau import ColumnSet, all_tops, columns_holding, columns_led_by, columns_topped_by
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from solitaire_env.engine.jit import kernel
+from solitaire_env.engine.lowlevel.jit import kernel
 from solitaire_env.engine.records import MAX_COLUMNS, STOCK, WASTE, MoveList
 
 PackedMove: TypeAlias = int

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.engine.cardsets import DECK
-from solitaire_env.engine.intrinsics import stack_allocator
+from solitaire_env.engine.lowlevel.intrinsics import stack_allocator
 
 MAX_COLUMNS = 10
 MAX_CARDS = 2 * DECK
@@ -69,6 +69,6 @@ new_position = stack_allocator(POSITION)
 new_move_list = stack_allocator(MOVE_LIST)
 
 
-def record_of(kind: Any, *names: str) -> np.dtype[np.void]:
+def uniform_record(kind: Any, *names: str) -> np.dtype[np.void]:
     """A record whose fields all have one type."""
     return np.dtype([(name, kind) for name in names])

@@ -3,14 +3,14 @@
 import numpy as np
 
 from solitaire_env.engine.actions import action_of, move_of
-from solitaire_env.engine.chance import new_generator
 from solitaire_env.engine.dealing import deal, resample
-from solitaire_env.engine.episode import Mask, advance, present
-from solitaire_env.engine.jit import entry
+from solitaire_env.engine.episode import Mask, advance, observe_and_mask
 from solitaire_env.engine.listing import list_moves
+from solitaire_env.engine.lowlevel.jit import entry
 from solitaire_env.engine.moves import PackedMove
-from solitaire_env.engine.play import look_through_stock, play
 from solitaire_env.engine.records import Floats, Integers, Records, new_move_list
+from solitaire_env.engine.rng import new_generator
+from solitaire_env.engine.rules import look_through_stock, play
 
 
 @entry
@@ -55,8 +55,8 @@ def game_move(setups: Records, positions: Records, action: int) -> PackedMove:
 
 
 @entry
-def present_game(setups: Records, positions: Records, observation: Floats, mask: Mask) -> int:
-    return present(positions[0], setups[0], observation, mask)
+def observe_game(setups: Records, positions: Records, observation: Floats, mask: Mask) -> int:
+    return observe_and_mask(positions[0], setups[0], observation, mask)
 
 
 @entry
@@ -65,4 +65,4 @@ def step_game(
 ) -> tuple[float, bool, int]:
     """Return the reward, whether the action was illegal, and the ending."""
     reward, illegal = advance(positions[0], setups[0], action)
-    return reward, illegal, present(positions[0], setups[0], observation, mask)
+    return reward, illegal, observe_and_mask(positions[0], setups[0], observation, mask)

@@ -4,9 +4,9 @@ import functools
 
 from PIL import Image
 
-from solitaire_env._notation import SUIT_NAMES
-from solitaire_env._rules import Rules
-from solitaire_env._view import View
+from solitaire_env.game.notation import SUIT_NAMES
+from solitaire_env.game.rules import Rules
+from solitaire_env.game.view import View
 from solitaire_env.rendering.cards import (
     CARD_HEIGHT,
     CARD_WIDTH,

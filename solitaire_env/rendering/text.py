@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 
-from solitaire_env._view import View
+from solitaire_env.game.view import View
 
 _SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 _FACE_DOWN, _NO_CARD = "##", "--"

@@ -1,7 +1,8 @@
 """Evaluation and comparison, which need no torch. Training is in `solitaire_training.sb3`."""
 
-from solitaire_training._comparison import Comparison, compare
-from solitaire_training._evaluation import Evaluation, evaluate
-from solitaire_training._winnability import winnable_deals
+from solitaire_training.evaluation.comparison import Comparison, compare
+from solitaire_training.evaluation.playing import Evaluation, GameResult, evaluate
+from solitaire_training.evaluation.statistics import Estimate
+from solitaire_training.evaluation.winnability import winnable_deals
 
-__all__ = ["Comparison", "Evaluation", "compare", "evaluate", "winnable_deals"]
+__all__ = ["Comparison", "Estimate", "Evaluation", "GameResult", "compare", "evaluate", "winnable_deals"]

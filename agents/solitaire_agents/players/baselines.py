@@ -3,11 +3,22 @@
 import numpy as np
 
 from solitaire_agents.players.scoring import Player, score_moves
-from solitaire_env.engine.cardsets import lead_of, only
-from solitaire_env.engine.jit import implement, kernel
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.moves import DRAW, PackedMove, card_of, is_column, source_of, target_of
-from solitaire_env.engine.records import WASTE, Floats, MoveList, Position, RulesRecord
+from solitaire_env.engine import (
+    DRAW,
+    WASTE,
+    Floats,
+    MoveList,
+    PackedMove,
+    Position,
+    RulesRecord,
+    card_of,
+    is_column,
+    lead_of,
+    only,
+    source_of,
+    target_of,
+)
+from solitaire_env.engine.lowlevel import implement, kernel, short_range
 
 BASELINE = np.dtype([("greedy", np.bool_)])
 

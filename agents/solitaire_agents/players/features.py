@@ -9,31 +9,54 @@ import numpy as np
 
 from solitaire_agents.players.prospects import PROSPECTS, find_prospects
 from solitaire_agents.players.survey import WHEREABOUTS, Survey, depth_of, tally_of
-from solitaire_agents.players.vectors import spread_bytes
-from solitaire_env.engine.cardsets import (
+from solitaire_env.engine import (
+    DOWN,
+    DRAW,
+    MAX_COLUMNS,
     RANKS,
     SUITS,
+    UP,
+    WASTE,
+    PackedMove,
+    Position,
+    RulesRecord,
+    accepted_down,
+    accepted_home,
+    accepted_up,
+    can_redeal,
+    card_of,
     children_of,
+    is_column,
     lead_of,
+    new_position,
     only,
+    play,
     rank_of,
+    source_of,
     suit_of,
+    target_of,
     top_of,
+    uniform_record,
     whole_suit,
+    wholly_home,
 )
-from solitaire_env.engine.intrinsics import copy_record, count_ones, floats_of, record_viewer, stack_allocator
-from solitaire_env.engine.jit import kernel
-from solitaire_env.engine.moves import DRAW, PackedMove, card_of, is_column, source_of, target_of
-from solitaire_env.engine.play import accepted_down, accepted_home, accepted_up, can_redeal, play, wholly_home
-from solitaire_env.engine.records import DOWN, MAX_COLUMNS, UP, WASTE, Position, RulesRecord, new_position, record_of
+from solitaire_env.engine.lowlevel import (
+    copy_record,
+    count_ones,
+    floats_of,
+    kernel,
+    record_viewer,
+    spread_bytes,
+    stack_allocator,
+)
 
 FEATURES_VERSION = 1
 
 TABLE_FEATURES = np.dtype(
     [
         ("prospects", PROSPECTS),
-        *record_of(np.float32, "face_down", "stock", "waste", "last_pass", "up", "down").descr,
-        *record_of(np.float32, "lowest_pile", "highest_pile", "filled_bases", "covered_columns").descr,
+        *uniform_record(np.float32, "face_down", "stock", "waste", "last_pass", "up", "down").descr,
+        *uniform_record(np.float32, "lowest_pile", "highest_pile", "filled_bases", "covered_columns").descr,
         ("depths", np.float32, MAX_COLUMNS),
     ]
 )
@@ -48,7 +71,7 @@ _RELATIVES = ("alike", "children", "grandchildren", "parents", "above", "below",
 
 MOVE_FEATURES = np.dtype(
     [
-        *record_of(np.float32, *_KIND, *_COLUMNS, *_TALON, *_CARD, *_DEPTHS).descr,
+        *uniform_record(np.float32, *_KIND, *_COLUMNS, *_TALON, *_CARD, *_DEPTHS).descr,
         *((name, WHEREABOUTS) for name in _RELATIVES),
         ("gain", PROSPECTS),  # after the move, less before it
     ]

@@ -3,15 +3,32 @@
 import numpy as np
 
 from solitaire_agents.players.scoring import Player, new_scores, score_moves
-from solitaire_env.engine.chance import mix_in, new_generator, random_below
-from solitaire_env.engine.dealing import visible_digest
-from solitaire_env.engine.episode import GAVE_UP, PLAYING, STEP_LIMIT, Setup, ending_of
-from solitaire_env.engine.jit import entry, kernel
-from solitaire_env.engine.listing import list_moves
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.moves import DRAW, NO_MOVE, PackedMove, draws_of, without_draws
-from solitaire_env.engine.play import play
-from solitaire_env.engine.records import Floats, Integers, MoveList, Position, Records, RulesRecord, new_move_list
+from solitaire_env.engine import (
+    DRAW,
+    GAVE_UP,
+    NO_MOVE,
+    PLAYING,
+    STEP_LIMIT,
+    Floats,
+    Integers,
+    MoveList,
+    PackedMove,
+    Position,
+    Records,
+    RulesRecord,
+    Setup,
+    draws_of,
+    ending_of,
+    list_moves,
+    mix_in,
+    new_generator,
+    new_move_list,
+    play,
+    random_below,
+    visible_digest,
+    without_draws,
+)
+from solitaire_env.engine.lowlevel import entry, kernel, short_range
 
 
 @kernel

@@ -7,11 +7,8 @@ import numpy as np
 from solitaire_agents.players.features import describe_move, new_move_features
 from solitaire_agents.players.scoring import Player, score_moves
 from solitaire_agents.players.survey import make_survey, new_survey
-from solitaire_env.engine.intrinsics import floats_of, stack_allocator
-from solitaire_env.engine.jit import implement, kernel
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.play import can_redeal
-from solitaire_env.engine.records import Floats, MoveList, Position, RulesRecord, record_of
+from solitaire_env.engine import Floats, MoveList, Position, RulesRecord, can_redeal, uniform_record
+from solitaire_env.engine.lowlevel import floats_of, implement, kernel, short_range, stack_allocator
 
 # A waiting card leads a run that lies on face-down cards. The talon is the stock and the waste.
 HABITS = {
@@ -58,7 +55,7 @@ HABITS = {
     "open_for_unseen": "Leave room for more of the unseen cards (per four)",
     "strand_cards": "Send home the last parents of unplaced cards (per four)",
 }
-HEURISTIC = record_of(np.float32, *HABITS)
+HEURISTIC = uniform_record(np.float32, *HABITS)
 _new_habits = stack_allocator(HEURISTIC)
 _RANK_OF_KING = np.float32(12 / 13)
 

@@ -4,21 +4,28 @@ import numpy as np
 
 from solitaire_agents.players.features import describe_move, describe_table, move_features_at, table_features_at
 from solitaire_agents.players.survey import make_survey, new_survey
-from solitaire_env.engine.actions import action_of
-from solitaire_env.engine.cardsets import DECK, NO_CARD, RANKS, SUITS, only
-from solitaire_env.engine.episode import Setup
-from solitaire_env.engine.jit import entry, kernel
-from solitaire_env.engine.listing import list_moves
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.observe import COLUMN_WIDTH, TALON_CARD_WIDTH, column_at, counts_at, talon_card_at
-from solitaire_env.engine.records import (
+from solitaire_env.engine import (
+    COLUMN_WIDTH,
+    DECK,
+    NO_CARD,
+    RANKS,
+    SUITS,
+    TALON_CARD_WIDTH,
     Floats,
     Integers,
     Position,
     Records,
+    Setup,
+    action_of,
+    column_at,
+    counts_at,
+    list_moves,
     new_move_list,
     new_position,
+    only,
+    talon_card_at,
 )
+from solitaire_env.engine.lowlevel import entry, kernel, short_range
 
 
 @kernel

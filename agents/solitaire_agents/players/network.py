@@ -12,11 +12,8 @@ from solitaire_agents.players.features import (
 )
 from solitaire_agents.players.scoring import Player, score_moves
 from solitaire_agents.players.survey import make_survey, new_survey
-from solitaire_agents.players.vectors import linear_layer
-from solitaire_env.engine.intrinsics import stack_allocator
-from solitaire_env.engine.jit import implement, kernel
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.records import Floats, MoveList, Position, RulesRecord
+from solitaire_env.engine import Floats, MoveList, Position, RulesRecord
+from solitaire_env.engine.lowlevel import implement, kernel, linear_layer, short_range, stack_allocator
 
 FIRST_WIDTH, SECOND_WIDTH = 64, 32
 

@@ -4,25 +4,31 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env.engine.cardsets import (
+from solitaire_env.engine import (
     EVERY_CARD,
     SUITS,
+    UNLIMITED,
     CardSet,
+    Position,
+    RulesRecord,
+    accepted_by_tableau,
+    accepted_down,
+    accepted_up,
+    card_of,
     children_of,
+    empty_columns,
     lead_of,
+    list_reachable,
+    new_move_list,
     only,
     parents_of,
+    uniform_record,
+    waste_top,
+    wholly_home,
 )
-from solitaire_env.engine.intrinsics import count_ones, stack_allocator
-from solitaire_env.engine.jit import kernel
-from solitaire_env.engine.listing import accepted_by_tableau, empty_columns, list_reachable
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.moves import card_of
-from solitaire_env.engine.play import accepted_down, accepted_up, waste_top, wholly_home
-from solitaire_env.engine.records import UNLIMITED, Position, RulesRecord, new_move_list, record_of
-from solitaire_env.engine.tableau import all_face_up, all_tops
+from solitaire_env.engine.lowlevel import all_face_up, all_tops, count_ones, kernel, short_range, stack_allocator
 
-PROSPECTS = record_of(
+PROSPECTS = uniform_record(
     np.float32,
     "turns_now",  # waiting cards that can move at once
     "turns_by_talon",  # those that could after plays of known talon cards

@@ -4,8 +4,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from solitaire_env.engine.intrinsics import stack_allocator
-from solitaire_env.engine.records import MAX_MOVES, Floats, MoveList, Position, RulesRecord
+from solitaire_env.engine import MAX_MOVES, Floats, MoveList, Position, RulesRecord
+from solitaire_env.engine.lowlevel import stack_allocator
 
 Player: TypeAlias = Any
 

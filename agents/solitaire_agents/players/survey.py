@@ -5,25 +5,28 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from solitaire_agents.players.prospects import PROSPECTS, find_prospects
-from solitaire_env.engine.cardsets import (
+from solitaire_env.engine import (
     DECK,
     NO_CARD,
+    POSITION,
     SUITS,
+    UNLIMITED,
     CardSet,
+    Position,
+    RulesRecord,
+    card_of,
     highest_card,
+    list_reachable,
     lowest_card,
+    new_move_list,
     only,
+    uniform_record,
     without_lowest,
 )
-from solitaire_env.engine.intrinsics import copy_record, stack_allocator
-from solitaire_env.engine.jit import kernel
-from solitaire_env.engine.listing import list_reachable
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.moves import card_of
-from solitaire_env.engine.records import POSITION, UNLIMITED, Position, RulesRecord, new_move_list, record_of
+from solitaire_env.engine.lowlevel import copy_record, kernel, short_range, stack_allocator
 
 # Where the copies of a card are. A tally is an integer with one byte for each of these.
-WHEREABOUTS = record_of(
+WHEREABOUTS = uniform_record(
     np.float32,
     "waiting",  # leads a run that lies on face-down cards
     "base",  # leads a column that has none

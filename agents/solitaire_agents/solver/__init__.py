@@ -1,1 +1,6 @@
-"""The solver, which sees every card. Internal: call `solitaire_agents.solve`. docs/solver.md has the proofs."""
+"""The solver, which sees every card. docs/solver.md has the proofs."""
+
+from solitaire_agents.solver.solution import DEFAULT_MEMORY_MB, check_limits, verdict_of
+from solitaire_agents.solver.strategy import UNKNOWN, UNWINNABLE, WINNABLE
+
+__all__ = ["DEFAULT_MEMORY_MB", "UNKNOWN", "UNWINNABLE", "WINNABLE", "check_limits", "verdict_of"]

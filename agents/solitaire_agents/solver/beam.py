@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_agents.solver.evaluation import WEIGHT_SETS, evaluate_position
 from solitaire_agents.solver.nodes import (
     NODE,
     is_as_good_as_won,
@@ -13,15 +14,12 @@ from solitaire_agents.solver.nodes import (
     make_child,
     new_node,
 )
-from solitaire_agents.solver.promise import TASTES, promise
 from solitaire_agents.solver.steps import Step
 from solitaire_agents.solver.table import KEY, new_key, remember, slot_of, slots_for
-from solitaire_env.engine.chance import mix_in
-from solitaire_env.engine.jit import entry, kernel
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.records import Integers, Position, Records, RulesRecord, new_move_list, record_of
+from solitaire_env.engine import Integers, Position, Records, RulesRecord, mix_in, new_move_list, uniform_record
+from solitaire_env.engine.lowlevel import entry, kernel, short_range
 
-_CANDIDATE = record_of(np.int64, "parent", "step", "cost", "family")
+_CANDIDATE = uniform_record(np.int64, "parent", "step", "cost", "family")
 _CANDIDATES_PER_PLACE = 48
 _DEPTH_PER_CARD = 3
 _BYTES_PER_PLACE = 32_000  # with two decks; it covers the nodes, both tables and the history
@@ -44,7 +42,7 @@ def _family(position: Position, rules: RulesRecord) -> int:
 
 @entry
 def _list_candidates(
-    setups: Records, tastes: Records, seed: int, beam: Records, kept: Records, listed: Records, out: Records
+    setups: Records, weight_sets: Records, seed: int, beam: Records, kept: Records, listed: Records, out: Records
 ) -> int:
     """Describe the children that are in neither table, `kept` from earlier depths and `listed` from this one."""
     setup, steps, key, child, count = setups[0], new_move_list(), new_key(), new_node(), 0
@@ -60,7 +58,9 @@ def _list_candidates(
             candidate.family = _family(child.position, setup.rules)
             noise = np.int64(mix_in(key.first, seed)) & _NOISE - 1
             won = is_as_good_as_won(child.position)
-            candidate.cost = _WINNING_COST if won else noise - promise(child.position, setup.rules, tastes[0])
+            candidate.cost = (
+                _WINNING_COST if won else noise - evaluate_position(child.position, setup.rules, weight_sets[0])
+            )
             count += 1
     return count
 
@@ -90,9 +90,9 @@ def widest_beam(memory: int) -> int:
 class BeamSearch:
     """Call `deepen` until `over`. Then `line` is the winning steps, or None."""
 
-    def __init__(self, setups: Records, root: Records, width: int, taste: int, seed: int) -> None:
+    def __init__(self, setups: Records, root: Records, width: int, weight_set: int, seed: int) -> None:
         self._setups, self._beam, self._width, self._seed = setups, root, width, seed
-        self._tastes = TASTES[taste : taste + 1]
+        self._weight_sets = WEIGHT_SETS[weight_set : weight_set + 1]
         self._most_depth = _DEPTH_PER_CARD * int(setups[0]["rules"]["cards"])
         self._candidates = np.empty(width * _CANDIDATES_PER_PLACE, _CANDIDATE)
         self._kept = np.zeros(slots_for(width * self._most_depth), KEY)
@@ -104,7 +104,7 @@ class BeamSearch:
     def deepen(self) -> int:
         """Go one step deeper, and return the number of positions made."""
         listed = np.zeros(slots_for(len(self._candidates)), KEY)
-        arguments = (self._setups, self._tastes, self._seed, self._beam, self._kept, listed, self._candidates)
+        arguments = (self._setups, self._weight_sets, self._seed, self._beam, self._kept, listed, self._candidates)
         candidates = self._candidates[: _list_candidates(*arguments)]
         _charge_for_crowding(candidates, candidates["cost"].argsort(kind="stable"), self._members)
         chosen = candidates.take(candidates["cost"].argsort(kind="stable")[: self._width])

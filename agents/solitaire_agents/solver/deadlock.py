@@ -1,11 +1,7 @@
 """Show, without searching, that some column can never be dug out."""
 
-from solitaire_env.engine.cardsets import ACES, KINGS, SUITS, children_of, lead_of, only
-from solitaire_env.engine.intrinsics import copy_record
-from solitaire_env.engine.jit import entry
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.records import Records, new_position
-from solitaire_env.engine.tableau import all_face_up
+from solitaire_env.engine import ACES, KINGS, SUITS, Records, children_of, lead_of, new_position, only
+from solitaire_env.engine.lowlevel import all_face_up, copy_record, entry, short_range
 
 
 @entry

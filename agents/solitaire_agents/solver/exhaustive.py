@@ -14,11 +14,8 @@ from solitaire_agents.solver.nodes import (
 )
 from solitaire_agents.solver.steps import Step
 from solitaire_agents.solver.table import KEY, MAX_LOAD, copy_keys, prefetch, remember, slots_for
-from solitaire_env.engine.episode import Setup
-from solitaire_env.engine.intrinsics import stack_allocator
-from solitaire_env.engine.jit import entry, kernel
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.records import MAX_MOVES, Integers, Records, new_move_list
+from solitaire_env.engine import MAX_MOVES, Integers, Records, Setup, new_move_list
+from solitaire_env.engine.lowlevel import entry, kernel, short_range, stack_allocator
 
 PAUSED, FOUND, EXHAUSTED, OUT_OF_MEMORY = range(4)
 

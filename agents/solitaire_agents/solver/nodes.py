@@ -6,17 +6,11 @@ import numpy as np
 
 from solitaire_agents.solver.steps import Step, list_steps, safe_step, settled_cards, take_step
 from solitaire_agents.solver.table import KEY, Key
-from solitaire_env.engine.cardsets import DECK, lead_of, only
-from solitaire_env.engine.chance import mix_in
-from solitaire_env.engine.episode import Setup
-from solitaire_env.engine.intrinsics import copy_record, stack_allocator
-from solitaire_env.engine.jit import entry, kernel
-from solitaire_env.engine.listing import list_moves
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.moves import NO_MOVE, append, card_of, is_column, source_of, target_of
-from solitaire_env.engine.records import (
+from solitaire_env.engine import (
+    DECK,
     MAX_COLUMNS,
     MAX_FACE_DOWN,
+    NO_MOVE,
     POSITION,
     UNLIMITED,
     UP,
@@ -25,7 +19,18 @@ from solitaire_env.engine.records import (
     Position,
     Records,
     RulesRecord,
+    Setup,
+    append,
+    card_of,
+    is_column,
+    lead_of,
+    list_moves,
+    mix_in,
+    only,
+    source_of,
+    target_of,
 )
+from solitaire_env.engine.lowlevel import copy_record, entry, kernel, short_range, stack_allocator
 
 NODE = np.dtype([("position", POSITION), ("table", KEY), ("talon", KEY)], align=True)
 Node: TypeAlias = Any

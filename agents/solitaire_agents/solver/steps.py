@@ -5,54 +5,55 @@ A step is a move with what it needs first: draws, or shifting the run that cover
 
 from typing import TypeAlias
 
-from solitaire_env.engine.cardsets import (
+from solitaire_env.engine import (
     ACES,
+    DOWN,
     EVERY_CARD,
+    NO_MOVE,
     SUITS,
+    UNLIMITED,
+    UP,
+    WASTE,
     CardSet,
-    children_of,
-    lead_of,
-    lowest_card,
-    only,
-    parents_of,
-    top_of,
-    without_lowest,
-)
-from solitaire_env.engine.intrinsics import trailing_zeros
-from solitaire_env.engine.jit import kernel
-from solitaire_env.engine.listing import (
+    MoveList,
+    PackedMove,
+    Position,
+    RulesRecord,
     accepted_by_tableau,
+    accepted_home,
+    accepted_up,
     add_crossings,
     add_homeward_moves,
-    columns_taking,
-    empty_columns,
-    list_reachable,
-)
-from solitaire_env.engine.loops import short_range
-from solitaire_env.engine.moves import (
-    NO_MOVE,
-    PackedMove,
     after_draws,
     aimed_at,
     append_if,
     card_of,
+    children_of,
+    columns_taking,
     draws_of,
+    empty_columns,
+    lead_of,
     lifting,
-    pack,
-    source_of,
-)
-from solitaire_env.engine.play import accepted_home, accepted_up, offered_by, play
-from solitaire_env.engine.records import (
-    DOWN,
-    UNLIMITED,
-    UP,
-    WASTE,
-    MoveList,
-    Position,
-    RulesRecord,
+    list_reachable,
+    lowest_card,
     new_move_list,
+    offered_by,
+    only,
+    pack,
+    parents_of,
+    play,
+    source_of,
+    top_of,
+    without_lowest,
 )
-from solitaire_env.engine.tableau import ColumnSet, columns_holding, columns_topped_by
+from solitaire_env.engine.lowlevel import (
+    ColumnSet,
+    columns_holding,
+    columns_topped_by,
+    kernel,
+    short_range,
+    trailing_zeros,
+)
 
 Step: TypeAlias = int
 

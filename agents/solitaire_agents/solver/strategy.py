@@ -9,11 +9,11 @@ import numpy as np
 
 from solitaire_agents.solver.beam import BeamSearch, widest_beam
 from solitaire_agents.solver.deadlock import is_deadlocked
+from solitaire_agents.solver.evaluation import FOR_LIMITED_PASSES, FOR_UNLIMITED_PASSES, UNHURRIED
 from solitaire_agents.solver.exhaustive import EXHAUSTED, FOUND, PAUSED, ExhaustiveSearch
 from solitaire_agents.solver.nodes import NODE, make_root
-from solitaire_agents.solver.promise import FOR_LIMITED_PASSES, FOR_UNLIMITED_PASSES, UNHURRIED
 from solitaire_agents.solver.steps import Step
-from solitaire_env.engine.records import UNLIMITED, Records
+from solitaire_env.engine import UNLIMITED, Records
 
 WINNABLE, UNWINNABLE, UNKNOWN = "winnable", "unwinnable", "unknown"
 

@@ -5,11 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from solitaire_env.engine.intrinsics import prefetch_record, stack_allocator
-from solitaire_env.engine.jit import entry, kernel
-from solitaire_env.engine.records import Records, record_of
+from solitaire_env.engine import Records, uniform_record
+from solitaire_env.engine.lowlevel import entry, kernel, prefetch_record, stack_allocator
 
-KEY = record_of(np.uint64, "first", "second")  # `second` is odd, and 0 in an unused slot
+KEY = uniform_record(np.uint64, "first", "second")  # `second` is odd, and 0 in an unused slot
 Key: TypeAlias = Any
 new_key = stack_allocator(KEY)
 

@@ -1,0 +1,138 @@
+"""Stored weights. A network is a folder with `policy.json` and an .npz file; a heuristic is one JSON file."""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from solitaire_agents.agent import Agent
+from solitaire_agents.players.compiled import CompiledAgent
+from solitaire_agents.players.features import FEATURES_VERSION
+from solitaire_agents.players.heuristic import HABITS, HEURISTIC
+from solitaire_agents.players.mlp import ACTIVATIONS, MlpAgent
+from solitaire_agents.players.network import NETWORK
+from solitaire_env import InputError, Rules
+from solitaire_env.engine import Floats, Records
+from solitaire_env.envs import ENV_VERSION
+from solitaire_env.formats import JsonFormat, read_limited, write_atomically
+from solitaire_env.game import get_rules, one_of
+
+DATA = Path(__file__).parent / "data"
+POLICY_FILE = "policy.json"
+POLICY_FORMAT, HEURISTIC_FORMAT = JsonFormat("policy", 1), JsonFormat("heuristic", 1)
+MOVE_SCORER, MLP = "move-scorer", "mlp"
+MAX_WEIGHTS_BYTES = 200 * 10**6
+
+Arrays = Mapping[str, Any]
+
+# The torch parameter behind each field of the compiled network.
+_SCORER_PARAMETERS = {
+    "table_weights": "table_layer.weight",
+    "table_bias": "table_layer.bias",
+    "move_weights": "move_layer.weight",
+    "second_weights": "second_layer.weight",
+    "second_bias": "second_layer.bias",
+    "score_weights": "score_layer.weight",
+}
+
+
+def pack_arrays(arrays: Arrays) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def unpack_arrays(content: bytes) -> dict[str, Any]:
+    """Read an .npz file without running anything in it. Any damage is a ValueError."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_WEIGHTS_BYTES:
+                raise InputError(f"it unpacks to over {MAX_WEIGHTS_BYTES // 10**6} MB")
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            return dict(arrays)
+    except Exception as error:  # zipfile and NumPy raise a dozen kinds
+        raise InputError(str(error)) from None
+
+
+def _stamp(rules: Rules) -> dict[str, Any]:
+    return {"variant": rules.name, "env_version": ENV_VERSION, "features_version": FEATURES_VERSION}
+
+
+def save_policy(folder: Path, rules: Rules, description: Mapping[str, Any], arrays: Arrays) -> None:
+    """The description names its weights file and is replaced last, so the pair is whole at every moment."""
+    content = pack_arrays(arrays)
+    digest = hashlib.sha256(content).hexdigest()
+    path = folder / f"weights-{digest[:8]}.npz"
+    write_atomically(path, content)
+    POLICY_FORMAT.write(folder / POLICY_FILE, {**_stamp(rules), **description, "weights": path.name, "sha256": digest})
+    for old in set(folder.glob("weights-????????.npz")) - {path}:
+        old.unlink()
+
+
+def read_policy(folder: Path, rules: Rules) -> tuple[dict[str, Any], dict[str, Floats]]:
+    if not (folder / POLICY_FILE).exists():
+        raise InputError(f"{folder} has no {POLICY_FILE}. Give a folder that `solitaire train` wrote.")
+    description = POLICY_FORMAT.read(folder / POLICY_FILE)
+    _check_made_for(folder, description, rules)
+    path = folder / Path(str(description.get("weights"))).name
+    content = read_limited(path, MAX_WEIGHTS_BYTES)
+    try:
+        if hashlib.sha256(content).hexdigest() != description.get("sha256"):
+            raise InputError(f"its checksum is not the one in {POLICY_FILE}")
+        arrays = {name: array.astype(np.float32) for name, array in unpack_arrays(content).items()}
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise InputError("some weights are not finite")
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}. Restore it, or train again.") from None
+    return description, arrays
+
+
+def _check_made_for(path: Path, description: Mapping[str, Any], rules: Rules) -> None:
+    if get_rules(str(description.get("variant"))) != rules:
+        raise InputError(f"{path} holds weights for {description['variant']}, not {rules.name}. Train or load others.")
+    for key, label in (("env_version", "env version"), ("features_version", "move features version")):
+        if description.get(key) != _stamp(rules)[key]:
+            raise InputError(
+                f"{path} was made with {label} {description.get(key)!r}, and this release has "
+                f"{_stamp(rules)[key]}. Upgrade solitaire-env, or train again."
+            )
+
+
+def policy_agent(name: str, rules: Rules, description: Mapping[str, Any], arrays: Arrays, seed: int) -> Agent:
+    try:
+        options = description["options"]
+        if one_of("policy", description["policy"], (MOVE_SCORER, MLP)) == MLP:
+            layers = [(arrays[f"{layer}.weight"], arrays[f"{layer}.bias"]) for layer in description["layers"]]
+            return MlpAgent(name, rules, options, layers, one_of("activation", description["activation"], ACTIVATIONS))
+        networks = np.zeros(1, NETWORK)
+        for field, parameter in _SCORER_PARAMETERS.items():
+            weights = arrays[parameter].T.squeeze()
+            if weights.shape != NETWORK[field].shape:
+                raise InputError(f"{parameter} has shape {arrays[parameter].shape}")
+            networks[field] = weights
+        return CompiledAgent(name, rules, options["moves"], options["stock"], networks, seed)
+    except (KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise InputError(f"The weights of {name} do not fit their description: {cause}. Train again.") from None
+
+
+def save_heuristic(path: Path, rules: Rules, weights: Mapping[str, float], origin: Mapping[str, Any]) -> None:
+    HEURISTIC_FORMAT.write(path, {**_stamp(rules), **origin, "weights": dict(weights)})
+
+
+def read_heuristic(path: Path, rules: Rules) -> Records:
+    """Habits that the file leaves out weigh 0."""
+    description = HEURISTIC_FORMAT.read(path)
+    _check_made_for(path, description, rules)
+    weights, players = description.get("weights"), np.zeros(1, HEURISTIC)
+    if not isinstance(weights, dict):
+        raise InputError(f"{path} has no 'weights'. Make one with `solitaire tune`.")
+    for habit, weight in weights.items():
+        if type(weight) not in (int, float) or not abs(weight) <= 10**6:
+            raise InputError(f"{path}: the weight of {habit} must be a number within a million of 0, not {weight!r}")
+        players[one_of(f"habit in {path}:", habit, HABITS)] = weight
+    return players

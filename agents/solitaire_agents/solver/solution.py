@@ -1,0 +1,101 @@
+"""Decide whether a game can be won when every card is known."""
+
+import functools
+import math
+import time
+from dataclasses import dataclass
+from numbers import Real
+
+from solitaire_agents.solver.shortening import winning_moves
+from solitaire_agents.solver.strategy import WINNABLE, search
+from solitaire_env import Game, InputError, Move
+from solitaire_env.game import brief, make_setup, plain_moves, positions_of, whole_number
+
+DEFAULT_SECONDS = 3.0
+DEFAULT_MEMORY_MB = 800
+MIN_MEMORY_MB = 16
+_GRACE_SECONDS = 0.25  # to strip the detours from a win that is found at the last moment
+
+
+@dataclass(frozen=True)
+class Solution:
+    """What the solver, which sees every card, found.
+
+    Attributes:
+        verdict: "winnable", "unwinnable" (proved) or "unknown" (the budget ran out).
+        moves: for "winnable", moves that win on `Game.play`; otherwise empty.
+        nodes: positions searched.
+        seconds: time taken.
+    """
+
+    verdict: str
+    moves: list[Move]
+    nodes: int
+    seconds: float
+
+
+def solve(
+    game: Game,
+    seconds: float | None = None,
+    *,
+    nodes: int | None = None,
+    memory_mb: int = DEFAULT_MEMORY_MB,
+    moves: str = "all",
+) -> Solution:
+    """Search for a win from the game's position, seeing every card. The game is not changed.
+
+    Args:
+        game: any position.
+        seconds: a limit on the time to search. With no `nodes` either, it is 3.
+        nodes: a limit on the positions to search, checked after each small slice of work.
+            Used alone, it gives the same result on every machine.
+        memory_mb: a cap on the memory that the search takes.
+        moves: "useful" asks whether the game can be won within the env's default mask.
+    """
+    if not isinstance(game, Game):
+        raise InputError(f"solve needs a Game, such as Game('gilbert', deal=17), not {brief(game)}")
+    limits = check_limits(seconds, nodes, memory_mb)
+    compile_solver()
+    return _solve(game, moves, *limits)
+
+
+def verdict_of(game: Game, seconds: float | None, nodes: int | None, memory_mb: int, moves: str) -> str:
+    """As `solve`, without the time spent on shortening a win."""
+    limits = check_limits(seconds, nodes, memory_mb)
+    compile_solver()
+    return _solve(game, moves, *limits, shorten=False).verdict
+
+
+def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tuple[float, float, int]:
+    """Nodes, seconds and bytes, with infinity for no limit."""
+    if seconds is None:
+        seconds = DEFAULT_SECONDS if nodes is None else math.inf
+    if not isinstance(seconds, Real) or not seconds > 0:
+        raise InputError(f"seconds must be a number above 0, not {brief(seconds)}")
+    most_nodes = math.inf if nodes is None else whole_number("nodes", nodes, 1)
+    return most_nodes, seconds, whole_number("memory_mb", memory_mb, MIN_MEMORY_MB, 10**6) * 10**6
+
+
+def _solve(game: Game, moves: str, nodes: float, seconds: float, memory: int, shorten: bool = True) -> Solution:
+    setups, started = make_setup(game.rules, moves), time.perf_counter()
+    finding = search(setups, positions_of(game), nodes, seconds, memory)
+    line: list[Move] = []
+    if finding.verdict == WINNABLE:
+        deadline = started + seconds + _GRACE_SECONDS if shorten else started
+        packed_line = winning_moves(setups, positions_of(game), finding.steps, deadline)
+        line = [move for packed in packed_line for move in plain_moves(packed)]
+        _verify(game.copy(), line)
+    return Solution(finding.verdict, line, finding.nodes, time.perf_counter() - started)
+
+
+def _verify(game: Game, line: list[Move]) -> None:
+    for move in line:
+        game.play(move)
+    if not game.won:
+        raise RuntimeError("The solver's line does not win. This is a bug in solitaire-env; please report the game.")
+
+
+@functools.cache
+def compile_solver() -> None:
+    """Solve a small game, so that no time limit is spent on compiling."""
+    _solve(Game("klondike-draw1:columns=2"), "all", math.inf, math.inf, MIN_MEMORY_MB * 10**6)

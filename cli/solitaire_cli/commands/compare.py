@@ -1,0 +1,58 @@
+"""`solitaire compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from solitaire_cli.commands.options import Deals, RayAddress, Resume, Seed, Variant, WorkerCount, harness_for
+
+
+def compare(
+    variant: Variant,
+    agents: Annotated[
+        str, Option(help="Any of random, greedy, heuristic, ppo, search and folders from `train`, with commas between.")
+    ] = "random,greedy,heuristic",
+    deals: Deals = "1000",
+    seed: Seed = 0,
+    budget: Annotated[int | None, Option(help="Simulated moves for each decision of the search agent.")] = None,
+    winnable_only: Annotated[bool, Option("--winnable-only", help="Leave out deals not known to be winnable.")] = False,
+    verdicts: Annotated[Path | None, Option(help="Take the ceiling from this file of `solve --out`.")] = None,
+    json: Annotated[Path | None, Option(help="Write the summary and a row for each agent and deal.")] = None,
+    csv: Annotated[Path | None, Option(help="Write a row for each agent and deal.")] = None,
+    plot: Annotated[Path | None, Option(help="Draw the win rates, as .png, .svg or .pdf.")] = None,
+    records: Annotated[Path | None, Option(metavar="DIR", help="Write a game record for each agent and deal.")] = None,
+    workers: WorkerCount = None,
+    ray_address: RayAddress = None,
+    resume: Resume = True,
+) -> None:
+    """Play agents on the same deals, and compare their win rates."""
+    from solitaire_env.formats import check_writable
+    from solitaire_env.game import check_deals, get_rules, parse_deals
+    from solitaire_training.evaluation import (
+        check_plot_path,
+        compare_loaded,
+        load_all,
+        only_winnable,
+        save_records,
+        verdicts_for,
+    )
+
+    rules, numbers = get_rules(variant), check_deals(parse_deals(deals))
+    loaded = load_all([name.strip() for name in agents.split(",") if name.strip()], rules, seed, budget)
+    known = verdicts_for(rules, numbers, verdicts)
+    if winnable_only:
+        numbers = only_winnable(rules, known)
+    if plot:
+        check_plot_path(plot)
+    if records:
+        check_writable(records / "game.json")
+    with harness_for(workers, ray_address, resume, json, csv, plot) as harness:
+        comparison = compare_loaded(loaded, rules, numbers, seed, {}, harness, known)
+        print(comparison)
+        for path, save in ((json, comparison.save_json), (csv, comparison.save_csv), (plot, comparison.save_plot)):
+            if path:
+                save(path)
+                print(f"Wrote {path}")
+        if records:
+            print(f"Wrote {save_records(loaded, rules, numbers, records, harness):,} game records to {records}")

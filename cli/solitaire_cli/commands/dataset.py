@@ -1,0 +1,29 @@
+"""`solitaire dataset`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from solitaire_cli.commands.options import DEALS_HELP, Seed, Variant
+
+
+def dataset(
+    variant: Variant,
+    agent: Annotated[str, Option(help="An agent's name, or a folder from `train`.")] = "heuristic",
+    deals: Annotated[str, Option(metavar="N|A:B", help=f"{DEALS_HELP} Training deals start at 20000.")] = "20000:21000",
+    observation: Annotated[str, Option(help="compact, full, or open (which shows hidden cards).")] = "compact",
+    dataset_id: Annotated[str | None, Option("--id", help="[default: solitaire/VARIANT-AGENT-v0]")] = None,
+    out: Annotated[Path | None, Option(help="Minari's root folder.  [default: the one that Minari reads]")] = None,
+    seed: Seed = 0,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a data set with this id.")] = False,
+) -> None:
+    """Write an agent's games, with masks, as a Minari data set."""
+    from solitaire_agents import load
+    from solitaire_env.game import check_deals, describe_deals, parse_deals
+    from solitaire_training.evaluation import default_dataset_id, write_dataset
+
+    player, numbers = load(agent, variant, seed), check_deals(parse_deals(deals))
+    dataset_id = dataset_id or default_dataset_id(player)
+    folder, rate = write_dataset(player, numbers, observation, dataset_id, out, overwrite)
+    print(f"Wrote {dataset_id} to {folder}: {describe_deals(numbers)}, of which {agent} won {rate}.")

@@ -1,0 +1,27 @@
+"""`solitaire deal`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from solitaire_cli.commands.options import Variant
+
+
+def deal(
+    variant: Variant,
+    number: Annotated[int, Argument(metavar="N", help="The deal number.")],
+    form: Annotated[str, Option("--format", metavar="text|json|solvitaire", help="The form of the file.")] = "text",
+    out: Annotated[Path | None, Option(help="Write to this file.  [default: standard output]")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write out the cards of a numbered deal."""
+    from solitaire_env import Game
+    from solitaire_env.formats import check_writable, in_form, write_atomically
+
+    if out is None:
+        print(in_form(Game(variant, number), form), end="")
+        return
+    check_writable(out, overwrite)
+    write_atomically(out, in_form(Game(variant, number), form))
+    print(f"Wrote {out}")

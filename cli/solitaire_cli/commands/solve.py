@@ -1,0 +1,69 @@
+"""`solitaire solve`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from solitaire_cli.commands.options import (
+    DEALS_HELP,
+    FileVariant,
+    RayAddress,
+    Resume,
+    VariantOrFile,
+    WorkerCount,
+    command_line,
+    harness_for,
+)
+from solitaire_env import InputError
+
+
+def solve(
+    target: VariantOrFile,
+    deal: Annotated[int | None, Option(help="Solve this one deal, and show the winning moves.")] = None,
+    deals: Annotated[str | None, Option(metavar="N|A:B", help=f"{DEALS_HELP}  [default: 100]")] = None,
+    variant: FileVariant = None,
+    seconds: Annotated[float | None, Option(help="Time for each deal.  [default: 3, without --nodes]")] = None,
+    nodes: Annotated[int | None, Option(help="Positions for each deal. Unlike a time limit, it is repeatable.")] = None,
+    memory_mb: Annotated[int, Option(help="Memory for each worker's search.")] = 800,
+    moves: Annotated[str, Option(help="all, or useful to solve within the env's default mask.")] = "all",
+    out: Annotated[Path | None, Option(help="Write every deal's verdict.")] = None,
+    pool: Annotated[Path | None, Option(help="Write the winnable deals as a pool to train on.")] = None,
+    workers: WorkerCount = None,
+    ray_address: RayAddress = None,
+    resume: Resume = True,
+) -> None:
+    """Find out whether a game, or which of many deals, can be won. The solver sees every card."""
+    from solitaire_agents import solve as solve_game
+    from solitaire_cli.terminal.one_game import answer, file_named
+    from solitaire_env import Game
+    from solitaire_env.formats import read_pool, write_pool
+    from solitaire_env.game import get_rules, parse_deals
+    from solitaire_training.evaluation import solve_deals
+
+    file = file_named(target, variant, deal)
+    if file is not None or deal is not None:
+        if deals or out or pool or ray_address:
+            raise InputError(
+                "--deals, --out, --pool and --ray-address are for many deals. Leave them out for one game."
+            )
+        game = Game(target, deal or 0) if file is None else file.fully_known("the solver")
+        solution = solve_game(game, seconds, nodes=nodes, memory_mb=memory_mb, moves=moves)
+        print(answer(solution, moves, grouped=sys.stdout.isatty()))
+        return
+
+    rules, numbers = get_rules(target), parse_deals("100" if deals is None else deals)
+    if pool:
+        read_pool(rules, numbers[:1])
+    with harness_for(workers, ray_address, resume, out, pool) as harness:
+        result = solve_deals(
+            rules, numbers, seconds=seconds, nodes=nodes, memory_mb=memory_mb, moves=moves, harness=harness
+        )
+        print(result)
+        if out:
+            result.save(out, {"moves": moves, "command": command_line()})
+            print(f"Wrote {out}")
+        if pool:
+            write_pool(pool, rules, result.deals_with("winnable"))
+            print(f"Wrote {pool}")

@@ -1,0 +1,51 @@
+"""`solitaire train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from solitaire_cli.commands.options import Device, Variant, command_line
+
+
+def train(
+    variant: Variant,
+    out: Annotated[Path, Option(help="The run's folder. `compare --agents` takes it.")],
+    steps: Annotated[int | None, Option(help="Env steps in all.  [default: 3000000]")] = None,
+    learner: Annotated[str | None, Option(help="ppo-scorer (the default), ppo-mlp or dqn-mlp.")] = None,
+    seed: Annotated[int | None, Option(help="The same seed gives the same run.  [default: 0]")] = None,
+    pool: Annotated[str | None, Option(metavar="FILE", help="Train on the deals from `solve --pool`.")] = None,
+    start_from: Annotated[str | None, Option(metavar="DIR", help="Fine-tune these weights, or those of 'ppo'.")] = None,
+    imitate: Annotated[str | None, Option(metavar="AGENT", help="First learn to copy this agent's games.")] = None,
+    more: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Any setting in docs/training.md, such as reward=win. Repeatable."),
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the folder's last checkpoint.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in the folder.")] = False,
+    device: Device = "cpu",
+    threads: Annotated[int, Option(help="Threads for torch.")] = 1,
+    checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 30,
+) -> None:
+    """Train an agent, and keep the policy that does best on validation deals."""
+    from solitaire_training.learning import Run, check_run_folder, parse_setting, settings_from, stored_settings
+    from solitaire_training.learning import train as train_into
+
+    named = {"variant": variant, "steps": steps, "learner": learner, "seed": seed}
+    named |= {"pool": pool, "start_from": start_from, "imitate": imitate}
+    given = {name: value for name, value in named.items() if value is not None} | dict(map(parse_setting, more or []))
+    settings = settings_from((stored_settings(out) if resume else {}) | given)
+    check_run_folder(out, settings, resume, overwrite)
+
+    content = train_into(
+        settings,
+        out,
+        resume=resume,
+        overwrite=overwrite,
+        device=device,
+        threads=threads,
+        progress=True,
+        checkpoint_seconds=checkpoint_seconds,
+        command=command_line(),
+    )
+    print(f"Saved {out}: {Run.from_json(content, settings).describe_best()}")

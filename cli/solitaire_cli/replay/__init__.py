@@ -1,0 +1,1 @@
+"""Replays of a game, as a web page or a GIF."""

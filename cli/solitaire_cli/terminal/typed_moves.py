@@ -1,0 +1,112 @@
+"""Turn what a player types into the legal moves that it may mean, or say why there is none."""
+
+import re
+from typing import NamedTuple
+
+from solitaire_env import Game, InputError, Move
+from solitaire_env.game import CARD_NAMES, PLACES, View, brief, parse_card, view_of, why_illegal
+
+_HOME = "home"  # any foundation
+_CARD = r"(?:10|[2-9atjqk])[cdhs♣♦♥♠♧♢♡♤❤][\ufe0e\ufe0f]?"
+_PLACE = r"t?(?:10|[1-9])|waste|w|up|u|down|home|f"
+_GAP = r"(?:[\s,:>-]|to|on)*"
+_ENTRY = re.compile(rf"({_CARD})?{_GAP}({_PLACE})??{_GAP}({_PLACE}|{_CARD})?")
+_SYNONYMS = {"waste": "w", "u": "up", "f": _HOME}
+_LONGEST_ENTRY = 40
+
+
+class _Entry(NamedTuple):
+    card: str | None
+    source: str | None
+    target: str | None  # a place, or the card to build on
+
+
+def draws_meant(typed: str) -> int:
+    """The count in "ddd", "d3" or "draw x3", and 0 for anything else."""
+    if counted := re.fullmatch(r"(?:d|draw) ?x? ?([0-9]{1,2})", typed):
+        return int(counted[1])
+    return len(typed) if re.fullmatch("d{1,99}", typed) else 0
+
+
+def moves_meant(game: Game, typed: str) -> list[Move]:
+    """One legal move, or several to choose from. If there is none, a ValueError explains."""
+    view, entry = view_of(game), _read(typed)
+    sources = _places(view, entry.source)
+    targets = _places(view, entry.target)
+    gaps = [f"t{index}" for index, run in enumerate(view.face_up, 1) if not run]
+    meant = [
+        move
+        for move in game.legal_moves()
+        if move.card is not None
+        and entry.card in (None, move.card)
+        and (not sources or move.source in sources)
+        and (move.target in targets if targets else move.target not in gaps[1:])
+    ]
+    if not meant:
+        raise InputError(_why_not(view, entry.card, sources, targets))
+    return meant
+
+
+def _read(typed: str) -> _Entry:
+    text = " ".join(typed.lower().split())
+    match = _ENTRY.fullmatch(text) if len(text) <= _LONGEST_ENTRY else None
+    if match is None or not any(match.groups()):
+        raise InputError(f"{brief(typed, 30)} is no move or command. Try 7h, 7h 3 or 2 5, or type help.")
+    card, first, last = (part and _name(part) for part in match.groups())
+    only_a_source = first is None and (card is None or last == "w")
+    return _Entry(card, last, None) if only_a_source else _Entry(card, first, last)
+
+
+def _name(part: str) -> str:
+    if re.fullmatch(_CARD, part):
+        return CARD_NAMES[parse_card(part)]
+    return f"t{part}" if part.isdecimal() else _SYNONYMS.get(part, part)
+
+
+def _places(view: View, name: str | None) -> list[str]:
+    """The places that a name stands for; none if nothing was named."""
+    if name is None:
+        return []
+    if name == _HOME:
+        return ["up", "down"] if view.rules.two_way else ["up"]
+    if name not in PLACES:
+        columns = [f"t{index}" for index, run in enumerate(view.face_up, 1) if run[-1:] == (name,)]
+        if not columns:
+            raise InputError(f"{name} is not at the end of a column, so nothing can be put on it.")
+        return columns
+    if name.startswith("t") and PLACES[name] >= view.rules.columns:
+        raise InputError(f"There are only {view.rules.columns} columns.")
+    if name == "down" and not view.rules.two_way:
+        raise InputError(f"{view.rules.name} has no King-down foundations.")
+    return [name]
+
+
+def _free_cards(view: View) -> list[tuple[str, str]]:
+    """Each card that may be lifted, with its place."""
+    free = [(card, "w") for card in view.waste[-1:]]
+    free += [(card, f"t{index}") for index, run in enumerate(view.face_up, 1) for card in run]
+    return free + [(pile.top, pile.direction) for pile in view.foundations if pile.top]
+
+
+def _why_not(view: View, card: str | None, sources: list[str], targets: list[str]) -> str:
+    free = [
+        (name, place) for name, place in _free_cards(view) if card in (None, name) and place in (sources or [place])
+    ]
+    if not free:
+        if card is None:
+            return f"There is no card in {'the waste' if sources == ['w'] else ' or '.join(sources)}."
+        if sources:
+            return (
+                f"Cannot play {card}: {why_illegal(view, Move(card, sources[0], 't2' if 't1' in sources else 't1'))}."
+            )
+        if card in view.waste:
+            return f"{card} is buried in the waste, whose top card is {view.waste[-1]}."
+        return f"{card} is not free to play: it is not face up in a column, or on top of the waste or a foundation."
+    if not targets:
+        cards = list(dict.fromkeys(name for name, _ in free))
+        if len(cards) == 1:
+            return f"{cards[0]} has nowhere to go: no column or foundation can take it now."
+        return f"No card in {' or '.join(sources)} has anywhere to go."
+    name, place = free[-1] if card is None and targets[0] in ("up", "down") else free[0]
+    reasons = dict.fromkeys(why_illegal(view, Move(name, place, target)) for target in targets)
+    return f"Cannot move {name} from {place} to {' or '.join(targets)}: {'; '.join(reasons)}."

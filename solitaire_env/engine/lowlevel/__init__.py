@@ -1,0 +1,36 @@
+"""Every line that leans on Numba's or LLVM's internals. Look here first if a new Numba release breaks the build."""
+
+from solitaire_env.engine.lowlevel.columns import ColumnSet, all_face_up, all_tops, columns_holding, columns_topped_by
+from solitaire_env.engine.lowlevel.intrinsics import (
+    copy_record,
+    count_ones,
+    floats_of,
+    prefetch_record,
+    record_viewer,
+    stack_allocator,
+    trailing_zeros,
+)
+from solitaire_env.engine.lowlevel.jit import entry, implement, kernel
+from solitaire_env.engine.lowlevel.loops import short_range
+from solitaire_env.engine.lowlevel.vectors import linear_layer, spread_bytes
+
+__all__ = [
+    "ColumnSet",
+    "all_face_up",
+    "all_tops",
+    "columns_holding",
+    "columns_topped_by",
+    "copy_record",
+    "count_ones",
+    "entry",
+    "floats_of",
+    "implement",
+    "kernel",
+    "linear_layer",
+    "prefetch_record",
+    "record_viewer",
+    "short_range",
+    "spread_bytes",
+    "stack_allocator",
+    "trailing_zeros",
+]

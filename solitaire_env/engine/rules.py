@@ -1,0 +1,192 @@
+"""The rules: what each place offers, what it accepts, and what a move does."""
+
+from solitaire_env.engine.cardsets import (
+    ACES,
+    EVERY_CARD,
+    KINGS,
+    SUITS,
+    CardSet,
+    children_of_top,
+    only,
+    top_of,
+)
+from solitaire_env.engine.lowlevel.intrinsics import count_ones
+from solitaire_env.engine.lowlevel.jit import kernel
+from solitaire_env.engine.lowlevel.loops import short_range
+from solitaire_env.engine.moves import DRAW, PackedMove, card_of, draws_of, is_column, source_of, target_of
+from solitaire_env.engine.records import UNLIMITED, UP, WASTE, Position, RulesRecord
+
+
+@kernel
+def _next_above(piles: CardSet) -> CardSet:
+    return (piles << SUITS | ACES) & ~piles & EVERY_CARD
+
+
+@kernel
+def _ace_pile_tops(piles: CardSet) -> CardSet:
+    return piles & ~(piles >> SUITS)
+
+
+@kernel
+def accepted_up(position: Position, rules: RulesRecord) -> CardSet:
+    return _next_above(position.up) | (_next_above(position.up_twice) if rules.decks == 2 else 0)
+
+
+@kernel
+def accepted_down(position: Position, rules: RulesRecord) -> CardSet:
+    piles: CardSet = position.down
+    return (piles >> SUITS | KINGS) & ~piles if rules.two_way else 0
+
+
+@kernel
+def accepted_home(position: Position, rules: RulesRecord) -> CardSet:
+    return accepted_up(position, rules) | accepted_down(position, rules)
+
+
+@kernel
+def accepted_by_column(position: Position, rules: RulesRecord, column: int) -> CardSet:
+    run = position.face_up[column]
+    return children_of_top(run) if run else rules.fill
+
+
+@kernel
+def accepted_by(position: Position, rules: RulesRecord, place: int) -> CardSet:
+    if is_column(place):
+        return accepted_by_column(position, rules, place)
+    return accepted_up(position, rules) if place == UP else accepted_down(position, rules)
+
+
+@kernel
+def waste_top(position: Position) -> CardSet:
+    return only(position.talon[position.waste_size - 1]) if position.waste_size else 0
+
+
+@kernel
+def offered_by(position: Position, source: int, to_column: bool) -> CardSet:
+    """The cards that may leave `source` for a column or for a foundation, whether or not they fit there."""
+    if is_column(source):
+        run: CardSet = position.face_up[source]
+        return run if to_column else top_of(run)
+    if source == WASTE:
+        return waste_top(position)
+    if source == UP:
+        return _ace_pile_tops(position.up) | _ace_pile_tops(position.up_twice)
+    piles: CardSet = position.down
+    return piles & ~(piles << SUITS)
+
+
+@kernel
+def movable(position: Position, rules: RulesRecord, source: int, target: int) -> CardSet:
+    """The cards that can legally move between two different places."""
+    return offered_by(position, source, is_column(target)) & accepted_by(position, rules, target)
+
+
+@kernel
+def can_redeal(position: Position, rules: RulesRecord) -> bool:
+    return bool(rules.passes == UNLIMITED or position.redeals + 1 < rules.passes)
+
+
+@kernel
+def can_draw(position: Position, rules: RulesRecord) -> bool:
+    return bool((position.waste_size < position.talon_size) | (position.waste_size > 0) & can_redeal(position, rules))
+
+
+@kernel
+def cards_home(position: Position) -> int:
+    return count_ones(position.up) + count_ones(position.up_twice) + count_ones(position.down)
+
+
+@kernel
+def wholly_home(position: Position, rules: RulesRecord) -> CardSet:
+    """The cards of which every copy is on a foundation."""
+    cards: CardSet = position.up_twice if rules.decks == 2 else position.up | position.down
+    return cards
+
+
+@kernel
+def is_won(position: Position, rules: RulesRecord) -> bool:
+    return wholly_home(position, rules) == EVERY_CARD
+
+
+@kernel
+def draw(position: Position, rules: RulesRecord) -> None:
+    if position.waste_size == position.talon_size:
+        position.waste_size = 0
+        position.redeals += 1
+        position.idle_redeals += 1
+    else:
+        position.waste_size = min(position.waste_size + rules.draw, position.talon_size)
+        position.talon_seen = max(position.talon_seen, position.waste_size)
+    position.moves_played += 1
+
+
+@kernel
+def _lift_from_column(position: Position, column: int, card: CardSet) -> CardSet:
+    run = position.face_up[column]
+    lifted: CardSet = run & (2 * card - 1)
+    position.face_up[column] = run ^ lifted
+    if run == lifted and position.face_down[column]:
+        position.face_down[column] -= 1
+        position.face_down_total -= 1
+        position.face_up[column] = only(position.hidden[column, position.face_down[column]])
+    return lifted
+
+
+@kernel
+def _lift_from_waste(position: Position) -> None:
+    talon = position.talon
+    for slot in range(position.waste_size, position.talon_size):
+        talon[slot - 1] = talon[slot]
+    position.waste_size -= 1
+    position.talon_size -= 1
+    position.talon_seen -= 1
+
+
+@kernel
+def _lift(position: Position, source: int, card: CardSet) -> CardSet:
+    """Take a card, with any that lie on it, from its place."""
+    if is_column(source):
+        return _lift_from_column(position, source, card)
+    if source == WASTE:
+        _lift_from_waste(position)
+    elif source != UP:
+        position.down ^= card
+    elif card & _ace_pile_tops(position.up_twice):
+        position.up_twice ^= card
+    else:
+        position.up ^= card
+    return card
+
+
+@kernel
+def _put(position: Position, target: int, cards: CardSet) -> None:
+    if is_column(target):
+        position.face_up[target] |= cards
+    elif target != UP:
+        position.down |= cards
+    elif cards & position.up:
+        position.up_twice |= cards
+    else:
+        position.up |= cards
+
+
+@kernel
+def play(position: Position, rules: RulesRecord, move: PackedMove) -> None:
+    """Make a move that is known to be legal."""
+    if move == DRAW:
+        draw(position, rules)
+        return
+    for _ in short_range(draws_of(move)):
+        draw(position, rules)
+    _put(position, target_of(move), _lift(position, source_of(move), only(card_of(move))))
+    position.idle_redeals = 0
+    position.moves_played += 1
+
+
+@kernel
+def look_through_stock(position: Position, rules: RulesRecord) -> None:
+    """If the stock has unseen cards, draw them all and turn the waste over. Passes must be unlimited."""
+    if position.talon_seen < position.talon_size:
+        while position.waste_size < position.talon_size:
+            draw(position, rules)
+        draw(position, rules)

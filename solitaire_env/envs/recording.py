@@ -1,0 +1,99 @@
+"""A wrapper that saves an env's episodes as game records."""
+
+import itertools
+import os
+from pathlib import Path
+from typing import Any, SupportsFloat
+
+import gymnasium
+
+from solitaire_env.envs.single import SolitaireEnv
+from solitaire_env.errors import InputError
+from solitaire_env.formats.files import check_writable
+from solitaire_env.formats.records import record_of, save_as_new
+from solitaire_env.game.checks import brief, whole_number
+from solitaire_env.game.game import Game, positions_of
+from solitaire_env.game.notation import Move
+
+
+class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    """Save episodes as `game-000001.json`, `game-000002.json`, ... for `GameRecord.load` and `solitaire replay`.
+
+    A record is written when its episode ends, or when `reset` or `close` cuts it short. No file is
+    overwritten, so several envs and runs may share a folder. Illegal actions are left out.
+
+    Args:
+        env: a solitaire env, with any wrappers that leave its actions as they are.
+        folder: where the records go. It is made if need be.
+        player: the name to store in each record.
+        every: record the first episode and then each `every`-th.
+    """
+
+    def __init__(
+        self, env: gymnasium.Env[Any, Any], folder: str | os.PathLike[str], player: str = "agent", every: int = 1
+    ) -> None:
+        solitaire = getattr(env, "unwrapped", None)
+        if not isinstance(solitaire, SolitaireEnv):
+            raise InputError(
+                f"RecordGames wraps a single solitaire env, not {brief(env)}. For a vector env, pass it to "
+                "gymnasium.make_vec in `wrappers`, with vectorization_mode='sync'."
+            )
+        gymnasium.utils.RecordConstructorArgs.__init__(self, folder=os.fspath(folder), player=player, every=every)
+        gymnasium.Wrapper.__init__(self, env)
+        self._solitaire, self._folder, self._player = solitaire, Path(folder), str(player)
+        self._every = whole_number("every", every, 1)
+        self._episodes = self._last_number = 0
+        self._start: Game | None = None  # None while no episode is being recorded
+        self._moves: list[Move] = []
+        self._stepped = False
+        check_writable(self._folder / "game.json")
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._save()
+        result = self.env.reset(seed=seed, options=options)
+        if self._episodes % self._every == 0:
+            self._begin((options or {}).get("layout"))
+        self._episodes += 1
+        return result
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        if self._start is None:
+            return self.env.step(action)
+        try:
+            moves = self._solitaire.moves_of(action)
+        except InputError:  # the env decides what an illegal action means
+            moves = []
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self._moves += moves
+        self._stepped = True
+        if terminated or truncated:
+            self._save()
+        return observation, reward, terminated, truncated, info
+
+    def close(self) -> None:
+        self._save()
+        super().close()
+
+    def _begin(self, layout: Any) -> None:
+        live = self._solitaire.game
+        if live.deal is not None:
+            start = Game(live.rules, live.deal)
+        else:
+            start = live.copy() if layout is None else Game.from_layout(live.rules, layout)
+        # With stock="direct" the reset has already drawn through the stock.
+        draws = int(positions_of(live)[0]["moves_played"] - positions_of(start)[0]["moves_played"])
+        self._start, self._moves, self._stepped = start, [Move()] * draws, False
+
+    def _save(self) -> None:
+        start, self._start = self._start, None
+        if start is None or not self._stepped:
+            return
+        if (
+            len(self._moves)
+            != positions_of(self._solitaire.game)[0]["moves_played"] - positions_of(start)[0]["moves_played"]
+        ):
+            gymnasium.logger.warn("A game is not recorded: some of its moves did not pass through RecordGames.step.")
+            return
+        paths = (self._folder / f"game-{number:06}.json" for number in itertools.count(self._last_number + 1))
+        path = save_as_new(record_of(start, self._moves, self._player), paths)
+        self._last_number = int(path.stem.removeprefix("game-"))

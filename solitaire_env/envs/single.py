@@ -1,0 +1,267 @@
+"""The Gymnasium environment for one game."""
+
+import operator
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT, choose_deal, seed_episodes
+from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON, Mask
+from solitaire_env.engine.moves import NO_MOVE
+from solitaire_env.engine.records import Floats
+from solitaire_env.engine.single import game_move, look_through_game_stock, observe_game, step_game
+from solitaire_env.envs.options import (
+    ILLEGAL_ACTIONS_BEFORE_WARNING,
+    RENDER_FPS,
+    RENDER_MODES,
+    check_render_mode,
+    deal_and_layout,
+    illegal_action_error,
+    make_spaces,
+    raises_on_illegal,
+    warn_of_ignored_mask,
+)
+from solitaire_env.formats.pools import Pool, read_pool
+from solitaire_env.game.checks import whole_number
+from solitaire_env.game.deals import seed_word
+from solitaire_env.game.game import Game, positions_of, view_of
+from solitaire_env.game.layouts import Layout
+from solitaire_env.game.notation import Move, plain_moves
+from solitaire_env.game.rules import Rules, get_rules
+from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_map, observation_size
+from solitaire_env.rendering.modes import render_view
+
+
+class SolitaireEnv(gymnasium.Env[Floats, Any]):
+    """Solitaire of the Klondike family, one move to a step.
+
+    ## Description
+
+    Move every card to the foundations. `Rules` says how the variants differ, and docs/rules.md gives
+    the rules in full. `gymnasium.make("solitaire_env:Gargantua-v0")` adds the step limit.
+
+    ## Action space
+
+    `Discrete(n)`, with exactly one id for each legal move: 128 ids in Gargantua, 130 in Gilbert.
+    `game.move(action)` and `game.action(move)` translate. Ids run in this order, and within each
+    source the targets run `up`, `down` (if the variant has it), `t1`, `t2`, ...
+
+    | source | ids for each target |
+    | --- | --- |
+    | the stock | one in all: action 0 is `draw` |
+    | the waste | one |
+    | each column | one; where a gap takes any card, one for each rank if the target is a column |
+    | `up`, then `down` | one for each suit; with two decks and any-card gaps, one for each pile |
+
+    With `stock="direct"` there is no `draw`, and the waste has one id for each target and number of
+    draws: "draw this often, then play the waste's top card there". Only the fewest draws that reach a
+    card are legal. `moves_of(action)` gives the plain moves.
+
+    `step` takes any legal move, in the mask or not. An illegal one changes no card, earns 0, sets
+    `info["illegal_action"]` and counts towards the step limit. An id outside the space raises ValueError.
+
+    ## Action mask
+
+    `info["action_mask"]` (int8) and `action_masks()` (bool). `moves="all"` marks every legal move.
+    `moves="useful"` marks those legal moves that are not one of these:
+
+    1. a card leaving a foundation;
+    2. a move to an empty column other than the first;
+    3. a whole column moving to an empty one;
+    4. part of a run moving, unless the card it uncovers can go home and the card it covers cannot;
+    5. a whole column, led by a card that may fill a gap, moving onto a card that can go home.
+
+    The mask always describes the position, so it is empty after "won" or "no_moves" and at no other time.
+
+    ## Observation space
+
+    A flat float32 `Box` in [-1, 1]. `observation_map` gives each part's slice, shape and feature names.
+    A card is three values: `rank` (1/13 for an Ace to 1 for a King), `colour` (red 1/8, black -1/8) and
+    `suit` (hearts and spades 1/8, diamonds and clubs -1/8). An absent or unseen card is zeros.
+
+    | part | shape | content |
+    | --- | --- | --- |
+    | `counts` | 6 | `stock`, `waste`, `face_down` and `home` as shares of their largest values; `redeals_left` as a share (1 if unlimited); `idle_redeals` / 3 |
+    | `foundations` | 2, 4 | pile height / 13 by suit (CDHS): the higher Ace pile, then the lower Ace pile or the King pile |
+    | `waste` | 3, 8 | the top card, the one beneath, and the one that the next draw brings if it has been seen |
+    | `columns` | columns, 16 | the top card, the leading face-up card and the counts |
+    | `face_up` | columns, 52 | 1 for each face-up card, at index 4 * rank + suit, with Ace = 0 |
+    | `talon` | stock size, 4 | the stock from the next card on, then the waste from its bottom, with `in_waste` |
+    | `unseen` | 52 | the share of each card's copies not yet seen |
+    | `hidden` | columns, columns - 1, 3 | the face-down cards, the next to turn first |
+
+    `"compact"` is the first four parts. `"full"` adds the next three, and is all that a player with
+    perfect memory knows. `"open"` adds `hidden` and shows the whole talon: it sees hidden cards.
+
+    Cards in `waste` and `columns` carry flags: `goes_up` and `goes_down` (a foundation accepts it),
+    `unneeded` (every card that could be built on it is home), `fits_column` (some column accepts it) and
+    `takes_run` (some column's leading card could be built on it). A column also has `lead_rank`,
+    `lead_colour`, `empty`, `face_up` (count / 13), `face_down` (count / (columns - 1)), `any_face_down`,
+    `lead_fits_column`, `lead_fits_waste` (its lead could be built on the waste's top card) and `takes_waste`.
+
+    ## Rewards
+
+    `"progress"`: 0.5 times the change in the share of cards home, plus 0.5 times the share of the dealt
+    face-down cards that the move turned, plus 1 for the win. A won deal returns 2, and a cycle of moves 0.
+    `"win"`: 1 for the win and nothing else. The win rate is the measure under both.
+
+    ## Starting state
+
+    `reset(seed=...)` starts a stream of deals from 20,000 to 2**32 - 1, or from the pool `deals`.
+    `options={"deal": 17}` or `options={"layout": ...}` chooses the cards. They are fixed from then on.
+    With `stock="direct"` the reset first draws through any unseen stock and turns the waste over.
+    A start with no move at all reports that ending at once, and the first step terminates.
+
+    ## Episode end
+
+    Terminated: "won"; "no_moves" (the mask is empty); "stalled" (the third redeal since a card last moved).
+    Truncated: the step limit, which is `Rules.step_limit` unless `max_episode_steps` is given.
+    A step after termination changes nothing.
+
+    ## Information
+
+    At reset and at every step: `action_mask`, `is_success`, `illegal_action`, `ending` ("playing" or one
+    of the three above) and `deal` (-1 for a layout).
+
+    ## Arguments
+
+    - `variant`: a name or a `Rules` record. Each id sets its own.
+    - `moves`: "useful" or "all".
+    - `observation`: "compact", "full" or "open".
+    - `reward`: "progress" or "win".
+    - `stock`: "draw", or "direct" where passes are unlimited.
+    - `deals`: training deals to draw from, as numbers or a pool file from `solitaire solve --pool`.
+    - `on_illegal`: "ignore", or "raise" for debugging.
+    - `render_mode`: "ansi", "human" (the terminal, in colour) or "rgb_array".
+
+    ## Version history
+
+    - v0: the first version.
+    """  # noqa: E501
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        variant: str | Rules = "gargantua",
+        *,
+        moves: str = "useful",
+        observation: str = "compact",
+        reward: str = "progress",
+        stock: str = "draw",
+        deals: Pool | None = None,
+        on_illegal: str = "ignore",
+        render_mode: str | None = None,
+    ) -> None:
+        self.rules = get_rules(variant)
+        self.render_mode = check_render_mode(render_mode)
+        self._setups = make_setup(self.rules, moves, observation, reward, stock)
+        self.observation_map = observation_map(self.rules, observation)
+        self.observation_space, self.action_space = make_spaces(self._setups)
+        self._observation_size, self._action_count = (
+            observation_size(self._setups),
+            action_count(self._setups),
+        )
+        self._raises_on_illegal = raises_on_illegal(on_illegal)
+        self._pool = read_pool(self.rules, deals)
+        self._deal_stream = np.zeros(1, EPISODE)
+        self._seeded = False
+        self._game: Game | None = None
+        self._terminated = False
+        self._illegal_actions = 0
+
+    @property
+    def game(self) -> Game:
+        """The episode's live `Game`: a move played on it is played in the env."""
+        if self._game is None:
+            raise gymnasium.error.ResetNeeded("There is no game yet. Call reset() first.")
+        return self._game
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
+        chosen = self._chosen_game(*deal_and_layout(options))
+        if seed is not None:
+            seed = whole_number("A seed", seed, 0)
+            super().reset(seed=seed)
+        if seed is not None or not self._seeded:
+            self._seed_deals(int(self.np_random.integers(2**63)) if seed is None else seed)
+        self._game = chosen or Game(self.rules, choose_deal(self._deal_stream, self._pool))
+        if self._setups[0]["direct"]:
+            look_through_game_stock(self._setups, positions_of(self._game))
+        self._terminated, self._illegal_actions = False, 0
+        observation, mask, ending = self._observe()
+        if self.render_mode == "human":
+            self.render()
+        return observation, self._info(self._game, mask, ending, False)
+
+    def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        game = self._game or self.game
+        if type(action) is np.int64:
+            action = operator.index(action)
+        if type(action) is not int or not 0 <= action < self._action_count:
+            action = whole_number("An action", action, 0, self._action_count - 1)
+        if self._terminated:
+            observation, mask, ending = self._observe()
+            return observation, 0.0, True, False, self._info(game, mask, ending, True)
+        observation, mask = (
+            np.empty(self._observation_size, np.float32),
+            np.zeros(self._action_count, np.int8),
+        )
+        reward, illegal, ending = step_game(self._setups, positions_of(game), action, observation, mask)
+        if illegal:
+            self._note_illegal(action)
+        self._terminated = terminated = ending != PLAYING
+        if self.render_mode == "human":
+            self.render()
+        return observation, reward, terminated, False, self._info(game, mask, ending, illegal)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The mask as booleans, under the name that sb3-contrib looks for."""
+        return self._observe()[1].view(np.bool_)
+
+    def moves_of(self, action: int) -> list[Move]:
+        """The plain moves that a legal action makes: one, or with `stock="direct"` some draws and then one."""
+        action = whole_number("An action", action, 0, self._action_count - 1)
+        packed = game_move(self._setups, positions_of(self.game), action)
+        if packed == NO_MOVE:
+            raise illegal_action_error(action)
+        return plain_moves(packed)
+
+    def render(self) -> Any:
+        return render_view(view_of(self.game), self.render_mode)
+
+    def _chosen_game(self, deal: Any, layout: Layout | None) -> Game | None:
+        if layout is None:
+            return None if deal is None else Game(self.rules, deal)
+        game = Game.from_layout(self.rules, layout)
+        check_position_fits(self._setups, positions_of(game))
+        return game
+
+    def _seed_deals(self, seed: int) -> None:
+        seed_episodes(self._deal_stream, np.zeros(1, np.int64), np.array([seed_word(seed)], np.uint64))
+        self._seeded = True
+
+    def _observe(self) -> tuple[Floats, Mask, int]:
+        observation, mask = (
+            np.empty(self._observation_size, np.float32),
+            np.zeros(self._action_count, np.int8),
+        )
+        return observation, mask, observe_game(self._setups, positions_of(self.game), observation, mask)
+
+    def _note_illegal(self, action: int) -> None:
+        if self._raises_on_illegal:
+            raise illegal_action_error(action)
+        self._illegal_actions += 1
+        if self._illegal_actions == ILLEGAL_ACTIONS_BEFORE_WARNING:
+            warn_of_ignored_mask()
+
+    @staticmethod
+    def _info(game: Game, mask: Mask, ending: int, illegal: bool) -> dict[str, Any]:
+        return {
+            "action_mask": mask,
+            "is_success": ending == WON,
+            "illegal_action": illegal,
+            "ending": ENDING_NAMES[ending],
+            "deal": FROM_LAYOUT if game.deal is None else game.deal,
+        }

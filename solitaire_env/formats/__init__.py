@@ -1,0 +1,23 @@
+"""Stored files: deals, pools and game records, each versioned and written in one step."""
+
+from solitaire_env.formats.files import JsonFormat, check_writable, decode_text, read_limited, write_atomically
+from solitaire_env.formats.pools import read_pool, write_pool
+from solitaire_env.formats.reading import GameFile, read_game_file
+from solitaire_env.formats.records import record_of, safe_name, save_as_new
+from solitaire_env.formats.writing import in_form
+
+__all__ = [
+    "GameFile",
+    "JsonFormat",
+    "check_writable",
+    "decode_text",
+    "in_form",
+    "read_game_file",
+    "read_limited",
+    "read_pool",
+    "record_of",
+    "safe_name",
+    "save_as_new",
+    "write_atomically",
+    "write_pool",
+]

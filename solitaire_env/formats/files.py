@@ -1,0 +1,90 @@
+"""Read and write the project's files: each is versioned, and none is ever left half written."""
+
+import json
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from solitaire_env.errors import InputError
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace the file in one step. After a crash or on a full disk, the old content is still there."""
+    data = content.encode() if isinstance(content, str) else content
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        path.write_bytes(data)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_writable(path: Path, overwrite: bool = True) -> None:
+    """Refuse a path for an output file before the long work that would fill it."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another path, or pass --overwrite.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another path.")
+
+
+def read_limited(path: Path, most_bytes: int) -> bytes:
+    """The file's content, or a ValueError that names the path and the cause."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(content) > most_bytes:
+        raise InputError(f"{path} is over {most_bytes / 10**6:g} MB, the limit for this kind of file. Check the path.")
+    return content
+
+
+def decode_text(content: bytes) -> str:
+    """UTF-8, -16 or -32, with any line endings. Other bytes do no harm in a title; elsewhere parsers report them."""
+    text = content.decode(json.detect_encoding(content), errors="replace")
+    return text.lstrip("\ufeff").rstrip("\x1a\x00").replace("\r\n", "\n").replace("\r", "\n")
+
+
+class JsonFormat(NamedTuple):
+    """A kind of JSON file. Each names its kind in `format`, and carries a `version`."""
+
+    kind: str
+    version: int
+    most_bytes: int = 10**6
+
+    def stamped(self, content: Mapping[str, Any]) -> dict[str, Any]:
+        return {"format": f"solitaire-env {self.kind}", "version": self.version, **content}
+
+    def write(self, path: Path, content: Mapping[str, Any], indent: int | None = 2) -> None:
+        write_atomically(path, json.dumps(self.stamped(content), indent=indent) + "\n")
+
+    def read(self, path: Path) -> dict[str, Any]:
+        return self.parse(read_limited(path, self.most_bytes), path)
+
+    def parse(self, text: bytes | str, path: Path) -> dict[str, Any]:
+        try:
+            content = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is damaged, or is no {self.kind} file ({error}). Restore or remake it.") from None
+        if not isinstance(content, dict) or content.get("format") != self.stamped({})["format"]:
+            raise InputError(f"{path} is no {self.kind} file of solitaire-env. Check the path.")
+        if content.get("version") != self.version:
+            raise InputError(
+                f"{path} has format version {content.get('version')!r}, and this release reads version "
+                f"{self.version}. Upgrade solitaire-env."
+            )
+        return content

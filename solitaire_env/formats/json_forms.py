@@ -1,0 +1,194 @@
+"""Read the two JSON forms: a layout, and Solvitaire's."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from solitaire_env.errors import InputError
+from solitaire_env.formats.parsed_deal import (
+    DEAL_FORMAT,
+    FOUNDATIONS,
+    Entry,
+    LineError,
+    ParsedDeal,
+    Pile,
+    Setting,
+    check_size,
+    check_version,
+    read_entry,
+)
+from solitaire_env.game.checks import brief, one_of
+from solitaire_env.game.rules import RANK_NAMES
+
+SOLVITAIRE_COLUMNS = "tableau piles"
+MAX_DEPTH = 16
+
+_SETTINGS = ("variant", "redeals", "idle_redeals")
+_LAYOUT_KEYS = ("tableau", "stock", "face_down", "waste", "foundations", *_SETTINGS, "format", "version")
+_SOLVITAIRE_KEYS = (SOLVITAIRE_COLUMNS, "stock", "waste", "foundations", "variant")
+# A string's closing quote is optional, so that a broken file is still scanned only once.
+_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}\n]|[^\s"\[\]{},:]+')
+_NUMBERED_RANK = re.compile(r"^1[123]?(?=\D$)")
+
+
+class Node(NamedTuple):
+    """A JSON value with its line. Lists and objects hold nodes."""
+
+    value: Any
+    line: int
+
+
+class _Members(list[tuple[str, Any]]):
+    """An object's members in order, so that a repeated key is not lost."""
+
+
+def parse_json(text: str) -> Node:
+    lines = iter(_token_lines(text))
+    try:
+        content = json.loads(text, object_pairs_hook=_Members, parse_int=lambda digits: int(digits[:40]))
+    except json.JSONDecodeError as error:
+        found = brief(text[error.pos : error.pos + 20].partition("\n")[0]) if text[error.pos :] else "the end"
+        raise LineError(error.lineno, f"this is not valid JSON at {found}: {error.msg}.") from None
+    return _with_lines(content, lines)
+
+
+def _token_lines(text: str) -> list[int]:
+    """The line on which each key and value starts. Deep nesting is refused before anything recurses into it."""
+    lines, line, depth = [], 1, 0
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        line += token == "\n"
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if depth > MAX_DEPTH:
+            raise LineError(line, f"brackets are nested over {MAX_DEPTH} deep, as in no deal. Check the path.")
+        if token not in ("\n", "]", "}"):
+            lines.append(line)
+    return lines
+
+
+def _with_lines(value: Any, lines: Iterator[int]) -> Node:
+    line = next(lines)
+    if isinstance(value, _Members):
+        members: dict[str, Node] = {}
+        for key, member in value:
+            key_line = next(lines)
+            if key in members:
+                raise LineError(key_line, f"{brief(key)} is already given on line {members[key].line}. Keep one.")
+            members[key] = _with_lines(member, lines)
+        return Node(members, line)
+    return Node([_with_lines(item, lines) for item in value] if isinstance(value, list) else value, line)
+
+
+def plain(node: Node) -> Any:
+    if isinstance(node.value, dict):
+        return {key: plain(member) for key, member in node.value.items()}
+    return list(map(plain, node.value)) if isinstance(node.value, list) else node.value
+
+
+def read_json(root: Node) -> ParsedDeal:
+    if not isinstance(root.value, dict):
+        raise LineError(root.line, 'a deal in JSON is an object: {"tableau": [...], "stock": [...]}.')
+    parsed = _read_solvitaire(root) if SOLVITAIRE_COLUMNS in root.value else _read_layout(root)
+    for key, node in root.value.items():
+        if key in _SETTINGS and node.value is not None:
+            parsed.settings[key] = Setting(plain(node), node.line)
+    return parsed
+
+
+def _members(node: Node, what: str, keys: Collection[str]) -> dict[str, Node]:
+    if not isinstance(node.value, dict):
+        raise LineError(node.line, f"{what} must be an object with keys among {', '.join(keys)}.")
+    for key, member in node.value.items():
+        try:
+            one_of("key", key[:100], keys)
+        except InputError as error:
+            raise LineError(member.line, str(error)) from None
+    return {key: member for key, member in node.value.items() if member.value is not None}
+
+
+def _items(node: Node, what: str) -> list[Node]:
+    if not isinstance(node.value, list):
+        raise LineError(node.line, f"{what} must be a list, not {brief(plain(node))}.")
+    check_size(len(node.value), node.line, what)
+    return node.value
+
+
+def _pile(node: Node, name: str) -> Pile:
+    return Pile(name, node.line, [read_entry(plain(item), item.line, name) for item in _items(node, name)])
+
+
+def _read_layout(root: Node) -> ParsedDeal:
+    if "format" in root.value and (kind := root.value["format"]).value != DEAL_FORMAT.stamped({})["format"]:
+        raise LineError(kind.line, f"its format is {brief(plain(kind))}, not a deal or a game record. Check the path.")
+    if "version" in root.value:
+        check_version(plain(root.value["version"]), root.value["version"].line)
+    members = _members(root, "A deal", _LAYOUT_KEYS)
+    if "tableau" not in members:
+        raise LineError(root.line, 'there is no "tableau". Give it as a list of columns, each from bottom to top.')
+    parsed = ParsedDeal(face_down_remedy='give "face_down", a count for each column')
+    parsed.columns = [_pile(node, f"t{index}") for index, node in enumerate(_items(members["tableau"], "tableau"), 1)]
+    tops = _members(members["foundations"], "foundations", FOUNDATIONS) if "foundations" in members else {}
+    talon = {name: members[name] for name in ("stock", "waste") if name in members}
+    parsed.piles = {name: _pile(node, name) for name, node in (talon | tops).items()}
+    if "face_down" in members:
+        _mark_face_down(parsed.columns, members["face_down"])
+    elif not members.keys().isdisjoint({"waste", "foundations", "redeals"}):  # as `Game.from_layout` reads it
+        for pile in parsed.columns:
+            pile.face_down = max(len(pile.entries) - 1, 0)
+    return parsed
+
+
+def _mark_face_down(columns: list[Pile], node: Node) -> None:
+    counts = _items(node, "face_down")
+    if len(counts) != len(columns):
+        raise LineError(node.line, f"face_down has {len(counts)} counts for {len(columns)} columns. Give one for each.")
+    for pile, count in zip(columns, counts, strict=True):
+        if type(count.value) is not int or count.value < 0:
+            raise LineError(count.line, f"face_down for {pile.name} must be a count, not {brief(plain(count))}.")
+        pile.face_down = count.value
+
+
+def _read_solvitaire(root: Node) -> ParsedDeal:
+    members = _members(root, "A deal", _SOLVITAIRE_KEYS)
+    parsed = ParsedDeal(
+        face_down_remedy="write the suits of face-down cards in lower case, and the others in upper case"
+    )
+    columns = _items(root.value[SOLVITAIRE_COLUMNS], SOLVITAIRE_COLUMNS)
+    parsed.columns = [_solvitaire_pile(node, f"t{index}") for index, node in enumerate(columns, 1)]
+    for name in ("stock", "waste"):
+        parsed.piles[name] = _solvitaire_pile(members.get(name, Node([], root.line)), name)
+    parsed.piles["stock"].entries.reverse()
+    homes = members.get("foundations", Node([], root.line))
+    parsed.piles["up"] = Pile("up", homes.line, [top for pile in _items(homes, "foundations") for top in _top(pile)])
+    _mark_by_case(parsed, [[card.value.strip()[-1].islower() for card in column.value] for column in columns])
+    return parsed
+
+
+def _solvitaire_pile(node: Node, name: str) -> Pile:
+    """Solvitaire also takes the ranks 1, 11, 12 and 13."""
+    cards = [
+        Node(_NUMBERED_RANK.sub(lambda rank: RANK_NAMES[int(rank[0]) - 1], card.value), card.line)
+        if isinstance(card.value, str)
+        else card
+        for card in _items(node, name)
+    ]
+    return _pile(Node(cards, node.line), name)
+
+
+def _top(node: Node) -> list[Entry]:
+    entries = _solvitaire_pile(node, "a foundation").entries
+    for height, (card, line) in enumerate(entries):
+        if card != RANK_NAMES[height : height + 1] + entries[0].card[1]:
+            raise LineError(line, f"{card} is out of place. A foundation lists one suit from its Ace up.")
+    return entries[-1:]
+
+
+def _mark_by_case(parsed: ParsedDeal, lower_case: list[list[bool]]) -> None:
+    if len({lower for column in lower_case for lower in column}) < 2 and parsed.has_dealt_shape:
+        return  # one case throughout says nothing of which cards are face down
+    for pile, column in zip(parsed.columns, lower_case, strict=True):
+        pile.face_down = column.index(False) if False in column else len(column)
+        if True in column[pile.face_down :]:
+            card, line = pile.entries[column.index(True, pile.face_down)]
+            raise LineError(line, f"{card} in {pile.name} has a lower-case suit, so it is face down on a face-up card.")

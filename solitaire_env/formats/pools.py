@@ -1,0 +1,56 @@
+"""Pools of deals to train on, as numbers or as a file."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
+from solitaire_env.engine.records import Integers
+from solitaire_env.errors import InputError
+from solitaire_env.formats.files import JsonFormat
+from solitaire_env.game.checks import brief
+from solitaire_env.game.deals import MAX_POOL_DEALS, check_deal
+from solitaire_env.game.rules import Rules, get_rules
+
+Pool: TypeAlias = Iterable[int] | str | os.PathLike[str]
+
+POOL_FORMAT = JsonFormat("deal pool", 1, most_bytes=100 * 10**6)
+
+
+def read_pool(rules: Rules, pool: Pool | None) -> Integers:
+    """The deals from which an env draws. Empty means the whole training range."""
+    if pool is None:
+        return np.empty(0, np.int64)
+    if isinstance(pool, str | os.PathLike):
+        pool = _read_pool_file(rules, Path(pool))
+    if not isinstance(pool, Iterable):
+        raise InputError(f"deals must be a list of deal numbers or the path of a pool file, not {brief(pool)}")
+    if isinstance(pool, range) and pool[MAX_POOL_DEALS:]:
+        raise InputError(f"A pool holds at most {MAX_POOL_DEALS:,} deals. Leave it out to train on all of them.")
+    numbers = np.array([check_deal(number) for number in pool], np.int64)
+    if not 0 < len(numbers) <= MAX_POOL_DEALS:
+        raise InputError(f"A pool holds 1 to {MAX_POOL_DEALS:,} deals, and this one has {len(numbers):,}")
+    if numbers.min() < FIRST_TRAINING_DEAL:
+        raise InputError(
+            f"Deal {numbers.min()} is a test or validation deal. A pool is for training, so its deals start at "
+            f"{FIRST_TRAINING_DEAL:,}. To play one deal, use reset(options={{'deal': {numbers.min()}}})."
+        )
+    return numbers
+
+
+def write_pool(path: Path, rules: Rules, deals: Iterable[int]) -> None:
+    POOL_FORMAT.write(path, {"variant": rules.name, "deals": read_pool(rules, deals).tolist()}, indent=None)
+
+
+def _read_pool_file(rules: Rules, path: Path) -> Any:
+    content = POOL_FORMAT.read(path)
+    if get_rules(str(content.get("variant"))) != rules:
+        raise InputError(
+            f"{path} is a pool for {content['variant']}, not {rules.name}. "
+            f"Make one with: solitaire solve {rules.name} --deals 20000:30000 --pool FILE"
+        )
+    deals = content.get("deals")
+    return deals if isinstance(deals, list) else []

@@ -1,0 +1,76 @@
+"""Open a deal file or a game record, whatever its form and encoding."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from solitaire_env.errors import InputError
+from solitaire_env.formats.files import decode_text, read_limited
+from solitaire_env.formats.json_forms import Node, parse_json, read_json
+from solitaire_env.formats.parsed_deal import DEAL_FORMAT, game_of
+from solitaire_env.formats.records import RECORD_FORMAT, GameRecord, record_from_json
+from solitaire_env.formats.text_form import has_columns, read_text
+from solitaire_env.game.game import Game
+from solitaire_env.game.rules import Rules, get_rules
+
+_JSON_START = re.compile(r"^[^\S\n]*[\[{]", re.MULTILINE)
+_CODE_FENCE = re.compile(r"^```.*", re.MULTILINE)
+
+
+class GameFile(NamedTuple):
+    """A position from a file.
+
+    Attributes:
+        path: the file.
+        game: the position; for a record, the last one. Any `??` holds a stand-in.
+        unknown_line: the first line with a `??`, if any.
+        record: the record, if the file is one.
+    """
+
+    path: Path
+    game: Game
+    unknown_line: int | None = None
+    record: GameRecord | None = None
+
+    def fully_known(self, purpose: str) -> Game:
+        if self.unknown_line is not None:
+            raise InputError(
+                f"{self.path}, line {self.unknown_line}: ?? hides a card, and {purpose} needs every card. "
+                f"Name them all, or ask for advice: solitaire hint {self.path}"
+            )
+        return self.game
+
+
+def read_game_file(path: Path, variant: str | Rules | None = None) -> GameFile:
+    """`variant` is for a file that names none."""
+    rules = None if variant is None else get_rules(variant)
+    return parse_game_file(read_limited(path, DEAL_FORMAT.most_bytes), path, rules)
+
+
+def parse_game_file(content: bytes, path: Path, rules: Rules | None) -> GameFile:
+    text = _CODE_FENCE.sub("", decode_text(content))
+    try:
+        root = _json_in(text)
+        if root is None or not _is_record(root):
+            parsed = read_text(text) if root is None else read_json(root)
+            return GameFile(path, game_of(parsed, rules), min((entry.line for entry in parsed.unknown), default=None))
+    except InputError as error:
+        raise InputError(f"{path}{',' if str(error).startswith('line') else ':'} {error}") from None
+    record = record_from_json(RECORD_FORMAT.parse(text, path), path)
+    game = record.end()
+    if rules not in (None, game.rules):
+        raise InputError(f"{path} is a game of {game.rules.name}. Leave out --variant.")
+    return GameFile(path, game, record=record)
+
+
+def _json_in(text: str) -> Node | None:
+    start = _JSON_START.search(text)
+    if start is None or has_columns(text):
+        return None
+    title_lines = text.count("\n", 0, start.start())
+    return parse_json("\n" * title_lines + text[start.start() :])
+
+
+def _is_record(root: Node) -> bool:
+    kind = root.value.get("format") if isinstance(root.value, dict) else None
+    return kind is not None and kind.value == RECORD_FORMAT.stamped({})["format"]

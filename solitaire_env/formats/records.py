@@ -1,0 +1,113 @@
+"""Game records: the cards at the start, the moves, and who made them."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from solitaire_env.errors import InputError
+from solitaire_env.formats.files import JsonFormat
+from solitaire_env.game.checks import brief
+from solitaire_env.game.game import Game
+from solitaire_env.game.notation import Move
+
+RECORD_FORMAT = JsonFormat("game record", 1)
+_FIELD_TYPES = {"variant": str, "player": str, "layout": dict, "moves": list}
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """A game that can be saved and replayed. It need not be finished.
+
+    Attributes:
+        variant: the variant's name.
+        layout: the starting position, as `Game.from_layout` takes it.
+        moves: the moves, in notation.
+        player: who played.
+        deal: the deal number, or None if the game began from a layout.
+    """
+
+    variant: str
+    layout: dict[str, Any]
+    moves: tuple[str, ...]
+    player: str
+    deal: int | None = None
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "GameRecord":
+        """Read a record and replay it. A ValueError says what is wrong with the file."""
+        return record_from_json(RECORD_FORMAT.read(Path(path)), Path(path))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the record as JSON, replacing any file at that path."""
+        content = {"variant": self.variant, "deal": self.deal, "player": self.player, "layout": self.layout}
+        RECORD_FORMAT.write(Path(path), content | {"moves": list(map(str, self.moves))}, indent=None)
+
+    def start(self) -> Game:
+        """The game before the first move."""
+        game = Game.from_layout(self.variant, self.layout)
+        if self.deal is None:
+            return game
+        dealt = Game(self.variant, self.deal)
+        if dealt.layout() != game.layout():
+            raise InputError(f"The layout is not that of deal {self.deal}. Remove the deal number to use the layout.")
+        return dealt
+
+    def end(self) -> Game:
+        """The game after the last move."""
+        game = self.start()
+        for number, move in enumerate(self.moves, 1):
+            try:
+                game.play(move)
+            except InputError as error:
+                raise InputError(f"Move {number}: {error}") from None
+        return game
+
+
+def record_of(start: Game, moves: Iterable[Move | str], player: str) -> GameRecord:
+    """`start` is the game before any move; only then does it keep its deal number."""
+    layout = start.layout()
+    as_dealt = start.deal is not None and Game(start.rules, start.deal).layout() == layout
+    return GameRecord(start.rules.name, layout, tuple(map(str, moves)), player, start.deal if as_dealt else None)
+
+
+def record_from_json(content: Mapping[str, Any], path: Path) -> GameRecord:
+    for field, kind in _FIELD_TYPES.items():
+        if not isinstance(content.get(field), kind):
+            raise InputError(f"{path} is damaged: its {field} is {brief(content.get(field))}. Restore or remake it.")
+    moves = tuple(content["moves"])
+    record = GameRecord(content["variant"], content["layout"], moves, content["player"], content.get("deal"))
+    try:
+        record.end()
+    except InputError as error:
+        raise InputError(f"{path} does not replay. {error}") from None
+    return dataclasses.replace(record, moves=tuple(str(Move.parse(str(move))) for move in moves))
+
+
+def safe_name(text: str) -> str:
+    """Text as part of a file name on any system."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", text)[-60:].strip("-").lower() or "unnamed"
+
+
+def _claim(path: Path) -> bool:
+    """Create an empty file unless one is there. Of several processes that ask for a path, only one gets it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def save_as_new(record: GameRecord, paths: Iterable[Path]) -> Path:
+    """Save under the first of `paths` that is free."""
+    path = next(filter(_claim, paths))
+    try:
+        record.save(path)
+    except BaseException:
+        path.unlink()
+        raise
+    return path

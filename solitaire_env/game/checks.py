@@ -1,0 +1,38 @@
+"""Checks on arguments, with errors that name the remedy."""
+
+import difflib
+import operator
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from solitaire_env.errors import InputError
+
+
+def whole_number(what: str, value: Any, low: int, high: int | None = None) -> int:
+    """Return `value` as an int if it is a whole number from `low` to `high`."""
+    allowed = f"from {low:,} to {high:,}" if high is not None else f"of at least {low:,}"
+    try:
+        if isinstance(value, bool | np.bool_) or np.ndim(value):
+            raise TypeError
+        number = operator.index(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be a whole number {allowed}, not {brief(value)}") from None
+    if number < low or (high is not None and number > high):
+        raise InputError(f"{what} must be a whole number {allowed}, not {brief(number)}")
+    return number
+
+
+def one_of(what: str, value: Any, choices: Collection[str]) -> str:
+    """Return `value` if it is among `choices`."""
+    if isinstance(value, str) and value in choices:
+        return value
+    nearest = difflib.get_close_matches(str(value).lower(), choices, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    raise InputError(f"Unknown {what} {brief(value)}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def brief(value: Any, width: int = 60) -> str:
+    text = repr(value)
+    return text if len(text) <= width else text[: width - 3] + "..."

@@ -1,0 +1,66 @@
+"""Deal numbers: the reserved ranges, and how to name some."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
+from solitaire_env.errors import InputError
+from solitaire_env.game.checks import brief, whole_number
+
+TEST_DEALS = range(10_000)
+VALIDATION_DEALS = range(10_000, FIRST_TRAINING_DEAL)
+LAST_DEAL = 2**63 - 1
+
+MAX_POOL_DEALS = 5_000_000
+
+
+def check_deal(number: Any) -> int:
+    return whole_number("A deal number", number, 0, LAST_DEAL)
+
+
+def seed_word(seed: Any) -> int:
+    """Any non-negative seed as 64 bits."""
+    number, word = whole_number("A seed", seed, 0), 0
+    while number:
+        number, low = divmod(number, 2**64)
+        word = (word * 0x9E3779B97F4A7C15 + low) % 2**64
+    return word
+
+
+def parse_deals(text: str) -> range:
+    """Read "N" as the first N test deals, and "A:B" as the deals from A up to but not including B."""
+    first, colon, last = (part.strip().replace(",", "").replace("_", "") for part in text.rpartition(":"))
+    if not last.isdecimal() or (colon and not first.isdecimal()) or max(len(first), len(last)) > 19:
+        raise InputError(f"Give deals as a count, such as 1000, or a range, such as 10000:12000, not {brief(text)}")
+    if not colon and int(last) > len(TEST_DEALS):
+        raise InputError(
+            f"There are {len(TEST_DEALS):,} test deals. For other deals give a range, such as 20000:70000."
+        )
+    deals = range(int(first or 0), int(last))
+    if not deals:
+        raise InputError(f"{text!r} holds no deal. A range A:B runs from A up to but not including B.")
+    check_deal(deals[-1])
+    return deals
+
+
+def check_deals(deals: int | Iterable[int]) -> list[int]:
+    """Deals to evaluate on: a count of test deals, or the numbers themselves."""
+    if not isinstance(deals, Iterable) or isinstance(deals, str):
+        return list(TEST_DEALS[: whole_number("A count of test deals", deals, 1, len(TEST_DEALS))])
+    too_many = isinstance(deals, range) and deals[MAX_POOL_DEALS:]
+    numbers = [] if too_many else [check_deal(number) for number in itertools.islice(deals, MAX_POOL_DEALS + 1)]
+    if not 0 < len(numbers) <= MAX_POOL_DEALS:
+        raise InputError(f"Give from 1 to {MAX_POOL_DEALS:,} deals.")
+    if len(set(numbers)) < len(numbers):
+        raise InputError("A deal is given twice, which would make the intervals too narrow. Give each once.")
+    return numbers
+
+
+def describe_deals(deals: Sequence[int]) -> str:
+    """Such as "2,000 test deals"."""
+    low, high = min(deals), max(deals)
+    kind = (
+        "test " if high in TEST_DEALS else "validation " if low in VALIDATION_DEALS and high in VALIDATION_DEALS else ""
+    )
+    return f"{len(deals):,} {kind}deal{'s' * (len(deals) != 1)}"

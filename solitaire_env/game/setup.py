@@ -1,0 +1,122 @@
+"""Check an environment's options, and turn them and the rules into the record that kernels read."""
+
+import functools
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from solitaire_env.engine.actions import fill_action_table
+from solitaire_env.engine.cardsets import ACES, DECK, EVERY_CARD, SUITS
+from solitaire_env.engine.episode import SETUP
+from solitaire_env.engine.observation import CARD, COLUMN, COMPACT, COUNTS, FULL, OPEN, TALON_CARD, WASTE_CARD
+from solitaire_env.engine.records import UNLIMITED, Records
+from solitaire_env.errors import InputError
+from solitaire_env.game.checks import one_of
+from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, Rules, get_rules
+
+OBSERVATION_LEVELS = {"compact": COMPACT, "full": FULL, "open": OPEN}
+
+
+class ObservationPart(NamedTuple):
+    """One part of an observation: `observation[part.slice].reshape(part.shape)`."""
+
+    slice: slice
+    shape: tuple[int, ...]
+    features: tuple[str, ...]
+    """The names along the last axis. Empty where that axis is the suits or the 52 cards."""
+
+
+def observation_map(variant: str | Rules, observation: str = "compact") -> Mapping[str, ObservationPart]:
+    """The parts of a variant's observation, by name and in order."""
+    rules = get_rules(variant)
+    level = OBSERVATION_LEVELS[one_of("observation", observation, OBSERVATION_LEVELS)]
+    rows: dict[str, tuple[tuple[int, ...], np.dtype[np.void] | None]] = {
+        "counts": ((), COUNTS),
+        "foundations": ((2, SUITS), None),
+        "waste": ((3,), WASTE_CARD),
+        "columns": ((rules.columns,), COLUMN),
+    }
+    if level != COMPACT:
+        rows["face_up"] = (rules.columns, DECK), None
+        rows["talon"] = (rules.stock_size,), TALON_CARD
+        rows["unseen"] = (DECK,), None
+    if level == OPEN:
+        rows["hidden"] = (rules.columns, rules.columns - 1), CARD
+    parts, start = {}, 0
+    for name, (shape, record) in rows.items():
+        features = _leaf_names(record) if record is not None else ()
+        shape = (*shape, len(features)) if features else shape
+        parts[name] = ObservationPart(slice(start, start + math.prod(shape)), shape, features)
+        start += math.prod(shape)
+    return parts
+
+
+def _leaf_names(record: np.dtype[np.void]) -> tuple[str, ...]:
+    return tuple(leaf for name in record.names or () for leaf in _leaf_names(record[name]) or (name,))
+
+
+def make_setup(
+    rules: Rules,
+    moves: str = "useful",
+    observation: str = "compact",
+    reward: str = "progress",
+    stock: str = "draw",
+) -> Records:
+    """An array of one SETUP record. It is shared: never write to it."""
+    one_of("moves", moves, ("useful", "all"))
+    one_of("observation", observation, OBSERVATION_LEVELS)
+    one_of("reward", reward, ("progress", "win"))
+    if one_of("stock", stock, ("draw", "direct")) == "direct" and rules.passes is not None:
+        raise InputError(
+            f"stock='direct' needs unlimited passes, and {rules.name} has {rules.passes}: "
+            "looking through its stock is not free. Use stock='draw'."
+        )
+    return _build_setup(rules, moves, observation, reward, stock)
+
+
+@functools.lru_cache(maxsize=256)
+def _build_setup(rules: Rules, moves: str, observation: str, reward: str, stock: str) -> Records:
+    setups = np.zeros(1, SETUP)
+    setup = setups[0]
+    setup["useful"], setup["direct"] = moves == "useful", stock == "direct"
+    setup["rewards_progress"] = reward == "progress"
+    _fill_rules(setup["rules"], rules)
+    fill_action_table(setup["actions"], setup["rules"], direct=stock == "direct")
+    plan = setup["observation"]
+    plan["level"] = OBSERVATION_LEVELS[observation]
+    for name, part in observation_map(rules, observation).items():
+        plan[name], plan["size"] = part.slice.start, part.slice.stop
+    return setups
+
+
+def _fill_rules(record: np.void, rules: Rules) -> None:
+    for field in ("decks", "columns", "draw", "two_way", "cards"):
+        record[field] = getattr(rules, field)
+    record["passes"] = rules.passes or UNLIMITED
+    record["fill"] = EVERY_CARD if rules.fill == ANY_CARD else ACES << SUITS * RANK_NAMES.index(rules.fill)
+    record["dealt_stock"] = rules.stock_size
+    record["dealt_face_down"] = rules.cards - rules.stock_size - rules.columns
+
+
+def observation_size(setups: Records) -> int:
+    return int(setups[0]["observation"]["size"])
+
+
+def action_count(setups: Records) -> int:
+    return int(setups[0]["actions"]["count"])
+
+
+def check_position_fits(setups: Records, positions: Records) -> None:
+    """Refuse a made-up position that is larger than the arrays sized for a real deal."""
+    setup, position = setups[0], positions[0]
+    rules, level = setup["rules"], setup["observation"]["level"]
+    if level == COMPACT and not setup["direct"]:
+        return
+    if position["talon_size"] > rules["dealt_stock"] or position["face_down"].max() >= rules["columns"]:
+        raise InputError(
+            f"This position cannot arise from a deal: these options allow at most {rules['dealt_stock']} cards "
+            f"in stock and waste, and {rules['columns'] - 1} face down in a column. "
+            "Use observation='compact' and stock='draw' for it."
+        )

@@ -1,0 +1,32 @@
+"""What each render mode gives. Pillow and rich are imported on first use, since most envs never render."""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+
+from solitaire_env.game.view import View
+from solitaire_env.rendering.text import coloured_board, text_board
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+def render_view(view: View, mode: str | None) -> Any:
+    if mode == "ansi":
+        return text_board(view)
+    if mode == "rgb_array":
+        return np.array(picture_of(view))
+    if mode == "human":
+        from rich.console import Console
+
+        Console().print(coloured_board(view), end="\n\n", highlight=False, soft_wrap=True)
+    else:
+        gymnasium.logger.warn("render() has nothing to do. Make the env with a render_mode, such as 'ansi'.")
+    return None
+
+
+def picture_of(view: View) -> "Image":
+    from solitaire_env.rendering.table import draw_table
+
+    return draw_table(view)

@@ -1,0 +1,221 @@
+"""The agents that ship, and their stored weights."""
+
+import json
+import shutil
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from plain_rules import PlainGame, column, split
+from solitaire_agents import AGENTS, load
+from solitaire_agents.players.compiled import play_many, play_out
+from solitaire_agents.players.weights import DATA
+from solitaire_agents.search.practice import TRIAL, try_game
+from solitaire_env import VARIANTS, Game
+from solitaire_env.game.game import game_holding
+from solitaire_env.game.notation import plain_moves
+from support import names, position, wander
+
+MAIN_VARIANTS = ["gargantua", "gilbert", "klondike"]
+
+
+def quick(name, variant, seed=0):
+    return load(name, variant, seed, budget=300 if name == "search" else None)
+
+
+@pytest.mark.parametrize("variant", MAIN_VARIANTS)
+@pytest.mark.parametrize("name", AGENTS)
+def test_permuting_unseen_cards_changes_no_move(name, variant):
+    agent, twin = quick(name, variant), quick(name, variant)
+    for deal in range(2):
+        for seed, game in enumerate(wander(variant, deal, 70)):
+            before = game.layout()
+            move = agent.choose(game)
+            assert move == twin.choose(game.resample(seed))
+            assert move is None or move in (game.legal_moves() if name == "search" else game.useful_moves())
+            assert game.layout() == before
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("name", AGENTS)
+def test_a_whole_compiled_game_is_the_game_that_choose_plays(name, variant):
+    agent, game = quick(name, variant, seed=5), Game(variant, 8)
+    ending, moves = play_out(agent, game.copy())
+    for move in moves:
+        assert agent.choose(game) == move
+        game.play(move)
+    assert game.won == (ending == "won")
+    assert ending == "stalled" or agent.choose(game) is None
+
+
+def greedy_priority(plain, move):
+    """The definition in docs/agents.md."""
+    if move == "draw":
+        return 1
+    card, source, target = split(move)
+    whole_run = source != "w" and plain.runs[column(source)][0] == card
+    turns = whole_run and bool(plain.hidden[column(source)])
+    if target in ("up", "down"):
+        return 5 + turns
+    return 4 if turns else 3 if source == "w" else 2 if whole_run else 0
+
+
+@pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+def test_greedy_chooses_among_exactly_the_moves_of_highest_priority(variant):
+    agents = [load("greedy", variant, seed) for seed in range(40)]
+    for game in wander(variant, 1, 120):
+        plain = PlainGame(game.rules, game.layout())
+        priorities = {move: greedy_priority(plain, move) for move in plain.useful_moves()}
+        best = [move for move in priorities if priorities[move] == max(priorities.values())]
+        assert names({agent.choose(game) for agent in agents} - {None}) == sorted(best)
+
+
+@pytest.mark.parametrize("moves", ["useful", "all"])
+def test_random_is_uniform_over_its_mask(moves):
+    game = position("gilbert", "8S 7H", "KD", "7D", "8C")
+    allowed = game.useful_moves() if moves == "useful" else game.legal_moves()
+    counts = Counter(load("random", "gilbert", seed, moves=moves).choose(game) for seed in range(100 * len(allowed)))
+    assert set(counts) == set(allowed)
+    assert all(60 < count < 140 for count in counts.values())
+
+
+def test_search_finds_a_win_that_its_guide_misses():
+    guide, search = load("ppo", "gilbert"), load("search", "gilbert", budget=3000)
+    lost = [deal for deal in range(10_000, 10_060) if play_out(guide, Game("gilbert", deal)).ending != "won"]
+    assert any(play_out(search, Game("gilbert", deal)).ending == "won" for deal in lost)
+
+
+def test_search_takes_a_card_back_from_a_foundation_at_a_dead_end():
+    piles = {"up": ["QC", "KS", "KD", "9H"]}
+    game = position("klondike:columns=2", "KC QH TH JH", "KH", face_down=[3, 0], foundations=piles)
+    assert game.useful_moves() == []
+    assert load("heuristic", game.rules).choose(game) is None
+    ending, moves = play_out(load("search", game.rules), game.copy())
+    assert (ending, list(map(str, moves[:2]))) == ("won", ["QC:up-t2", "JH:t1-t2"])
+    for move in moves:
+        game.play(move)
+    assert game.won
+
+
+@pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+def test_the_moves_of_a_search_game_replay_and_owe_nothing_to_unseen_cards(variant):
+    agent, twin = quick("search", variant), quick("search", variant)
+    for deal in range(10_000, 10_004):
+        played, game = Game(variant, deal), Game(variant, deal)
+        for seed, move in enumerate(play_out(agent, played).moves):
+            assert twin.choose(game.resample(seed)) == move
+            game.play(move)
+        assert game.layout() == played.layout()
+
+
+@pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+def test_each_outcome_in_a_trial_is_that_of_the_guides_game_after_the_move(variant):
+    guide, trials, checked = load("ppo", variant), np.zeros(500, TRIAL), Counter()
+    for deal in range(20_000, 20_030):
+        for trial in trials[: try_game(guide._players, guide._setups, deal, 20.0, trials)][::7]:
+            for move, outcome in zip(trial["moves"][: trial["count"]], trial["outcomes"], strict=False):
+                game = game_holding(guide.rules, trial["position"][np.newaxis].copy(), None)
+                for plain in plain_moves(int(move)):
+                    game.play(plain)
+                while game.face_down_cards and (chosen := first_favourite(guide, game)):
+                    for plain in chosen:
+                        game.play(plain)
+                if game.face_down_cards:
+                    turned = 1 - game.face_down_cards / Game(variant).face_down_cards
+                    assert outcome == pytest.approx(0.2 * turned)
+                else:
+                    assert outcome in (1, np.float32(0.2))
+                checked[outcome == 1] += 1
+    assert checked[True] > 5 < checked[False]
+
+
+def first_favourite(guide, game):
+    scores = guide._rate(game)
+    return plain_moves(max(scores, key=scores.get)) if scores else []
+
+
+def test_the_solvers_plans_win_games_that_the_playouts_alone_lose():
+    search = quick("search", "gilbert")
+    deals = [Game("gilbert", deal) for deal in range(10_000, 10_080)]
+    alone, _ = play_many(search, deals)
+    assert any(play_out(search, game).ending == "won" for game, won in zip(deals, alone, strict=True) if not won)
+
+
+def test_rules_of_ones_own_get_every_agent_but_the_network():
+    for name in ("heuristic", "search"):
+        assert quick(name, "gargantua:passes=3").choose(Game("gargantua:passes=3")) is not None
+    with pytest.raises(ValueError, match="solitaire train gargantua:passes=3"):
+        load("ppo", "gargantua:passes=3")
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_shipped_weights_are_small_and_say_how_they_were_made(variant):
+    assert sum(path.stat().st_size for path in (DATA / "ppo" / variant).iterdir()) < 2 * 10**6
+    for path in (DATA / "ppo" / variant / "policy.json", DATA / "heuristic" / f"{variant}.json"):
+        description = json.loads(path.read_text())
+        assert description["command"].startswith("solitaire t")
+        assert description["seed"] >= 0
+        assert description["cpu_seconds"] > 0
+
+
+@pytest.fixture
+def weights(tmp_path):
+    return shutil.copytree(DATA / "ppo" / "gilbert", tmp_path / "weights")
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"variant": "klondike"}, "for klondike, not gilbert"),
+        ({"env_version": 1}, "env version 1"),
+        ({"features_version": 2}, "features version 2"),
+        ({"version": 2}, "format version 2"),
+        ({"format": "other"}, "no policy file"),
+        ({"sha256": "0"}, "checksum"),
+        ({"weights": "gone.npz"}, "Cannot read"),
+        ({"policy": "mlp"}, "'layers' is missing"),
+        ({"options": None}, "do not fit"),
+    ],
+)
+def test_weights_made_for_something_else_are_refused(weights, change, reason):
+    path = weights / "policy.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(ValueError, match=reason):
+        load(weights, "gilbert")
+
+
+def test_weights_for_another_option_are_refused(weights):
+    with pytest.raises(ValueError, match="made for moves='useful'"):
+        load(weights, "gilbert", moves="all")
+
+
+@pytest.mark.parametrize("pattern", ["policy.json", "weights-*.npz"])
+def test_a_truncated_file_is_refused(weights, pattern):
+    (path,) = weights.glob(pattern)
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(ValueError, match="damaged"):
+        load(weights, "gilbert")
+
+
+def test_a_pickle_among_the_weights_is_never_loaded(weights):
+    from solitaire_agents.players.weights import save_policy
+
+    save_policy(weights, VARIANTS["gilbert"], {}, {"layer": np.array([print], object)})
+    with pytest.raises(ValueError, match="allow_pickle"):
+        load(weights, "gilbert")
+
+
+def test_a_heuristic_can_be_edited_by_hand(tmp_path):
+    path, game = tmp_path / "mine.json", Game("gargantua", 0)
+    description = json.loads((DATA / "heuristic" / "gargantua.json").read_text())
+    path.write_text(json.dumps(description | {"weights": {"draw": 1}}))
+    assert set(names(play_out(load(path, "gargantua"), game).moves[:119])) == {"draw"}
+    path.write_text(json.dumps(description | {"weights": {"drew": 1}}))
+    with pytest.raises(ValueError, match="Did you mean 'draw'"):
+        load(path, "gargantua")
+
+
+def test_an_agent_refuses_another_variants_game():
+    with pytest.raises(ValueError, match="plays gilbert"):
+        load("greedy", "gilbert").choose(Game("gargantua"))

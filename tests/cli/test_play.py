@@ -1,0 +1,152 @@
+import io
+import random
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from solitaire_cli.terminal.typed_moves import moves_meant
+from solitaire_env import VARIANTS, Game, GameRecord
+
+# Gilbert's deal 17 shows 6S 2H 7C AH 8S 2S 3S.
+DEAL_17 = ("gilbert", "--deal", 17)
+SAVE = Path("gilbert-17.json")
+
+
+@pytest.fixture
+def play(solitaire, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def call(lines, *arguments):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        status, output, errors = solitaire("play", *(arguments or DEAL_17))
+        assert (status, errors) == (0, "")
+        return output
+
+    return call
+
+
+def saved(path=SAVE):
+    return list(GameRecord.load(path).moves)
+
+
+@pytest.mark.parametrize(
+    "typed", ["2h", "2H", "2♥", "2h 7", "2h7", "2 7", "27", "t2-t7", "2 to 7", "2h on 3s", "2", "2H:t2-t7"]
+)
+def test_short_forms_mean_the_same_move(typed):
+    assert list(map(str, moves_meant(Game("gilbert", 17), typed))) == ["2H:t2-t7"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "reason"),
+    [
+        ("7c 5", "8S takes a red Seven"),
+        ("3 5", "8S takes a red Seven"),
+        ("2s f", "needs AS next; .* needs KS next"),
+        ("7c", "nowhere to go"),
+        ("ks", "not free to play"),
+        ("w", "no card in the waste"),
+        ("2h 9", "only 7 columns"),
+        ("2H:t1-t7", "not face up in t1"),
+        ("2h 4s", "4S is not at the end of a column"),
+        ("shuffle", "no move or command"),
+    ],
+)
+def test_an_illegal_move_is_explained(typed, reason):
+    with pytest.raises(ValueError, match=reason):
+        moves_meant(Game("gilbert", 17), typed)
+
+
+@given(st.sampled_from(list(VARIANTS)), st.integers(0, 999), st.integers(0, 150))
+def test_any_entry_gives_legal_moves_or_a_reason(variant, deal, steps):
+    game, rng = Game(variant, deal), random.Random(deal)
+    for _ in range(steps):
+        if moves := game.useful_moves():
+            game.play(rng.choice(moves))
+    legal = game.legal_moves()
+    assert all(moves_meant(game, str(move)) == [move] for move in legal if move.card)
+    cards = ["", "", "kh", *(cards[-1] for cards in game.layout()["tableau"] if cards)]
+    places = ["", "w", "f", "up", "down", *map(str, range(1, 11))]
+    for _ in range(30):
+        try:
+            assert set(moves_meant(game, f"{rng.choice(cards)} {rng.choice(places)} {rng.choice(places)}")) <= set(
+                legal
+            )
+        except ValueError as error:
+            assert str(error).endswith(".") and "None" not in str(error)
+
+
+def test_moves_are_saved_and_resumed_and_undone(play):
+    assert "solitaire play gilbert-17.json" in play(["ah up", "", "nonsense", "2 7", "u", "dd"])
+    assert saved() == ["AH:t4-up", "draw", "draw", "draw"]
+    play(["undo", "undo", "2h 7", "q", "d"], SAVE)
+    assert saved() == ["AH:t4-up", "draw", "2H:t2-t7"]
+
+
+def test_an_ambiguous_move_is_asked_about(play):
+    output = play(["ah", "b"])
+    assert "Which one?" in output
+    assert f"  b  {saved()[0]}" in output
+
+
+def test_a_hint_can_be_played_by_its_letter(play, monkeypatch):
+    monkeypatch.setattr("solitaire_cli.terminal.screen._HINT_RESHUFFLES", 5)
+    output = play(["hint", "a"])
+    assert f"  a  {saved()[0]}" in output
+
+
+def test_the_game_is_on_disk_before_each_prompt_and_survives_ctrl_c(play, monkeypatch):
+    def type_then_interrupt(_):
+        if SAVE.exists():
+            raise KeyboardInterrupt
+        return "d"
+
+    monkeypatch.setattr("builtins.input", type_then_interrupt)
+    assert "Saved." in play([])
+    assert saved() == ["draw"]
+
+
+def test_no_other_game_is_overwritten(play, solitaire):
+    play(["d"])
+    assert "exists" in play(["ah up", f"save {SAVE}"])
+    assert solitaire("play", *DEAL_17, "--save", SAVE)[0] == 2
+    assert (saved(), saved("gilbert-17-2.json")) == (["draw"], ["AH:t4-up"])
+    play(["d3"], *DEAL_17, "--save", SAVE, "--overwrite")
+    assert saved() == ["draw"] * 3
+
+
+def test_going_on_from_an_agents_record_leaves_it_alone(play):
+    GameRecord("gilbert", Game("gilbert", 17).layout(), ("draw",), "greedy", 17).save("agent.json")
+    play(["d"], "agent.json")
+    assert (saved("agent.json"), saved()) == (["draw"], ["draw", "draw"])
+
+
+def test_a_failed_save_is_reported_and_the_game_goes_on(play, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(GameRecord, "save", full_disk)
+    output = play(["d", "ah up"])
+    assert "Not saved" in output
+    assert output.endswith("Its moves were: draw AH:t4-up\n")
+
+
+def test_enter_finishes_a_game_with_only_runs_left(play):
+    columns = "t1: KC QD\nt2: KD QC\nt3: KH QS\nt4: KS QH\nt5:\nt6:\nt7:"
+    Path("end.txt").write_text(f"variant: klondike\n{columns}\nstock:\nup: JC JD JH JS")
+    output = play([""], "end.txt")
+    assert "Only runs are left" in output
+    assert "You won, in 8 moves!" in output
+    assert GameRecord.load("klondike-game.json").end().won
+
+
+def test_a_dead_end_is_announced(play):
+    Path("end.txt").write_text("variant: klondike:columns=2\nt1: QS | KS\nt2: -\nstock:\nup: KC KD KH JS")
+    assert "Out of" not in play([], "end.txt")
+    Path("end.txt").write_text(
+        "variant: klondike:columns=2\nt1: AS 2S AC | 3C\nt2: 2C | 3S\nup: KD KH\nstock: "
+        + " ".join(rank + suit for rank in "456789TJQK" for suit in "CS")
+    )
+    assert "Out of moves" in play(["d8"], "end.txt")

@@ -1,0 +1,100 @@
+"""Local processes and a real Ray cluster give the results of a serial run."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from solitaire_training.parallel import deals
+from support import SOLITAIRE, outcomes, wait_until
+from test_interruptions import finished_chunks
+from test_training import EXPERIMENT
+
+COMPARE = ["compare", "gilbert", "--agents", "search", "--budget", "500", "--deals", "40"]
+SOLVE = ["solve", "gilbert", "--deals", "130", "--nodes", "100000"]
+
+# Loopback only, with nothing that would call home, and with workers that other tests cannot starve.
+RAY_SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_worker_niceness": "0"}
+CLUSTER = """
+import sys, ray
+context = ray.init(address="local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1",
+                   object_store_memory=100_000_000, _temp_dir=sys.argv[1], logging_level="ERROR")
+print(context.address_info["gcs_address"], flush=True)
+sys.stdin.read()
+ray.shutdown()
+"""
+
+
+def test_local_processes_change_no_result(solitaire, tmp_path, monkeypatch):
+    monkeypatch.setattr(deals, "_WORTH_NEW_PROCESSES_SECONDS", 0)
+    monkeypatch.setattr(deals, "_TRIAL_SECONDS", 0.005)
+    for workers in (1, 2):
+        assert solitaire(*COMPARE, "--workers", workers, "--json", tmp_path / f"{workers}.json")[0] == 0
+    assert outcomes(tmp_path / "1.json") == outcomes(tmp_path / "2.json")
+
+
+def keep_ray_from_asking_which_cloud_this_is(home, patch):
+    """Without this file Ray queries the clouds' metadata addresses as it starts, even with usage statistics off."""
+    from ray._common.usage import usage_lib
+
+    config, asked = home / "ray_bootstrap_config.yaml", []
+    config.write_text("{}")
+    patch.setattr(usage_lib, "get_cloud_from_metadata_requests", lambda: asked.append(True))
+    usage_lib.get_cluster_config_to_report(str(config))
+    assert not asked
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(prefix="ray") as folder:
+        for name, value in RAY_SETTINGS.items():
+            patch.setenv(name, value)
+        patch.setenv("HOME", folder)
+        keep_ray_from_asking_which_cloud_this_is(Path(folder), patch)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([sys.executable, "-c", CLUSTER, folder], **pipes) as head:
+            address = head.stdout.readline().strip()
+            assert address.startswith("127.0.0.1:")
+            yield address, psutil.Process(head.pid)
+
+
+def busy_workers(head):
+    return [child for child in head.children(recursive=True) if "ray::_call" in " ".join(child.cmdline())]
+
+
+def test_ray_changes_no_result_although_a_worker_is_killed_halfway(solitaire, cluster, tmp_path):
+    address, head = cluster
+    solitaire(*SOLVE, "--workers", 1, "--out", tmp_path / "serial.json")
+    process = subprocess.Popen([*SOLITAIRE, *SOLVE, "--ray-address", address, "--out", tmp_path / "ray.json"])
+    wait_until(lambda: finished_chunks(tmp_path) >= 20, process)
+    victims = []
+    wait_until(lambda: victims.extend(busy_workers(head)) or victims, process)
+    os.kill(victims[0].pid, signal.SIGKILL)
+    assert process.wait(240) == 0
+    serial, on_ray = (json.loads((tmp_path / name).read_text())["verdicts"] for name in ("serial.json", "ray.json"))
+    assert on_ray == serial
+
+
+def test_comparisons_and_experiments_run_on_ray(solitaire, cluster, tmp_path):
+    (tmp_path / "plan.toml").write_text(EXPERIMENT.replace("[0, 1]", "[0]"))
+    for name, where in (("serial", ["--workers", 1]), ("ray", ["--ray-address", cluster[0]])):
+        assert solitaire(*COMPARE, "--json", tmp_path / f"{name}.json", *where)[0] == 0
+        assert solitaire("experiment", tmp_path / "plan.toml", "--out", tmp_path / name, *where)[0] == 0
+    assert outcomes(tmp_path / "serial.json") == outcomes(tmp_path / "ray.json")
+    serial, on_ray = (sorted(path.name for path in (tmp_path / name).rglob("weights-*")) for name in ("serial", "ray"))
+    assert len(serial) == 2
+    assert on_ray == serial  # the names are checksums
+
+
+def test_an_address_with_no_cluster_is_refused_at_once(solitaire):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        status, _, errors = solitaire(*COMPARE, "--ray-address", f"127.0.0.1:{unused.getsockname()[1]}")
+    assert (status, "No Ray cluster answers" in errors) == (2, True)

@@ -1,1 +1,0 @@
-"""The game in a terminal: `entry` reads typed moves, `sitting` holds and saves the game, `terminal` talks."""

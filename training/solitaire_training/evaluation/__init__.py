@@ -1,0 +1,19 @@
+"""Play agents on the same deals, and report their win rates."""
+
+from solitaire_training.evaluation.comparison import compare_loaded, load_all
+from solitaire_training.evaluation.dataset import default_dataset_id, write_dataset
+from solitaire_training.evaluation.plots import check_plot_path
+from solitaire_training.evaluation.records import save_records
+from solitaire_training.evaluation.winnability import only_winnable, solve_deals, verdicts_for
+
+__all__ = [
+    "check_plot_path",
+    "compare_loaded",
+    "default_dataset_id",
+    "load_all",
+    "only_winnable",
+    "save_records",
+    "solve_deals",
+    "verdicts_for",
+    "write_dataset",
+]

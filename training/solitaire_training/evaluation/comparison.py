@@ -1,0 +1,201 @@
+"""Several agents on the same deals."""
+
+import csv
+import io
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from solitaire_agents import load
+from solitaire_agents.loading import RANDOM_AMONG_ALL
+from solitaire_agents.solver import WINNABLE
+from solitaire_env import InputError, Rules
+from solitaire_env.envs import ENV_VERSION
+from solitaire_env.formats import JsonFormat, write_atomically
+from solitaire_env.game import check_deals, describe_deals, get_rules
+from solitaire_training.evaluation.playing import Evaluation, evaluate_named, name_of
+from solitaire_training.evaluation.plots import plot_win_rates
+from solitaire_training.evaluation.statistics import Estimate, paired_difference, wilson
+from solitaire_training.evaluation.winnability import Winnability, shipped_verdicts
+from solitaire_training.parallel.deals import QUIETLY, Harness
+
+RESULTS_FORMAT = JsonFormat("comparison", 1)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The result of `compare`. `print` it for the table.
+
+    Attributes:
+        rules: the variant.
+        deals: the deal numbers.
+        evaluations: each agent's `Evaluation`, by name.
+    """
+
+    rules: Rules
+    deals: list[int]
+    evaluations: dict[str, Evaluation]
+    _greedy: Evaluation
+    _ceiling: Winnability | None
+    _seed: int
+
+    def versus_greedy(self, name: str) -> Estimate:
+        """An agent's win rate less greedy's on the same deals, with a 95% interval."""
+        return paired_difference(self.evaluations[name].won, self._greedy.won)
+
+    def share_of_winnable(self, name: str) -> Estimate | None:
+        """An agent's win rate on the deals that the solver has won. None without verdicts for every deal."""
+        winnable = set(self._ceiling.deals_with(WINNABLE)) if self._ceiling else set()
+        wins = sum(game.won for game in self.evaluations[name].games if game.deal in winnable)
+        return wilson(wins, len(winnable)) if winnable else None
+
+    def save_json(self, path: str | os.PathLike[str]) -> None:
+        """Write the summary, and a row for each agent and deal."""
+        ceiling = self._ceiling and {key: getattr(self._ceiling, key)._asdict() for key in ("at_least", "at_most")}
+        content = {"variant": self.rules.name, "env_version": ENV_VERSION, "seed": self._seed}
+        agents = {name: self._summary(name) for name in self.evaluations}
+        content |= {"deals": len(self.deals), "ceiling_with_all_cards_known": ceiling, "agents": agents}
+        RESULTS_FORMAT.write(Path(path), content | {"games": self._rows()}, indent=None)
+
+    def save_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write a row for each agent and deal."""
+        shared = {"variant": self.rules.name, "format_version": RESULTS_FORMAT.version}
+        rows = [row | {"agent": as_text(row["agent"]), "won": int(row["won"])} | shared for row in self._rows()]
+        write_csv(Path(path), rows)
+
+    def save_plot(self, path: str | os.PathLike[str]) -> None:
+        """Draw the win rates with their intervals, as .png, .svg or .pdf."""
+        rates = {name: evaluation.win_rate for name, evaluation in self.evaluations.items()}
+        plot_win_rates(Path(path), self._title(), rates, self._ceiling)
+
+    def _title(self) -> str:
+        return f"{self.rules.name}, {describe_deals(self.deals)}"
+
+    def _rows(self) -> list[dict[str, Any]]:
+        verdicts = self._ceiling.verdicts if self._ceiling else {}
+        return [
+            {"agent": name, "deal": game.deal, "won": game.won, **game._asdict(), "verdict": verdicts.get(game.deal)}
+            for name, evaluation in self.evaluations.items()
+            for game in evaluation.games
+        ]
+
+    def _summary(self, name: str) -> dict[str, Any]:
+        evaluation, of_winnable = self.evaluations[name], self.share_of_winnable(name)
+        return {
+            "win_rate": evaluation.win_rate._asdict(),
+            "versus_greedy": self.versus_greedy(name)._asdict(),
+            "share_of_winnable": of_winnable and of_winnable._asdict(),
+            "endings": evaluation.endings,
+        } | {
+            f"mean_{field}": float(np.mean([getattr(game, field) for game in evaluation.games]))
+            for field in ("cards_home", "moves", "cpu_seconds")
+        }
+
+    def __str__(self) -> str:
+        known = self._ceiling is not None and bool(self._ceiling.deals_with(WINNABLE))
+        wins = _table("won [95%]", "vs greedy, points [95%]", *["of winnable [95%]"] * known)
+        endings = sorted({ending for each in self.evaluations.values() for ending in each.endings} - {"won"})
+        games = _table("cards home", "moves", "CPU/game", *(ending.replace("_", " ") for ending in endings))
+        for name, evaluation in self.evaluations.items():
+            summary = self._summary(name)
+            versus = "" if evaluation is self._greedy else self.versus_greedy(name).as_points()
+            shares = [str(evaluation.win_rate), versus, *[str(self.share_of_winnable(name))] * known]
+            wins.add_row(Text(name), *map(Text, shares))
+            means = f"{summary['mean_cards_home']:.1f}", f"{summary['mean_moves']:.0f}"
+            lost = (f"{summary['endings'].get(ending, 0) / len(self.deals):.1%}" for ending in endings)
+            games.add_row(Text(name), *means, _duration(summary["mean_cpu_seconds"]), *lost)
+        ceiling = f"\nCeiling (solver, sees hidden cards): {self._ceiling.bounds()}\n" if self._ceiling else ""
+        return f"{self._title()}\n\n{_text_of(wins)}{ceiling}\n{_text_of(games)}".rstrip()
+
+    __repr__ = __str__
+
+
+def compare(
+    agents: Iterable[Any] | Mapping[str, Any],
+    variant: str | Rules,
+    deals: int | Iterable[int] = 1000,
+    *,
+    seed: int = 0,
+    **env_options: str,
+) -> Comparison:
+    """Play agents on the same deals. "random" is played under both masks.
+
+    Args:
+        agents: a list of anything that `evaluate` takes, or a dict of them by name.
+        variant, deals, seed, env_options: as for `evaluate`.
+    """
+    rules = get_rules(variant)
+    return compare_loaded(load_all(agents, rules, seed), rules, check_deals(deals), seed, env_options)
+
+
+def load_all(agents: Any, rules: Rules, seed: int, budget: int | None = None) -> dict[str, Any]:
+    """Load every agent before any plays, so that a wrong name costs no time."""
+    if isinstance(agents, str) or not isinstance(agents, Iterable):
+        agents = [agents]
+    loaded: dict[str, Any] = {}
+    for name, agent in agents.items() if isinstance(agents, Mapping) else ((None, agent) for agent in agents):
+        if isinstance(agent, str | os.PathLike):
+            if agent == "random":
+                loaded[RANDOM_AMONG_ALL] = load(RANDOM_AMONG_ALL, rules, seed)
+            agent = load(agent, rules, seed, budget=budget if agent == "search" else None)
+        name = name_of(agent) if name is None else str(name)
+        if name in loaded and name != RANDOM_AMONG_ALL:
+            raise InputError(f"Two agents are called {name!r}. Give each once, or name them in a dict.")
+        loaded[name] = agent
+    if not loaded:
+        raise InputError("Give at least one agent, such as greedy.")
+    return loaded
+
+
+def compare_loaded(
+    agents: Mapping[str, Any],
+    rules: Rules,
+    deals: list[int],
+    seed: int,
+    options: Mapping[str, str],
+    harness: Harness = QUIETLY,
+    verdicts: Winnability | None = None,
+) -> Comparison:
+    played = [evaluate_named(name, agent, rules, deals, options, harness) for name, agent in agents.items()]
+    greedy = evaluate_named("greedy", load("greedy", rules, seed), rules, deals, {})
+    greedy = next((each for each in played if each.name == "greedy" and (each.won == greedy.won).all()), greedy)
+    ceiling = (verdicts or shipped_verdicts(rules)).among(deals)
+    return Comparison(rules, deals, {each.name: each for each in played}, greedy, ceiling, seed)
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from reading a name as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    write_atomically(path, text.getvalue())
+
+
+def _table(*headings: str) -> Table:
+    table = Table("agent", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for heading in headings:
+        table.add_column(Text(heading), justify="right")
+    return table
+
+
+def _text_of(table: Table) -> str:
+    text = io.StringIO()
+    Console(file=text, width=1000, color_system=None).print(table)
+    return text.getvalue().replace("─", "-")
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.2f} ms"

@@ -1,0 +1,110 @@
+"""Write an agent's games as a Minari data set."""
+
+import contextlib
+import os
+import re
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from solitaire_agents import Agent
+from solitaire_agents.agent import labelled
+from solitaire_agents.players import play_out
+from solitaire_env import Game, InputError, Move
+from solitaire_env.envs import env_id
+from solitaire_env.formats import check_writable
+from solitaire_training.evaluation.statistics import Estimate, wilson
+from solitaire_training.extras import require
+from solitaire_training.parallel.progress import progress_bar
+
+_FORMAT_VERSION = 1
+_GAMES_AT_A_TIME = 50
+_DATASET_ID = re.compile(r"([A-Za-z0-9][\w-]*/)*[A-Za-z0-9][\w-]*-v\d+")
+
+
+def default_dataset_id(agent: Agent) -> str:
+    game, player = (
+        re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-") for name in (agent.rules.name, Path(agent.name).name)
+    )
+    return f"solitaire/{game}-{player}-v0"
+
+
+def write_dataset(
+    agent: Agent, deals: Sequence[int], observation: str, dataset_id: str, root: Path | None, overwrite: bool
+) -> tuple[Path, Estimate]:
+    """Return the data set's folder and the agent's win rate. It appears whole or not at all."""
+    require("data")
+    import minari
+
+    if not _DATASET_ID.fullmatch(dataset_id):
+        raise InputError(f"{dataset_id!r} is no Minari id. Write one like solitaire/my-games-v0.")
+    root = root or Path(os.environ.get("MINARI_DATASETS_PATH") or Path.home() / ".minari" / "datasets")
+    folder, env = root / dataset_id, _make_env(agent, observation)
+    check_writable(folder / "data" / "metadata.json", overwrite)
+    root.mkdir(parents=True, exist_ok=True)
+    chunks = [deals[start : start + _GAMES_AT_A_TIME] for start in range(0, len(deals), _GAMES_AT_A_TIME)]
+    with tempfile.TemporaryDirectory(dir=root, prefix=".partial-") as draft, progress_bar(shown=True) as bar:
+        with _datasets_in(draft), warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # Minari asks for an author and a link
+            player = labelled(agent.name, agent.sees_hidden_cards)
+            dataset = minari.create_dataset_from_buffers(
+                dataset_id, [], env=env, algorithm_name=player, description=f"Games of {agent.rules.name} by {player}"
+            )
+        dataset.storage.update_metadata({"solitaire_env_format_version": _FORMAT_VERSION})
+        wins = 0
+        for chunk in bar.track(chunks, description=f"{agent.name}'s games, in {_GAMES_AT_A_TIME}s"):
+            episodes = [_episode(env, agent, deal) for deal in chunk]
+            wins += sum(bool(episode["infos"]["is_success"][-1]) for episode in episodes)
+            dataset.update_dataset_from_buffer([minari.data_collector.EpisodeBuffer(**each) for each in episodes])
+        folder.mkdir(parents=True, exist_ok=True)
+        if (folder / "data").exists():
+            (folder / "data").replace(Path(draft, "replaced"))
+        Path(draft, dataset_id, "data").replace(folder / "data")
+    return folder, wilson(wins, len(deals))
+
+
+def _make_env(agent: Agent, observation: str) -> gymnasium.Env[Any, Any]:
+    """The env that Minari's `recover_environment` will make again."""
+    name = agent.rules.name
+    options: dict[str, Any] = {"variant": name, "observation": observation, "moves": agent._env_moves}
+    return gymnasium.make(env_id(name.partition(":")[0]), max_episode_steps=agent.rules.step_limit, **options)
+
+
+def _episode(env: gymnasium.Env[Any, Any], agent: Agent, deal: int) -> dict[str, Any]:
+    """A game that the agent gives up is marked as truncated."""
+    moves = play_out(agent, Game(agent.rules, deal)).moves
+    first_observation, first_info = env.reset(options={"deal": deal})
+    game, actions, steps = env.get_wrapper_attr("game"), [], []
+    for move in moves or [Move()]:
+        actions.append(game.action(move))
+        steps.append(env.step(actions[-1]))
+    observations, rewards, terminations, truncations, infos = zip(*steps, strict=True)
+    infos = (first_info, *infos)
+    return {
+        "options": {"deal": deal},
+        "observations": np.array([first_observation, *observations]),
+        "actions": np.array(actions),
+        "rewards": list(rewards),
+        "terminations": list(terminations),
+        "truncations": [*truncations[:-1], truncations[-1] or not terminations[-1]],
+        "infos": {key: np.array([info[key] for info in infos]) for key in ("action_mask", "is_success", "deal")},
+    }
+
+
+@contextlib.contextmanager
+def _datasets_in(folder: str) -> Iterator[None]:
+    """Minari takes its root folder only from the environment."""
+    before = os.environ.get("MINARI_DATASETS_PATH")
+    os.environ["MINARI_DATASETS_PATH"] = folder
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["MINARI_DATASETS_PATH"]
+        else:
+            os.environ["MINARI_DATASETS_PATH"] = before

@@ -1,0 +1,79 @@
+"""Plots. They use no pyplot, so they need no display and leave a user's figures alone."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from solitaire_env import InputError
+from solitaire_env.formats import check_writable, write_atomically
+from solitaire_training.evaluation.statistics import Estimate
+from solitaire_training.evaluation.winnability import Winnability
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import Formatter
+
+COLOURS = ("#2a6f97", "#d1722f", "#4c956c", "#8e5ea2", "#b23a48", "#6c757d")
+_FORMATS = (".png", ".svg", ".pdf")
+
+
+def new_figure(width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure  # slow to import, and most programs draw nothing
+
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def percent_formatter() -> "Formatter":
+    from matplotlib.ticker import PercentFormatter
+
+    return PercentFormatter(1)
+
+
+def check_plot_path(path: Path) -> None:
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"Cannot tell what kind of picture {path} is. End its name in {', '.join(_FORMATS)}.")
+    check_writable(path)
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    check_plot_path(path)
+    picture = io.BytesIO()
+    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=130)
+    write_atomically(path, picture.getvalue())
+
+
+def tidy_axes(axes: "Axes", grid: str) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    (axes.xaxis if grid == "x" else axes.yaxis).grid(color="#e4e4e4")
+    axes.set_axisbelow(True)
+
+
+def literal(text: str) -> str:
+    """Keep matplotlib from reading a user's text as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def plot_win_rates(path: Path, title: str, rates: Mapping[str, Estimate], ceiling: Winnability | None) -> None:
+    figure = new_figure(8, 1.5 + 0.45 * (len(rates) + bool(ceiling)))
+    axes, labels = figure.subplots(), [literal(name if len(name) <= 44 else "…" + name[-43:]) for name in rates]
+    for row, rate in enumerate(rates.values()):
+        errors = [[rate.value - rate.low], [rate.high - rate.value]]
+        axes.barh(row, rate.value, height=0.62, xerr=errors, color=COLOURS[0], capsize=3)
+        axes.text(rate.high + 0.012, row, f"{rate.value:.1%}", va="center")
+    if ceiling:
+        least, most, row = ceiling.at_least, ceiling.at_most, len(rates)
+        axes.barh(row, least.value, height=0.62, color="#c4c9ce")
+        axes.barh(row, most.value - least.value, left=least.value, height=0.62, color="#eef0f2", hatch="///")
+        axes.hlines(row, least.low, most.high, color="black")
+        span = f"{least.value:.1%}" + (f" to {most.value:.1%}" if most.value - least.value >= 0.0005 else "")
+        axes.text(0.012, row, f"{span} winnable", va="center")
+        labels.append("solver (sees hidden cards)")
+    axes.set_yticks(range(len(labels)), labels)
+    axes.invert_yaxis()
+    axes.set_xticks([0, 0.2, 0.4, 0.6, 0.8, 1])
+    axes.set(xlim=(0, 1.09), xlabel="deals won, with 95% intervals", title=title)
+    axes.xaxis.set_major_formatter(percent_formatter())
+    tidy_axes(axes, "x")
+    save_figure(figure, path)

@@ -1,0 +1,26 @@
+"""Optional dependencies."""
+
+import importlib.util
+
+from solitaire_env import InputError
+
+__all__ = ["MissingExtraError", "require"]
+
+_MODULES = {
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "scipy"),
+    "ray": ("ray",),
+    "data": ("minari", "h5py"),
+}
+
+
+class MissingExtraError(ModuleNotFoundError, InputError):
+    pass
+
+
+def require(extra: str) -> None:
+    for module in _MODULES[extra]:
+        if importlib.util.find_spec(module) is None:
+            raise MissingExtraError(
+                f"This needs the {extra!r} extra. In the solitaire-env checkout, run: pip install '.[{extra}]'",
+                name=module,
+            )

@@ -1,0 +1,103 @@
+"""The record of a training run, and its folder."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from solitaire_agents.players import POLICY_FILE
+from solitaire_env import InputError
+from solitaire_env.formats import JsonFormat, check_writable
+from solitaire_training.evaluation.statistics import Estimate
+from solitaire_training.learning.settings import TrainingSettings
+
+RUN_FILE, LOCK_FILE = "run.json", ".lock"
+RUN_FORMAT = JsonFormat("training run", 1, most_bytes=100 * 10**6)
+_PATTERNS = (RUN_FILE, POLICY_FILE, "weights-*.npz", "checkpoint-*.npz", "checkpoint-*.damaged", ".*.partial")
+
+
+class CurvePoint(NamedTuple):
+    """One evaluation on validation deals, and how far the run had come."""
+
+    steps: int
+    practice_games: int
+    cpu_seconds: float
+    validation_deals: int
+    win_rate: float
+    low: float
+    high: float
+
+
+@dataclass
+class Run:
+    """The content of run.json."""
+
+    settings: TrainingSettings
+    command: str | None = None
+    steps: int = 0
+    practice_games: int = 0
+    cpu_seconds: float = 0.0
+    started_from: dict[str, Any] | None = None
+    curve: list[CurvePoint] = dataclasses.field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any], settings: TrainingSettings) -> "Run":
+        stored = {field.name: content[field.name] for field in dataclasses.fields(cls) if field.name in content}
+        stored.update(settings=settings, curve=[CurvePoint(**point) for point in content["curve"]])
+        return cls(**stored)
+
+    def as_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self) | {"curve": [point._asdict() for point in self.curve]}
+
+    @property
+    def share_done(self) -> float:
+        """Of the steps, from 0 to 1."""
+        return min(self.steps / self.settings.steps, 1.0)
+
+    def describe_best(self) -> str:
+        """A sentence about the policy that the run kept."""
+        best = max(reversed(self.curve), key=lambda point: point.win_rate)
+        practice = f" and {best.practice_games:,} practice games" if best.practice_games else ""
+        rate = Estimate(best.win_rate, best.low, best.high)
+        return f"the policy of step {best.steps:,}{practice} wins {rate} of {best.validation_deals:,} validation deals."
+
+
+def files_of_run(folder: Path) -> list[Path]:
+    """What training wrote there. Overwriting a run leaves everything else alone."""
+    return [path for pattern in (*_PATTERNS, "tensorboard/events.out.tfevents.*") for path in folder.glob(pattern)]
+
+
+def stored_settings(folder: Path) -> dict[str, Any]:
+    """Empty if no run has started there."""
+    return dict(RUN_FORMAT.read(folder / RUN_FILE).get("settings", {})) if (folder / RUN_FILE).exists() else {}
+
+
+def check_run_folder(folder: Path, settings: TrainingSettings, resume: bool, overwrite: bool) -> None:
+    if resume and overwrite:
+        raise InputError("Choose one of --resume and --overwrite.")
+    check_writable(folder / RUN_FILE)
+    if overwrite or not any(path.suffix != ".partial" for path in files_of_run(folder)):
+        return
+    stored = stored_settings(folder)
+    if not resume:
+        raise InputError(f"{folder} holds an earlier run. Pass --resume to go on, --overwrite, or another --out.")
+    if not stored or (
+        (folder / POLICY_FILE).exists() and _steps_done(folder) and not any(folder.glob("checkpoint-*.npz"))
+    ):
+        raise InputError(f"{folder} has no checkpoint left to resume. Use --start-from {folder} with another --out.")
+    if settings.steps != stored.get("steps") and RUN_FORMAT.read(folder / RUN_FILE).get("practice_games"):
+        raise InputError(
+            f"The run in {folder} has gone on to practice, so its steps cannot change. "
+            f"Use --start-from {folder} with another --out."
+        )
+    for name, value in dataclasses.asdict(settings).items():
+        if name != "steps" and stored.get(name, value) != value:
+            raise InputError(
+                f"The run in {folder} has {name} = {stored[name]!r}, not {value!r}. "
+                "Resume with its settings (only steps may change), or start another run."
+            )
+
+
+def _steps_done(folder: Path) -> int:
+    return int(RUN_FORMAT.read(folder / RUN_FILE).get("steps", 0))

@@ -1,0 +1,137 @@
+"""The settings of a training run. This file needs no torch, so that mistakes are reported at once."""
+
+import contextlib
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+from solitaire_agents.players import best_stock_option
+from solitaire_env import VALIDATION_DEALS, InputError
+from solitaire_env.formats import read_pool
+from solitaire_env.game import brief, get_rules, make_setup, one_of, whole_number
+
+PPO_SCORER, PPO_MLP, DQN_MLP = LEARNERS = ("ppo-scorer", "ppo-mlp", "dqn-mlp")
+
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    PPO_SCORER: {"observation": "full", "learning_rate": 3e-3, "batch_size": 2048, "gamma": 0.999},
+    PPO_MLP: {"observation": "compact", "learning_rate": 1e-3, "batch_size": 2048, "gamma": 0.999},
+    DQN_MLP: {"observation": "compact", "learning_rate": 5e-4, "batch_size": 512, "gamma": 0.99},
+}
+_MOST_BUFFERED_STEPS = 2**21
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    """Everything on which a run's result depends. A setting left as None is chosen to suit the learner.
+
+    Attributes:
+        variant: a variant's name, with any changes to its rules.
+        steps: env steps in all. The learning rate falls linearly to zero over them.
+        learner: "ppo-scorer" (MaskablePPO with `MoveScorerPolicy`), "ppo-mlp" or "dqn-mlp".
+        seed: for the weights, the deals and the sampling.
+        moves, observation, reward, stock: the env's options. The scorer uses `stock="direct"` where it can.
+        forced_moves: "skip" plays a lone useful move, and a finish with only runs left, as part of the step
+            before it. "learn" gives the learner the env as it is.
+        pool: a pool file from which to draw the deals.
+        envs: games played side by side.
+        learning_rate, batch_size, gamma: as in Stable-Baselines3.
+        rollout, epochs, gae_lambda, entropy: PPO's `n_steps`, `n_epochs`, `gae_lambda` and `ent_coef`.
+        evaluations: how many times to evaluate during the run, besides once at its start; and again in practice.
+        evaluation_deals: validation deals for each evaluation.
+        start_from: "ppo", or a folder of weights from the same learner, to fine-tune.
+        imitate: an agent, such as "search", whose games PPO's policy first learns to copy.
+        imitation_games: how many of those games.
+        practice_games: games after PPO's steps, in which the move scorer learns from playouts of its likely moves.
+    """
+
+    variant: str
+    steps: int = 3_000_000
+    learner: str = PPO_SCORER
+    seed: int = 0
+    moves: str = "useful"
+    observation: str | None = None
+    reward: str = "progress"
+    stock: str | None = None
+    forced_moves: str = "skip"
+    pool: str | None = None
+    envs: int = 256
+    learning_rate: float | None = None
+    batch_size: int | None = None
+    gamma: float | None = None
+    rollout: int = 64
+    epochs: int = 2
+    gae_lambda: float = 0.9
+    entropy: float = 0.003
+    evaluations: int = 10
+    evaluation_deals: int = 2000
+    start_from: str | None = None
+    imitate: str | None = None
+    imitation_games: int = 500
+    practice_games: int = 0
+
+    def __post_init__(self) -> None:
+        rules = get_rules(self.variant)
+        object.__setattr__(self, "variant", rules.name)
+        defaults = _DEFAULTS[one_of("learner", self.learner, LEARNERS)]
+        stock = best_stock_option(rules) if self.learner == PPO_SCORER else "draw"
+        for name, value in (defaults | {"stock": stock}).items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, value)
+        self._check_numbers()
+        for name in ("pool", "start_from", "imitate"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{name} must be text, not {brief(getattr(self, name))}")
+        make_setup(rules, **self.env_options)
+        one_of("forced_moves", self.forced_moves, ("skip", "learn"))
+        read_pool(rules, self.pool)
+        if self.learner == PPO_SCORER and self.observation != "full":
+            raise InputError(f"{PPO_SCORER} reads observation='full'. For {self.observation!r} use {PPO_MLP}.")
+        if self.learner == DQN_MLP and self.imitate:
+            raise InputError(f"Only PPO can imitate an agent. Use {PPO_SCORER} or {PPO_MLP}.")
+        playouts_fit = (self.learner, self.moves, self.stock) == (PPO_SCORER, "useful", best_stock_option(rules))
+        if self.practice_games and not playouts_fit:
+            raise InputError(f"practice_games needs {PPO_SCORER} with its default moves and stock. Leave those out.")
+
+    def _check_numbers(self) -> None:
+        for name, low, high in (
+            ("steps", 1, 10**13),
+            ("seed", 0, 2**32 - 1),
+            ("envs", 1, 2**15),
+            ("rollout", 2, 2**15),
+            ("batch_size", 2, 2**20),
+            ("epochs", 1, 1000),
+            ("evaluations", 1, 10**5),
+            ("evaluation_deals", 1, len(VALIDATION_DEALS)),
+            ("imitation_games", 1, 20_000),
+            ("practice_games", 0, 10**10),
+        ):
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
+        for name in ("learning_rate", "gamma", "gae_lambda", "entropy"):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+                raise InputError(f"{name} must be a number from 0 to 1, not {brief(value)}")
+        if self.envs * self.rollout > _MOST_BUFFERED_STEPS:
+            raise InputError(
+                f"envs times rollout may be at most {_MOST_BUFFERED_STEPS:,}, to fit in memory. Lower one."
+            )
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("moves", "observation", "reward", "stock")}
+
+
+def settings_from(values: dict[str, Any]) -> TrainingSettings:
+    for name in values:
+        one_of("setting", name, [field.name for field in dataclasses.fields(TrainingSettings)])
+    return TrainingSettings(**values)
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise InputError(f"Write a setting as NAME=VALUE, such as reward=win, not {brief(text)}")
+    for kind in (int, float, str):
+        with contextlib.suppress(ValueError):
+            parsed = kind(value)
+            break
+    return name.replace("-", "_"), parsed

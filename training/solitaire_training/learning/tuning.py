@@ -1,0 +1,51 @@
+"""Tune the heuristic's weights by an evolution strategy, with mirrored pairs of candidates."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents.players import HABITS, HEURISTIC, heuristic_agent, play_many
+from solitaire_env import VALIDATION_DEALS, Game, Rules
+from solitaire_env.game import whole_number
+from solitaire_training.parallel.progress import progress_bar
+
+_POPULATION = 48
+_START = {"draw": -2.0, "turn_card": 2.0}
+_START_SPREAD, _LAST_SPREAD = 1.0, 0.5
+_START_STRIDE, _LAST_STRIDE = 1.5, 0.4
+# Credit for cards turned tells candidates apart where wins alone are too few.
+_TURNED_CREDIT = 0.3
+# A slight pull to zero leaves habits that do not matter with small weights.
+_SHRINKAGE = 0.005
+
+
+def tune_heuristic(rules: Rules, generations: int, games: int, seed: int, progress: bool = False) -> dict[str, float]:
+    """In each generation, every candidate plays the same `games` validation deals."""
+    generations = whole_number("generations", generations, 1, 10**6)
+    games = whole_number("games", games, 1, len(VALIDATION_DEALS))
+    random = np.random.default_rng(whole_number("A seed", seed, 0))
+    mean, means = np.array([_START.get(habit, 0.0) for habit in HABITS]), []
+    with progress_bar(progress) as bar:
+        schedule = np.geomspace((_START_SPREAD, _START_STRIDE), (_LAST_SPREAD, _LAST_STRIDE), generations)
+        for spread, stride in bar.track(schedule, description="tuning"):
+            deals = [Game(rules, int(deal)) for deal in random.choice(VALIDATION_DEALS, games, replace=False)]
+            nudges = spread * random.standard_normal((_POPULATION // 2, len(mean)))
+            gains = np.array([_fitness(rules, mean + by, deals) - _fitness(rules, mean - by, deals) for by in nudges])
+            step = gains @ nudges / (len(nudges) * max(float(np.sqrt(np.mean(gains**2))), 1e-9))
+            mean = (mean + stride * step) * (1 - _SHRINKAGE)
+            means.append(mean)
+    settled = np.mean(means[-max(generations // 4, 1) :], axis=0).round(1) + 0.0
+    idle = _idle_habits(rules)
+    return {habit: weight for habit, weight in zip(HABITS, settled.tolist(), strict=True) if habit not in idle}
+
+
+def _idle_habits(rules: Rules) -> set[str]:
+    """Habits that cannot arise under these rules, and whose weights are therefore noise."""
+    idle = set() if rules.two_way else {"play_down", "play_down_low"}
+    idle |= {"draw", "draw_in_last_pass", "home_in_last_pass"} if rules.passes is None else set()
+    return idle | ({"this_pass_only"} if rules.draw == 1 else set())
+
+
+def _fitness(rules: Rules, weights: NDArray[np.float64], games: list[Game]) -> float:
+    agent = heuristic_agent(rules, weights.astype(np.float32).view(HEURISTIC), 0)
+    won, face_down = play_many(agent, games)
+    return float(won.sum() - _TURNED_CREDIT * face_down / games[0].face_down_cards)

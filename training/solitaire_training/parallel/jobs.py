@@ -1,0 +1,108 @@
+"""The one seam between work and where it runs: this process, local processes, or a Ray cluster."""
+
+import itertools
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from solitaire_env.game import whole_number
+from solitaire_training.extras import require
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_RAY_RETRIES = 5
+_JOBS_IN_FLIGHT = 1024
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`processes` local processes (None: one for each core), or the Ray cluster at `ray_address`."""
+
+    processes: int | None = 1
+    ray_address: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.processes is not None:
+            whole_number("The number of workers", self.processes, 1, 1024)
+        if self.ray_address is not None:
+            require("ray")
+
+    @property
+    def local_count(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.processes or cores or 1
+
+
+SERIAL = Workers()
+
+
+def run_jobs(
+    work: Callable[[Job], Result], jobs: Sequence[Job], workers: Workers
+) -> Generator[tuple[Job, Result], None, None]:
+    """Yield each job with its result, as they finish. `work` must give the same result if it is run twice."""
+    if workers.ray_address is not None:
+        yield from _on_ray(work, jobs, workers.ray_address)
+    elif min(workers.local_count, len(jobs)) > 1:
+        yield from _on_processes(work, jobs, min(workers.local_count, len(jobs)))
+    else:
+        yield from ((job, work(job)) for job in jobs)
+
+
+def _serve_parent() -> None:
+    """Leave Ctrl-C to the parent, and stop when the parent does, however it dies."""
+
+    def stop_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ["SOLITAIRE_QUIET"] = "1"
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+
+
+def _on_processes(
+    work: Callable[[Job], Result], jobs: Sequence[Job], count: int
+) -> Generator[tuple[Job, Result], None, None]:
+    others, waiting = set(multiprocessing.active_children()), iter(jobs)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _serve_parent)
+    running = {pool.submit(work, job): job for job in itertools.islice(waiting, 2 * count)}
+    try:
+        while running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+                running.update({pool.submit(work, job): job for job in itertools.islice(waiting, 1)})
+    except BrokenProcessPool:
+        raise OSError("A worker process died, perhaps for lack of memory. Run again, with fewer --workers.") from None
+    finally:
+        if running:
+            for process in set(multiprocessing.active_children()) - others:
+                process.terminate()
+        pool.shutdown(cancel_futures=True)
+
+
+def _on_ray(
+    work: Callable[[Job], Result], jobs: Sequence[Job], address: str
+) -> Generator[tuple[Job, Result], None, None]:
+    from solitaire_training.parallel.cluster import connected
+
+    with connected(address) as ray:
+        shared, waiting = ray.put(work), iter(jobs)
+        task = ray.remote(max_retries=_RAY_RETRIES)(_call)
+        running = {task.remote(shared, job): job for job in itertools.islice(waiting, _JOBS_IN_FLIGHT)}
+        while running:
+            (finished,), _ = ray.wait(list(running))
+            yield running.pop(finished), ray.get(finished)
+            running.update({task.remote(shared, job): job for job in itertools.islice(waiting, 1)})
+
+
+def _call(work: Callable[[Any], Any], job: Any) -> Any:
+    return work(job)

@@ -1,0 +1,90 @@
+"""Build a learner from the settings, and move its weights to and from plain arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecMonitor
+
+from solitaire_agents.players import MLP, MOVE_SCORER
+from solitaire_env import InputError
+from solitaire_training.learning.settings import DQN_MLP, PPO_MLP, PPO_SCORER, TrainingSettings
+from solitaire_training.sb3.forced_moves import ChoicesOnlyVecEnv
+from solitaire_training.sb3.masked_dqn import AppendMask, MaskedDQN, MaskedDQNPolicy
+from solitaire_training.sb3.move_scorer import MoveScorerPolicy
+from solitaire_training.sb3.vec_env import SolitaireVecEnv
+
+Learner = MaskablePPO | MaskedDQN
+
+_MLP_LAYERS = [128, 128]
+_DQN_SETTINGS: dict[str, Any] = {
+    "buffer_size": 200_000,
+    "learning_starts": 20_000,
+    "train_freq": 1,
+    "n_steps": 5,
+    "target_update_interval": 20_000,
+    "exploration_fraction": 0.2,
+    "exploration_final_eps": 0.02,
+}
+_DESCRIPTIONS: dict[str, dict[str, Any]] = {
+    PPO_SCORER: {"policy": MOVE_SCORER},
+    PPO_MLP: {
+        "policy": MLP,
+        "layers": ["mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net"],
+        "activation": "tanh",
+    },
+    DQN_MLP: {"policy": MLP, "layers": ["q_net.q_net.0", "q_net.q_net.2", "q_net.q_net.4"], "activation": "relu"},
+}
+
+
+def make_learner(settings: TrainingSettings, device: str) -> Learner:
+    _check_device(device)
+    kind = ChoicesOnlyVecEnv if settings.forced_moves == "skip" else SolitaireVecEnv
+    env = VecMonitor(kind(settings.variant, settings.envs, deals=settings.pool, **settings.env_options))
+    shared: dict[str, Any] = {
+        "learning_rate": LinearSchedule(settings.learning_rate or 0.0, 0.0, 1.0),
+        "batch_size": settings.batch_size,
+        "gamma": settings.gamma,
+        "seed": settings.seed,
+        "device": device,
+    }
+    network: dict[str, Any] = {"net_arch": _MLP_LAYERS}
+    if settings.learner == DQN_MLP:
+        return MaskedDQN(MaskedDQNPolicy, AppendMask(env), policy_kwargs=network, **shared, **_DQN_SETTINGS)
+    scorer = settings.learner == PPO_SCORER
+    return MaskablePPO(
+        MoveScorerPolicy if scorer else "MlpPolicy",
+        env,
+        policy_kwargs={"variant": settings.variant, "moves": settings.moves} if scorer else network,
+        n_steps=settings.rollout,
+        n_epochs=settings.epochs,
+        gae_lambda=settings.gae_lambda,
+        ent_coef=settings.entropy,
+        **shared,
+    )
+
+
+def describe(settings: TrainingSettings) -> dict[str, Any]:
+    """What an agent needs to know to play the weights."""
+    return _DESCRIPTIONS[settings.learner] | {"options": settings.env_options}
+
+
+def weights_of(learner: Learner) -> dict[str, Any]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in learner.policy.state_dict().items()}
+
+
+def set_weights(learner: Learner, arrays: Mapping[str, Any]) -> None:
+    shapes = {name: tuple(tensor.shape) for name, tensor in learner.policy.state_dict().items()}
+    if shapes != {name: array.shape for name, array in arrays.items()}:
+        raise InputError("Those weights are for another learner or observation. Give the ones that made them.")
+    learner.policy.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+
+
+def _check_device(device: str) -> None:
+    try:
+        if device != "auto":
+            torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"torch cannot use the device {device!r}: {str(error).splitlines()[0]}. Try cpu.") from None

@@ -1,1 +1,0 @@
-"""Paired experiments on strategy. Internal: run `solitaire study`."""
