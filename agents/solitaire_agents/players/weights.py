@@ -21,7 +21,7 @@ from solitaire_env.envs import ENV_VERSION
 from solitaire_env.formats import JsonFormat, read_limited, write_atomically
 from solitaire_env.game import get_rules, one_of
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 POLICY_FILE = "policy.json"
 POLICY_FORMAT, HEURISTIC_FORMAT = JsonFormat("policy", 1), JsonFormat("heuristic", 1)
 MOVE_SCORER, MLP = "move-scorer", "mlp"
