@@ -1,7 +1,8 @@
 """The compiled rules. Internal: kernels check no bounds, so callers validate first."""
 
 from solitaire_env.engine.actions import action_of
-from solitaire_env.engine.batched import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT, Outputs
+from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT, draw_deal
+from solitaire_env.engine.batched import GIVE_UP, BatchState, judge, key_positions
 from solitaire_env.engine.cardsets import (
     ACES,
     DECK,
@@ -9,35 +10,26 @@ from solitaire_env.engine.cardsets import (
     KINGS,
     NO_CARD,
     RANKS,
+    RED,
     SUITS,
     CardSet,
     children_of,
+    children_of_top,
     highest_card,
     lead_of,
     lowest_card,
     only,
+    other_colour,
     parents_of,
+    parents_of_top,
     rank_of,
     suit_of,
     top_of,
     whole_suit,
     without_lowest,
 )
-from solitaire_env.engine.dealing import deal, resample, visible_digest
-from solitaire_env.engine.episode import (
-    ENDING_NAMES,
-    GAVE_UP,
-    NO_MOVES,
-    PLAYING,
-    STALLED,
-    STEP_LIMIT,
-    WON,
-    Mask,
-    Setup,
-    advance,
-    ending_of,
-    observe_and_mask,
-)
+from solitaire_env.engine.dealing import count_unseen, deal, new_pack, resample, sort_unseen, visible_digest
+from solitaire_env.engine.episode import ENDING_NAMES, GAVE_UP, NO_MOVES, PLAYING, WON, Setup, key_of
 from solitaire_env.engine.listing import (
     accepted_by_tableau,
     add_crossings,
@@ -48,6 +40,7 @@ from solitaire_env.engine.listing import (
     list_reachable,
 )
 from solitaire_env.engine.moves import (
+    CARD_MASK,
     DRAW,
     NO_MOVE,
     PackedMove,
@@ -74,6 +67,7 @@ from solitaire_env.engine.observation import (
 )
 from solitaire_env.engine.records import (
     DOWN,
+    MAX_CARDS,
     MAX_COLUMNS,
     MAX_FACE_DOWN,
     MAX_MOVES,
@@ -91,7 +85,7 @@ from solitaire_env.engine.records import (
     new_position,
     uniform_record,
 )
-from solitaire_env.engine.rng import mix_in, new_generator, next_word, random_below
+from solitaire_env.engine.rng import GENERATOR, Generator, mix_in, new_generator, next_word, random_below
 from solitaire_env.engine.rules import (
     accepted_down,
     accepted_home,
@@ -104,10 +98,11 @@ from solitaire_env.engine.rules import (
     waste_top,
     wholly_home,
 )
-from solitaire_env.engine.single import game_action, game_move, observe_game, play_game_move
+from solitaire_env.engine.single import game_key, game_move, look_through_game_stock
 
 __all__ = [
     "ACES",
+    "CARD_MASK",
     "COLUMN_WIDTH",
     "DECK",
     "DOWN",
@@ -116,7 +111,10 @@ __all__ = [
     "EVERY_CARD",
     "FIRST_TRAINING_DEAL",
     "GAVE_UP",
+    "GENERATOR",
+    "GIVE_UP",
     "KINGS",
+    "MAX_CARDS",
     "MAX_COLUMNS",
     "MAX_FACE_DOWN",
     "MAX_IDLE_REDEALS",
@@ -127,8 +125,7 @@ __all__ = [
     "PLAYING",
     "POSITION",
     "RANKS",
-    "STALLED",
-    "STEP_LIMIT",
+    "RED",
     "SUITS",
     "TALON_CARD_WIDTH",
     "TRAINING_DEAL_COUNT",
@@ -136,12 +133,12 @@ __all__ = [
     "UP",
     "WASTE",
     "WON",
+    "BatchState",
     "CardSet",
     "Floats",
+    "Generator",
     "Integers",
-    "Mask",
     "MoveList",
-    "Outputs",
     "PackedMove",
     "Position",
     "Records",
@@ -154,7 +151,6 @@ __all__ = [
     "action_of",
     "add_crossings",
     "add_homeward_moves",
-    "advance",
     "after_draws",
     "aimed_at",
     "append",
@@ -162,40 +158,47 @@ __all__ = [
     "can_redeal",
     "card_of",
     "children_of",
+    "children_of_top",
     "column_at",
     "columns_taking",
+    "count_unseen",
     "counts_at",
     "deal",
+    "draw_deal",
     "draws_of",
     "empty_columns",
-    "ending_of",
-    "game_action",
+    "game_key",
     "game_move",
     "highest_card",
     "is_column",
     "is_won",
+    "judge",
+    "key_of",
+    "key_positions",
     "lead_of",
     "lifting",
     "list_moves",
     "list_reachable",
+    "look_through_game_stock",
     "look_through_stock",
     "lowest_card",
     "mix_in",
     "new_generator",
     "new_move_list",
+    "new_pack",
     "new_position",
     "next_word",
-    "observe_and_mask",
-    "observe_game",
     "offered_by",
     "only",
+    "other_colour",
     "pack",
     "parents_of",
+    "parents_of_top",
     "play",
-    "play_game_move",
     "random_below",
     "rank_of",
     "resample",
+    "sort_unseen",
     "source_of",
     "suit_of",
     "talon_card_at",

@@ -1,129 +1,99 @@
-"""Entry points for a batch of games."""
+"""Entry points for a batch of games. Those that take `start` and `stop` work on that range of rows."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.engine.actions import move_of
-from solitaire_env.engine.dealing import deal
-from solitaire_env.engine.episode import PLAYING, Mask, Setup, advance, observe_and_mask
-from solitaire_env.engine.lowlevel.intrinsics import prefetch_record
+from solitaire_env.engine.cardsets import only
+from solitaire_env.engine.dealing import deal, resample
+from solitaire_env.engine.episode import (
+    GAVE_UP,
+    PLAYING,
+    STEP_LIMIT,
+    Mask,
+    Setup,
+    advance,
+    ending_of,
+    key_of,
+    mark_moves,
+    play_for_reward,
+)
+from solitaire_env.engine.listing import list_moves
+from solitaire_env.engine.lowlevel.columns import ColumnSet
+from solitaire_env.engine.lowlevel.intrinsics import copy_record
 from solitaire_env.engine.lowlevel.jit import entry, kernel
-from solitaire_env.engine.moves import NO_MOVE
-from solitaire_env.engine.records import Floats, Integers, Position, Records
-from solitaire_env.engine.rng import mix_in, new_generator, random_below
-from solitaire_env.engine.rules import look_through_stock
+from solitaire_env.engine.moves import NO_MOVE, source_of
+from solitaire_env.engine.observation import observe, observe_afterstate
+from solitaire_env.engine.records import Floats, Integers, Position, Records, new_move_list, new_position
+from solitaire_env.engine.rng import mix_in, new_generator
+from solitaire_env.engine.rules import cards_home, is_won, look_through_stock
 
-FIRST_TRAINING_DEAL = 20_000
-TRAINING_DEAL_COUNT = 2**32 - FIRST_TRAINING_DEAL
-
-# Stand-ins for a deal number.
+# In place of a deal number.
 FROM_LAYOUT = -1
-AT_RANDOM = -2
 
-_ROWS_AT_A_TIME = 16
+GIVE_UP = -1  # in place of an action
 
 EPISODE = np.dtype(
     [
-        ("random_state", np.uint64),  # chooses the deals
+        ("random_state", np.uint64),  # chooses a vector env's deals
         ("deal", np.int64),
         ("steps", np.int64),
         ("illegal_actions", np.int64),
-        ("over", np.bool_),  # terminated or truncated
+        ("over", np.bool_),  # a vector env has reported it terminated or truncated
+        ("ending", np.uint8),
     ],
     align=True,
 )
+Episode: TypeAlias = Any
 
 
-class Outputs(NamedTuple):
-    """What a step gives, with one row for each game."""
+class BatchState(NamedTuple):
+    """`positions` and `episodes` have a row for each game."""
+
+    setups: Records
+    positions: Records
+    episodes: Records
+    step_limit: int
+
+
+class Afterstates(NamedTuple):
+    """A row for each masked move of each game, in the order of `games.masks().nonzero()`.
+
+    Attributes:
+        observations: of the position after the move. A card that the move would show stays unseen.
+        parents: the row of the game.
+        actions: the move's id.
+        rewards: what the move itself earns.
+        won: whether it wins.
+        reveals: whether it would show an unseen card.
+    """
 
     observations: Floats
-    masks: Mask
+    parents: Integers
+    actions: Integers
     rewards: NDArray[np.float64]
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
-    illegal: NDArray[np.bool_]
-    endings: NDArray[np.uint8]
-    deals: Integers
-
-
-@entry
-def seed_episodes(episodes: Records, rows: Integers, seeds: NDArray[np.uint64]) -> None:
-    for index in range(len(rows)):
-        episodes[rows[index]].random_state = mix_in(np.uint64(0), seeds[index])
+    won: NDArray[np.bool_]
+    reveals: NDArray[np.bool_]
 
 
 @kernel
-def _choose_deal(episode: Any, pool: Integers) -> int:
-    generator = new_generator()
-    generator.random_state = episode.random_state
-    index = random_below(generator, len(pool) if len(pool) else TRAINING_DEAL_COUNT)
-    episode.random_state = generator.random_state
-    return int(pool[index]) if len(pool) else FIRST_TRAINING_DEAL + index
-
-
-@entry
-def choose_deal(episodes: Records, pool: Integers) -> int:
-    return _choose_deal(episodes[0], pool)
+def note_ending(episode: Episode, ending: int, step_limit: int) -> None:
+    episode.ending = STEP_LIMIT if ending == PLAYING and episode.steps >= step_limit else ending
 
 
 @kernel
-def _begin(position: Position, episode: Any, setup: Setup, number: int) -> None:
-    if number != FROM_LAYOUT:
-        deal(position, setup.rules, number)
-    if setup.direct:
-        look_through_stock(position, setup.rules)
-    episode.deal, episode.steps, episode.illegal_actions, episode.over = number, 0, 0, False
-
-
-@entry
-def begin_episodes(
-    setups: Records, positions: Records, episodes: Records, pool: Integers, rows: Integers, deals: Integers
-) -> None:
-    for index in range(len(rows)):
-        episode = episodes[rows[index]]
-        number = _choose_deal(episode, pool) if deals[index] == AT_RANDOM else deals[index]
-        _begin(positions[rows[index]], episode, setups[0], number)
+def judge(position: Position, episode: Episode, setup: Setup, step_limit: int) -> None:
+    """Set the episode's ending."""
+    moves = new_move_list()
+    list_moves(position, setup.rules, setup.useful, setup.direct, moves)
+    note_ending(episode, ending_of(position, setup.rules, moves.count), step_limit)
 
 
 @kernel
-def _clear_masks(out: Outputs, start: int, stop: int) -> None:
-    masks = out.masks[start:stop]
-    for index in range(masks.size):
-        masks.flat[index] = 0
-
-
-@kernel
-def _observe_row(position: Position, setup: Setup, out: Outputs, row: int) -> int:
-    ending = observe_and_mask(position, setup, out.observations[row], out.masks[row])
-    out.endings[row] = ending
-    return ending
-
-
-@entry
-def observe_rows(setups: Records, positions: Records, episodes: Records, rows: Integers, out: Outputs) -> None:
-    for row in rows:
-        _clear_masks(out, row, row + 1)
-        _observe_row(positions[row], setups[0], out, row)
-        out.deals[row] = episodes[row].deal
-
-
-@entry
-def first_illegal_row(setups: Records, positions: Records, episodes: Records, actions: Integers) -> int:
-    setup = setups[0]
-    for row in range(len(actions)):
-        if not episodes[row].over and move_of(positions[row], setup.rules, setup.actions, actions[row]) == NO_MOVE:
-            return row
-    return -1
-
-
-@kernel
-def _move_on(position: Position, episode: Any, setup: Setup, pool: Integers, action: int) -> tuple[float, bool]:
-    if episode.over:
-        _begin(position, episode, setup, _choose_deal(episode, pool))
-        return 0.0, False
+def take_action(position: Position, episode: Episode, setup: Setup, action: int) -> tuple[float, bool]:
+    """`advance`, counted in the episode."""
     reward, illegal = advance(position, setup, action)
     episode.steps += 1
     episode.illegal_actions += illegal
@@ -131,39 +101,113 @@ def _move_on(position: Position, episode: Any, setup: Setup, pool: Integers, act
 
 
 @entry
-def step_rows(
-    setups: Records,
-    positions: Records,
-    episodes: Records,
-    pool: Integers,
-    step_limit: int,
-    actions: Integers,
-    out: Outputs,
-    start: int,
-    stop: int,
-) -> int:
-    """Step each game, or deal anew where its episode is over. Return the most illegal actions in an episode."""
-    most_illegal = 0
-    # Moving a few games and then observing them lets each move's writes finish before vectors read them.
-    for first in range(start, stop, _ROWS_AT_A_TIME):
-        rows = range(first, min(first + _ROWS_AT_A_TIME, stop))
-        _clear_masks(out, first, rows.stop)
-        for row in rows:
-            out.rewards[row], out.illegal[row] = _move_on(positions[row], episodes[row], setups[0], pool, actions[row])
-        for row in rows:
-            prefetch_record(positions[min(row + _ROWS_AT_A_TIME, stop - 1)])
-            episode, ending = episodes[row], _observe_row(positions[row], setups[0], out, row)
-            terminated, truncated = episode.steps > 0 and ending != PLAYING, episode.steps >= step_limit
-            episode.over = terminated or truncated
-            out.terminated[row], out.truncated[row], out.deals[row] = terminated, truncated, episode.deal
+def deal_rows(games: BatchState, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        deal(games.positions[row], games.setups[0].rules, games.episodes[row].deal)
+
+
+@entry
+def open_rows(games: BatchState, start: int, stop: int) -> None:
+    """Bring games under the batch's options: look through the stock if that is direct, and judge them."""
+    setup = games.setups[0]
+    for row in range(start, stop):
+        if games.episodes[row].ending != GAVE_UP:
+            if setup.direct:
+                look_through_stock(games.positions[row], setup.rules)
+            judge(games.positions[row], games.episodes[row], setup, games.step_limit)
+
+
+@entry
+def play_actions(games: BatchState, actions: Integers, rewards: NDArray[np.float64], start: int, stop: int) -> int:
+    """Step the games that have not ended. Return the most illegal actions in one of them."""
+    setup, most_illegal = games.setups[0], 0
+    for row in range(start, stop):
+        position, episode = games.positions[row], games.episodes[row]
+        if episode.ending == PLAYING and actions[row] == GIVE_UP:
+            episode.ending = GAVE_UP
+        elif episode.ending == PLAYING:
+            rewards[row], _ = take_action(position, episode, setup, actions[row])
+            judge(position, episode, setup, games.step_limit)
             most_illegal = max(most_illegal, episode.illegal_actions)
     return most_illegal
 
 
 @entry
-def first_outside(actions: Integers, count: int) -> int:
-    """The first row whose action is not an id, or -1."""
+def mask_rows(games: BatchState, masks: Mask, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        if games.episodes[row].ending == PLAYING:
+            mark_moves(games.positions[row], games.setups[0], masks[row])
+
+
+@entry
+def observe_positions(setups: Records, positions: Records, out: Floats, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        observe(positions[row], setups[0].rules, setups[0].observation, out[row])
+
+
+@entry
+def key_positions(setups: Records, positions: Records, keys: NDArray[np.uint64], start: int, stop: int) -> None:
+    for row in range(start, stop):
+        keys[row] = key_of(positions[row], setups[0].rules)
+
+
+@entry
+def count_home(positions: Records, counts: Integers, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        counts[row] = cards_home(positions[row])
+
+
+@entry
+def resample_rows(games: BatchState, seed: np.uint64, start: int, stop: int) -> None:
+    generator = new_generator()
+    for row in range(start, stop):
+        generator.random_state = mix_in(mix_in(np.uint64(0), seed), row)
+        resample(games.positions[row], games.setups[0].rules, generator)
+        games.episodes[row].deal = FROM_LAYOUT
+
+
+@kernel
+def _hide_again(before: Position, after: Position, source: int) -> ColumnSet:
+    """Take back the showing of any card that a move turned. Return the column in which that was, if any."""
+    after.talon_seen = min(after.talon_seen, before.talon_seen)
+    if after.face_down_total == before.face_down_total:
+        return 0
+    after.face_up[source], after.face_down[source] = 0, before.face_down[source]
+    after.face_down_total = before.face_down_total
+    return only(source)
+
+
+@entry
+def describe_afterstates(games: BatchState, out: Afterstates, start: int, stop: int) -> None:
+    """Fill in the rest of the rows whose `parents` and `actions` are given."""
+    setup, after = games.setups[0], new_position()
+    for row in range(start, stop):
+        before = games.positions[out.parents[row]]
+        move = move_of(before, setup.rules, setup.actions, out.actions[row])
+        copy_record(before, after)
+        out.rewards[row] = play_for_reward(after, setup, move)
+        unturned = _hide_again(before, after, source_of(move))
+        out.won[row], out.reveals[row] = (
+            is_won(after, setup.rules),
+            unturned != 0 or after.waste_size > after.talon_seen,
+        )
+        observe_afterstate(after, setup.rules, setup.observation, unturned, out.observations[row])
+
+
+@entry
+def first_illegal_row(games: BatchState, actions: Integers, judged: NDArray[np.bool_]) -> int:
+    """The first of the `judged` rows whose action is no legal move, or -1."""
+    setup = games.setups[0]
     for row in range(len(actions)):
-        if not 0 <= actions[row] < count:
+        if judged[row] and move_of(games.positions[row], setup.rules, setup.actions, actions[row]) == NO_MOVE:
             return row
+    return -1
+
+
+@entry
+def first_outside(values: Integers, low: int, stop: int) -> int:
+    """The index of the first value that is not in `range(low, stop)`, or -1."""
+    for index in range(len(values)):
+        if not low <= values[index] < stop:
+            return index
     return -1

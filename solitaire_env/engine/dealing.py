@@ -11,7 +11,7 @@ from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.records import MAX_CARDS, Position, RulesRecord
 from solitaire_env.engine.rng import Generator, mix_in, new_generator, shuffle
 
-new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS), ("copies", np.int8, DECK)]))
+new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS + 2), ("copies", np.int8, DECK)]))
 _TALON_BASE = np.uint64(1_000_003)
 
 
@@ -55,9 +55,8 @@ def sort_unseen(pack: Any) -> int:
     """Lay out `pack.copies` in `pack.cards`, in order, and return how many there are."""
     count = 0
     for card in range(DECK):
-        for _ in short_range(pack.copies[card]):
-            pack.cards[count] = card
-            count += 1
+        pack.cards[count] = pack.cards[count + 1] = card  # both copies, and no branch to mispredict
+        count += pack.copies[card]
     return count
 
 

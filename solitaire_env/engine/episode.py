@@ -6,15 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.engine.actions import ACTION_TABLE, action_of, move_of
+from solitaire_env.engine.dealing import visible_digest
 from solitaire_env.engine.listing import list_moves
 from solitaire_env.engine.lowlevel.jit import kernel
 from solitaire_env.engine.lowlevel.loops import short_range
-from solitaire_env.engine.moves import NO_MOVE
+from solitaire_env.engine.moves import NO_MOVE, PackedMove
 from solitaire_env.engine.observation import MAX_IDLE_REDEALS, OBSERVATION_PLAN, observe
 from solitaire_env.engine.records import RULES, Floats, Position, RulesRecord, new_move_list
+from solitaire_env.engine.rng import mix_in
 from solitaire_env.engine.rules import cards_home, is_won, play
 
-# Endings. An env never reports the last two: they are for games that agents play outside one.
+# Endings. An env never reports the last two: they are for a `GameBatch`.
 PLAYING, WON, NO_MOVES, STALLED, STEP_LIMIT, GAVE_UP = range(6)
 ENDING_NAMES = ("playing", "won", "no_moves", "stalled", "step_limit", "gave_up")
 
@@ -29,6 +31,7 @@ SETUP = np.dtype(
         ("useful", np.bool_),
         ("direct", np.bool_),
         ("rewards_progress", np.bool_),
+        ("skips_forced", np.bool_),
         ("actions", ACTION_TABLE),
     ],
     align=True,
@@ -45,27 +48,62 @@ def ending_of(position: Position, rules: RulesRecord, moves_left: int) -> int:
 
 
 @kernel
-def advance(position: Position, setup: Setup, action: int) -> tuple[float, bool]:
-    """Play an action if it is legal. Return its reward and whether it was illegal."""
-    rules = setup.rules
-    move = move_of(position, rules, setup.actions, action)
-    if move == NO_MOVE:
-        return 0.0, True
-    home, face_down = cards_home(position), position.face_down_total
+def play_for_reward(position: Position, setup: Setup, move: PackedMove) -> float:
+    rules, home, face_down = setup.rules, cards_home(position), position.face_down_total
     play(position, rules, move)
     reward = WIN_REWARD if is_won(position, rules) else 0.0
     if setup.rewards_progress:
         reward += HOME_REWARD * (cards_home(position) - home) / rules.cards
         reward += TURN_REWARD * (face_down - position.face_down_total) / rules.dealt_face_down
-    return reward, False
+    return reward
+
+
+@kernel
+def forced_move(position: Position, setup: Setup) -> PackedMove:
+    """The mask's only move, or any useful one once only runs are left, as each leads to the win. Else NO_MOVE.
+
+    A lone move that is not useful is not forced: it may be half of a cycle.
+    """
+    moves = new_move_list()
+    list_moves(position, setup.rules, True, setup.direct, moves)
+    if ending_of(position, setup.rules, moves.count) != PLAYING:
+        return NO_MOVE
+    move, only_runs = moves.items[0], position.face_down_total == 0 and position.talon_size == 0
+    if moves.count == 1 and not setup.useful:
+        list_moves(position, setup.rules, False, setup.direct, moves)
+    return int(move) if moves.count == 1 or only_runs else NO_MOVE
+
+
+@kernel
+def advance(position: Position, setup: Setup, action: int) -> tuple[float, bool]:
+    """Play an action if it is legal, and any forced moves after it. Return the reward and whether it was illegal."""
+    move, reward = move_of(position, setup.rules, setup.actions, action), 0.0
+    illegal = move == NO_MOVE
+    while move != NO_MOVE:
+        reward += play_for_reward(position, setup, move)
+        move = forced_move(position, setup) if setup.skips_forced else NO_MOVE
+    return reward, illegal
+
+
+@kernel
+def mark_moves(position: Position, setup: Setup, mask: Mask) -> int:
+    """Mark the moves in a zeroed mask, and return the ending."""
+    moves = new_move_list()
+    list_moves(position, setup.rules, setup.useful, setup.direct, moves)
+    for index in short_range(moves.count):
+        mask[action_of(position, setup.actions, moves.items[index])] = 1
+    return ending_of(position, setup.rules, moves.count)
+
+
+@kernel
+def key_of(position: Position, rules: RulesRecord) -> np.uint64:
+    """A hash of all that the full observation shows."""
+    return mix_in(visible_digest(position, rules, np.uint64(0)), min(position.idle_redeals, MAX_IDLE_REDEALS))
 
 
 @kernel
 def observe_and_mask(position: Position, setup: Setup, observation: Floats, mask: Mask) -> int:
     """Write the observation, mark the moves in a zeroed mask, and return the ending."""
-    moves = new_move_list()
-    list_moves(position, setup.rules, setup.useful, setup.direct, moves)
-    for index in short_range(moves.count):
-        mask[action_of(position, setup.actions, moves.items[index])] = 1
+    ending = mark_moves(position, setup, mask)
     observe(position, setup.rules, setup.observation, observation)
-    return ending_of(position, setup.rules, moves.count)
+    return ending

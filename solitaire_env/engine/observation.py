@@ -10,6 +10,7 @@ from solitaire_env.engine.cardsets import (
     NO_CARD,
     RANKS,
     SUITS,
+    children_of,
     children_of_top,
     highest_card,
     lowest_card,
@@ -20,13 +21,14 @@ from solitaire_env.engine.cardsets import (
     without_lowest,
 )
 from solitaire_env.engine.dealing import count_unseen, new_pack
-from solitaire_env.engine.listing import accepted_by_tableau
-from solitaire_env.engine.lowlevel.columns import all_leads
+from solitaire_env.engine.listing import accepted_by_tableau, empty_columns
+from solitaire_env.engine.lowlevel.columns import ColumnSet, all_leads, all_tops
 from solitaire_env.engine.lowlevel.intrinsics import (
     copy_record,
     count_ones,
     record_viewer,
     stack_allocator,
+    trailing_zeros,
     write_flags,
 )
 from solitaire_env.engine.lowlevel.jit import kernel
@@ -206,14 +208,40 @@ def _write_hidden(position: Position, rules: RulesRecord, out: Floats, start: in
 
 
 @kernel
-def observe(position: Position, rules: RulesRecord, plan: Any, out: Floats) -> None:
-    sets = _new_card_sets()
-    _find_card_sets(position, rules, sets)
+def _write_table(position: Position, rules: RulesRecord, plan: Any, sets: Any, out: Floats) -> None:
     _write_counts(position, rules, out, plan.counts)
     _write_foundations(position, out, plan.foundations)
     _write_waste(position, rules, sets, out, plan.waste)
     _write_columns(position, rules, sets, out, plan.columns)
+
+
+@kernel
+def _write_beyond_table(position: Position, rules: RulesRecord, plan: Any, out: Floats) -> None:
     if plan.level != COMPACT:
         _write_memory(position, rules, plan, out)
     if plan.level == OPEN:
         _write_hidden(position, rules, out, plan.hidden)
+
+
+@kernel
+def observe(position: Position, rules: RulesRecord, plan: Any, out: Floats) -> None:
+    sets = _new_card_sets()
+    _find_card_sets(position, rules, sets)
+    _write_table(position, rules, plan, sets, out)
+    _write_beyond_table(position, rules, plan, out)
+
+
+@kernel
+def observe_afterstate(position: Position, rules: RulesRecord, plan: Any, unturned: ColumnSet, out: Floats) -> None:
+    """As `observe`, with no card yet turned up in the `unturned` column or on the waste. It spoils the position."""
+    _write_beyond_table(position, rules, plan, out)
+    for slot in range(position.talon_seen, position.waste_size):
+        position.talon[slot] = NO_CARD
+    sets = _new_card_sets()
+    _find_card_sets(position, rules, sets)
+    if empty_columns(position, rules) == unturned:
+        sets.lead_fits_column = children_of(all_tops(position.face_up))
+    _write_table(position, rules, plan, sets, out)
+    if unturned:
+        flags = column_at(out, plan.columns + trailing_zeros(unturned) * COLUMN_WIDTH).flags
+        flags.empty = flags.takes_waste = 0

@@ -1,8 +1,7 @@
 """What the single and the batched env share outside the kernels: spaces, reset options and messages."""
 
-import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -16,9 +15,6 @@ ENV_VERSION = 0
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 RENDER_FPS = 4
 
-# High enough that the env checkers, which send a few unmasked actions, draw no warning.
-ILLEGAL_ACTIONS_BEFORE_WARNING = 100
-
 _OPTIONS_OF_WRAPPERS = {"minari_autoseed"}
 
 
@@ -30,32 +26,20 @@ def check_render_mode(render_mode: str | None) -> str | None:
     return None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
 
 
-def raises_on_illegal(on_illegal: str) -> bool:
-    return one_of("on_illegal", on_illegal, ("ignore", "raise")) == "raise"
+class Start(NamedTuple):
+    """The options of a reset that choose its cards. At most one is not None."""
+
+    deal: Any = None
+    layout: Any = None
+    game: Any = None
 
 
-def deal_and_layout(options: Any) -> tuple[Any, Any]:
-    """The `deal` and the `layout` among the options of a reset. At most one is not None."""
+def read_start(options: Any) -> Start:
     if options is None:
-        return None, None
+        return Start()
     if not isinstance(options, Mapping):
         raise InputError(f"options must be a dict such as {{'deal': 17}}, not {brief(options)}")
-    for key in options.keys() - _OPTIONS_OF_WRAPPERS:
-        one_of("reset option", key, ("deal", "layout"))
-    deal, layout = options.get("deal"), options.get("layout")
-    if deal is not None and layout is not None:
-        raise InputError("Give reset a 'deal' or a 'layout', not both.")
-    return deal, layout
-
-
-def illegal_action_error(action: int, where: str = "") -> InputError:
-    return InputError(f"Action {action} is no legal move{where}. Choose among those in info['action_mask'].")
-
-
-def warn_of_ignored_mask() -> None:
-    warnings.warn(
-        f"{ILLEGAL_ACTIONS_BEFORE_WARNING} actions in one episode were illegal and moved no card, so the policy "
-        "seems to ignore the action mask and will lose. Choose among info['action_mask']. With sb3-contrib, "
-        "pass action_masks= to predict, and use MaskableEvalCallback and its own evaluate_policy.",
-        stacklevel=3,
-    )
+    given = {one_of("reset option", key, Start._fields): options[key] for key in options.keys() - _OPTIONS_OF_WRAPPERS}
+    if sum(value is not None for value in given.values()) > 1:
+        raise InputError("Give reset one of 'deal', 'layout' and 'game', not both.")
+    return Start(**given)

@@ -7,13 +7,15 @@ from typing import Any, SupportsFloat
 
 import gymnasium
 
+from solitaire_env.envs.options import Start, read_start
 from solitaire_env.envs.single import SolitaireEnv
 from solitaire_env.errors import InputError
 from solitaire_env.formats.files import check_writable
 from solitaire_env.formats.records import record_of, save_as_new
 from solitaire_env.game.checks import brief, whole_number
-from solitaire_env.game.game import Game, positions_of
+from solitaire_env.game.game import Game, moves_of_step, positions_of
 from solitaire_env.game.notation import Move
+from solitaire_env.game.options import Options
 
 
 class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -52,17 +54,14 @@ class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordC
         self._save()
         result = self.env.reset(seed=seed, options=options)
         if self._episodes % self._every == 0:
-            self._begin((options or {}).get("layout"))
+            self._begin(read_start(options))
         self._episodes += 1
         return result
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         if self._start is None:
             return self.env.step(action)
-        try:
-            moves = self._solitaire.moves_of(action)
-        except InputError:  # the env decides what an illegal action means
-            moves = []
+        moves = moves_of_step(self._solitaire.game, Options(**self._solitaire.options), action)
         observation, reward, terminated, truncated, info = self.env.step(action)
         self._moves += moves
         self._stepped = True
@@ -74,12 +73,14 @@ class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordC
         self._save()
         super().close()
 
-    def _begin(self, layout: Any) -> None:
+    def _begin(self, given: Start) -> None:
         live = self._solitaire.game
-        if live.deal is not None:
+        if given.game is not None:
+            start = given.game.copy()
+        elif live.deal is not None:
             start = Game(live.rules, live.deal)
         else:
-            start = live.copy() if layout is None else Game.from_layout(live.rules, layout)
+            start = live.copy() if given.layout is None else Game.from_layout(live.rules, given.layout)
         # With stock="direct" the reset has already drawn through the stock.
         draws = int(positions_of(live)[0]["moves_played"] - positions_of(start)[0]["moves_played"])
         self._start, self._moves, self._stepped = start, [Move()] * draws, False

@@ -1,37 +1,36 @@
 """The Gymnasium environment for one game."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT, choose_deal, seed_episodes
+from solitaire_env.engine.autoreset import choose_deal, seed_episodes
+from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT
 from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON, Mask
-from solitaire_env.engine.moves import NO_MOVE
 from solitaire_env.engine.records import Floats
-from solitaire_env.engine.single import game_move, look_through_game_stock, observe_game, step_game
-from solitaire_env.envs.options import (
-    ILLEGAL_ACTIONS_BEFORE_WARNING,
-    RENDER_FPS,
-    RENDER_MODES,
-    check_render_mode,
-    deal_and_layout,
-    illegal_action_error,
-    make_spaces,
-    raises_on_illegal,
-    warn_of_ignored_mask,
-)
+from solitaire_env.engine.single import look_through_game_stock, observe_game, step_game
+from solitaire_env.envs.old_pickles import upgraded_env
+from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, Start, check_render_mode, make_spaces, read_start
 from solitaire_env.formats.pools import Pool, read_pool
 from solitaire_env.game.checks import whole_number
 from solitaire_env.game.deals import seed_word
-from solitaire_env.game.game import Game, positions_of, view_of
-from solitaire_env.game.layouts import Layout
-from solitaire_env.game.notation import Move, plain_moves
+from solitaire_env.game.game import Game, action_in, check_game, game_holding, moves_of_action, positions_of, view_of
+from solitaire_env.game.notation import Move
+from solitaire_env.game.options import (
+    ILLEGAL_ACTIONS_BEFORE_WARNING,
+    Options,
+    illegal_action_error,
+    warn_of_ignored_mask,
+)
 from solitaire_env.game.rules import Rules, get_rules
-from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_map, observation_size
+from solitaire_env.game.setup import action_count, check_position_fits, observation_map, observation_size
 from solitaire_env.rendering.modes import render_view
+
+_OPTIONS_OF_BATCHES = ("max_episode_steps", "num_threads")
 
 
 class SolitaireEnv(gymnasium.Env[Floats, Any]):
@@ -45,7 +44,7 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
     ## Action space
 
     `Discrete(n)`, with exactly one id for each legal move: 128 ids in Gargantua, 130 in Gilbert.
-    `game.move(action)` and `game.action(move)` translate. Ids run in this order, and within each
+    `moves_of(action)` and `action_of(move)` translate. Ids run in this order, and within each
     source the targets run `up`, `down` (if the variant has it), `t1`, `t2`, ...
 
     | source | ids for each target |
@@ -57,7 +56,7 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
 
     With `stock="direct"` there is no `draw`, and the waste has one id for each target and number of
     draws: "draw this often, then play the waste's top card there". Only the fewest draws that reach a
-    card are legal. `moves_of(action)` gives the plain moves.
+    card are legal.
 
     `step` takes any legal move, in the mask or not. An illegal one changes no card, earns 0, sets
     `info["illegal_action"]` and counts towards the step limit. An id outside the space raises ValueError.
@@ -110,7 +109,7 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
     ## Starting state
 
     `reset(seed=...)` starts a stream of deals from 20,000 to 2**32 - 1, or from the pool `deals`.
-    `options={"deal": 17}` or `options={"layout": ...}` chooses the cards. They are fixed from then on.
+    `options={"deal": 17}`, `{"layout": ...}` or `{"game": game}` chooses the cards. They are fixed from then on.
     With `stock="direct"` the reset first draws through any unseen stock and turns the waste over.
     A start with no move at all reports that ending at once, and the first step terminates.
 
@@ -123,7 +122,8 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
     ## Information
 
     At reset and at every step: `action_mask`, `is_success`, `illegal_action`, `ending` ("playing" or one
-    of the three above) and `deal` (-1 for a layout).
+    of the three above) and `deal` (-1 for a layout). With `info="numeric"` the ending is a number: 0 for
+    playing, 1 won, 2 no moves, 3 stalled.
 
     ## Arguments
 
@@ -132,6 +132,9 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
     - `observation`: "compact", "full" or "open".
     - `reward`: "progress" or "win".
     - `stock`: "draw", or "direct" where passes are unlimited.
+    - `forced_moves`: "learn", or "skip": a step then also plays each move that follows while it is useful and
+      alone in the mask, and finishes a game with only runs left. It earns their rewards, and counts as one step.
+    - `info`: "text" or "numeric".
     - `deals`: training deals to draw from, as numbers or a pool file from `solitaire solve --pool`.
     - `on_illegal`: "ignore", or "raise" for debugging.
     - `render_mode`: "ansi", "human" (the terminal, in colour) or "rgb_array".
@@ -151,20 +154,22 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
         observation: str = "compact",
         reward: str = "progress",
         stock: str = "draw",
+        forced_moves: str = "learn",
+        info: str = "text",
         deals: Pool | None = None,
         on_illegal: str = "ignore",
         render_mode: str | None = None,
     ) -> None:
         self.rules = get_rules(variant)
         self.render_mode = check_render_mode(render_mode)
-        self._setups = make_setup(self.rules, moves, observation, reward, stock)
+        self._options = Options(moves, observation, reward, stock, forced_moves, info, on_illegal)
+        self._setups = self._options.setups(self.rules)
         self.observation_map = observation_map(self.rules, observation)
         self.observation_space, self.action_space = make_spaces(self._setups)
         self._observation_size, self._action_count = (
             observation_size(self._setups),
             action_count(self._setups),
         )
-        self._raises_on_illegal = raises_on_illegal(on_illegal)
         self._pool = read_pool(self.rules, deals)
         self._deal_stream = np.zeros(1, EPISODE)
         self._seeded = False
@@ -180,14 +185,15 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
         return self._game
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
-        chosen = self._chosen_game(*deal_and_layout(options))
+        chosen = self._chosen_game(read_start(options))
         if seed is not None:
             seed = whole_number("A seed", seed, 0)
             super().reset(seed=seed)
         if seed is not None or not self._seeded:
             self._seed_deals(int(self.np_random.integers(2**63)) if seed is None else seed)
-        self._game = chosen or Game(self.rules, choose_deal(self._deal_stream, self._pool))
-        if self._setups[0]["direct"]:
+        game = chosen or Game(self.rules, choose_deal(self._deal_stream, self._pool))
+        self._game = game_holding(self.rules, positions_of(game).copy(), game.deal, self._options.stock)
+        if self._options.stock == "direct":
             look_through_game_stock(self._setups, positions_of(self._game))
         self._terminated, self._illegal_actions = False, 0
         observation, mask, ending = self._observe()
@@ -222,19 +228,31 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
 
     def moves_of(self, action: int) -> list[Move]:
         """The plain moves that a legal action makes: one, or with `stock="direct"` some draws and then one."""
-        action = whole_number("An action", action, 0, self._action_count - 1)
-        packed = game_move(self._setups, positions_of(self.game), action)
-        if packed == NO_MOVE:
-            raise illegal_action_error(action)
-        return plain_moves(packed)
+        return moves_of_action(self.game, self._options.stock, action)
+
+    def action_of(self, move: Move | str | Sequence[Move | str]) -> int:
+        """The inverse of `moves_of`. The draws before a play from the stock may be left out."""
+        return action_in(self.game, self._options.stock, move)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that a `GameBatch` needs to step as this env does, apart from the step limit."""
+        return {name: value for name, value in vars(self._options).items() if name not in _OPTIONS_OF_BATCHES}
 
     def render(self) -> Any:
         return render_view(view_of(self.game), self.render_mode)
 
-    def _chosen_game(self, deal: Any, layout: Layout | None) -> Game | None:
-        if layout is None:
-            return None if deal is None else Game(self.rules, deal)
-        game = Game.from_layout(self.rules, layout)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_setups"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgraded_env(state))
+        self._setups = self._options.setups(self.rules)
+
+    def _chosen_game(self, start: Start) -> Game | None:
+        if start.layout is None and start.game is None:
+            return None if start.deal is None else Game(self.rules, start.deal)
+        game = Game.from_layout(self.rules, start.layout) if start.game is None else check_game(start.game, self.rules)
         check_position_fits(self._setups, positions_of(game))
         return game
 
@@ -250,18 +268,17 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
         return observation, mask, observe_game(self._setups, positions_of(self.game), observation, mask)
 
     def _note_illegal(self, action: int) -> None:
-        if self._raises_on_illegal:
+        if self._options.on_illegal == "raise":
             raise illegal_action_error(action)
         self._illegal_actions += 1
         if self._illegal_actions == ILLEGAL_ACTIONS_BEFORE_WARNING:
             warn_of_ignored_mask()
 
-    @staticmethod
-    def _info(game: Game, mask: Mask, ending: int, illegal: bool) -> dict[str, Any]:
+    def _info(self, game: Game, mask: Mask, ending: int, illegal: bool) -> dict[str, Any]:
         return {
             "action_mask": mask,
             "is_success": ending == WON,
             "illegal_action": illegal,
-            "ending": ENDING_NAMES[ending],
+            "ending": ENDING_NAMES[ending] if self._options.info == "text" else ending,
             "deal": FROM_LAYOUT if game.deal is None else game.deal,
         }

@@ -9,21 +9,26 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from solitaire_env.engine.batched import Outputs
-from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON
-from solitaire_env.engine.records import Floats, Integers
-from solitaire_env.envs.batch import Batch
-from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, check_render_mode, deal_and_layout, make_spaces
+from solitaire_env.engine.autoreset import AT_RANDOM, Outputs, begin_episodes, observe_rows, step_rows
+from solitaire_env.engine.records import Floats
+from solitaire_env.envs.old_pickles import upgraded_vector_env
+from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, check_render_mode, make_spaces
+from solitaire_env.envs.recycler import Recycler
+from solitaire_env.envs.vector_info import final_info, full_info, partial_info
+from solitaire_env.envs.vector_starts import begin, read_starts
 from solitaire_env.errors import InputError
+from solitaire_env.formats.pools import Pool, read_pool
+from solitaire_env.game.batch import GameBatch, blank_batch, lock_of, options_of, refuse_illegal, state_of
 from solitaire_env.game.checks import brief, one_of, whole_number
 from solitaire_env.game.game import Game, view_of
-from solitaire_env.game.rules import Rules
+from solitaire_env.game.options import DEFAULT_OPTIONS, ILLEGAL_ACTIONS_BEFORE_WARNING, warn_of_ignored_mask
+from solitaire_env.game.rows import MAX_GAMES, read_actions
+from solitaire_env.game.rules import Rules, get_rules
+from solitaire_env.game.setup import action_count, observation_map, observation_size
+from solitaire_env.game.threads import share_rows
 from solitaire_env.rendering.modes import render_view
 
 Flags = NDArray[np.bool_]
-
-_PRESENCE_KEYS = ("_action_mask", "_is_success", "_illegal_action", "_ending", "_deal")
-_ENDING_NAMES = np.array(ENDING_NAMES, object)
 
 
 class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
@@ -36,8 +41,9 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
         render_mode: as for `SolitaireEnv`; `render` returns one frame for each game.
         options: those of `SolitaireEnv`, `max_episode_steps`, and `num_threads`, which changes no result.
 
-    `reset` takes one seed (game i gets seed + i) or a list of them, and the options `deal` and `layout`
-    (one for all games, or a list with one for each) and `reset_mask`.
+    `reset` takes one seed (game i gets seed + i) or a list of them. Its options are `deal`, `layout` or `game`
+    (one for all envs, or a list with one for each), `games` (a `GameBatch` with a game for each) and `reset_mask`.
+    Under `info="numeric"`, SameStep's `final_obs` is one array, with zeros where no episode ended.
     """
 
     def __init__(
@@ -47,9 +53,18 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        deals: Pool | None = None,
         **options: Any,
     ) -> None:
-        self._batch = Batch(variant, num_envs, **options)
+        self.rules, self.num_envs = get_rules(variant), whole_number("num_envs", num_envs, 1, MAX_GAMES)
+        self._games = blank_batch(self.rules, DEFAULT_OPTIONS.changed(options), self.num_envs)
+        setups, _, episodes, _ = state_of(self._games)
+        episodes["random_state"] = np.random.default_rng().integers(2**64, size=self.num_envs, dtype=np.uint64)
+        self._pool = read_pool(self.rules, deals)
+        self._action_count = action_count(setups)
+        self._observations = Recycler((self.num_envs, observation_size(setups)), np.float32)
+        self._masks = Recycler((self.num_envs, self._action_count), np.int8)
+        self._started = self._warned = False
         if not isinstance(autoreset_mode, AutoresetMode):
             one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)
@@ -59,11 +74,19 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
             "autoreset_mode": self.autoreset_mode,
         }
         self.render_mode = check_render_mode(render_mode)
-        self.num_envs, self.rules = self._batch.size, self._batch.rules
-        self.observation_map = self._batch.observation_map
-        self.single_observation_space, self.single_action_space = make_spaces(self._batch.setups)
+        self.observation_map = observation_map(self.rules, options_of(self._games).observation)
+        self.single_observation_space, self.single_action_space = make_spaces(setups)
         self.observation_space = _batched_box(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    @property
+    def games(self) -> GameBatch:
+        """A copy of the envs' games. `reset(options={"games": games})` sets them."""
+        return live_games_of(self).copy()
+
+    def game(self, index: int) -> Game:
+        """A copy of one env's `Game`."""
+        return live_games_of(self)[whole_number("The index of an env", index, 0, self.num_envs - 1)]
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -72,56 +95,85 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
         if isinstance(options, dict) and "reset_mask" in options:
             chosen = self._checked_reset_mask(options["reset_mask"])
             options = {key: value for key, value in options.items() if key != "reset_mask"}
-        rows = self._batch.every_row[chosen]
-        out = self._batch.reset(rows, self._seeds(seed), *deal_and_layout(options))
+        rows = chosen.nonzero()[0]
+        starts, seeds = read_starts(self._games, rows, options), self._seeds(seed)
+        with lock_of(self._games):
+            begin(self._games, self._pool, rows, starts, seeds)
+            self._started = True
+            out = self._observe()
         if isinstance(seed, int):
             super().reset(seed=seed)
         if self.render_mode == "human":
             self.render()
-        return out.observations, _info(out) if chosen.all() else _info_of_rows(out, rows)
+        return out.observations, full_info(out, self._numeric) if chosen.all() else partial_info(
+            out, rows, self._numeric
+        )
 
     def step(self, actions: Any) -> tuple[Floats, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
-        if self.autoreset_mode is AutoresetMode.DISABLED and self._batch.episodes["over"].any():
-            raise ResetNeeded(
-                f"The episode of env {self._batch.episodes['over'].argmax()} is over and autoreset is disabled. "
-                "Call reset(options={'reset_mask': terminated | truncated}) first."
-            )
-        out = self._batch.step(actions)
-        final = self._restart_ended(out) if self.autoreset_mode is AutoresetMode.SAME_STEP else {}
+        games = live_games_of(self)
+        state, options, out = state_of(games), options_of(games), self._new_outputs()
+        with lock_of(games):
+            if self.autoreset_mode is AutoresetMode.DISABLED and state.episodes["over"].any():
+                raise ResetNeeded(
+                    f"The episode of env {state.episodes['over'].argmax()} is over and autoreset is disabled. "
+                    "Call reset(options={'reset_mask': terminated | truncated}) first."
+                )
+            checked = read_actions(actions, self.num_envs, 0, self._action_count)
+            if options.on_illegal == "raise":
+                refuse_illegal(state, checked, ~state.episodes["over"])
+            illegal = share_rows(options.num_threads, self.num_envs, step_rows, state, self._pool, checked, out)
+            final = self._restart_ended(out) if self.autoreset_mode is AutoresetMode.SAME_STEP else None
+        if not self._warned and max(illegal) >= ILLEGAL_ACTIONS_BEFORE_WARNING:
+            self._warned = True
+            warn_of_ignored_mask()
         if self.render_mode == "human":
             self.render()
-        return out.observations, out.rewards, out.terminated, out.truncated, _info(out) | final
+        info = full_info(out, options.info == "numeric")
+        return out.observations, out.rewards, out.terminated, out.truncated, info | final if final else info
 
     def action_masks(self) -> Flags:
         """The masks as booleans, one row for each game."""
-        return self._batch.observe().masks.view(np.bool_)
-
-    def game(self, index: int) -> Game:
-        """A copy of one env's `Game`."""
-        return self._batch.game(index)
+        with lock_of(live_games_of(self)):
+            return self._observe().masks.view(np.bool_)
 
     def render(self) -> Any:
-        return tuple(render_view(view_of(self.game(row)), self.render_mode) for row in range(self.num_envs))
+        return tuple(render_view(view_of(game), self.render_mode) for game in live_games_of(self))
 
-    def close_extras(self, **kwargs: Any) -> None:
-        self._batch.close()
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgraded_vector_env(state))
 
-    def _restart_ended(self, out: Outputs) -> dict[str, Any]:
-        ended = out.terminated | out.truncated
-        rows = self._batch.every_row[ended]
+    @property
+    def _numeric(self) -> bool:
+        return options_of(self._games).info == "numeric"
+
+    def _new_outputs(self) -> Outputs:
+        size = self.num_envs
+        return Outputs(
+            observations=self._observations.take(),
+            masks=self._masks.take(),
+            rewards=np.empty(size),
+            terminated=np.empty(size, np.bool_),
+            truncated=np.empty(size, np.bool_),
+            illegal=np.zeros(size, np.bool_),
+            endings=np.empty(size, np.uint8),
+            deals=np.empty(size, np.int64),
+        )
+
+    def _observe(self) -> Outputs:
+        out = self._new_outputs()
+        observe_rows(state_of(self._games), np.arange(self.num_envs), out)
+        return out
+
+    def _restart_ended(self, out: Outputs) -> dict[str, Any] | None:
+        """Deal anew where an episode has ended, and overwrite those rows of `out`. Return the `final_` entries."""
+        rows = (out.terminated | out.truncated).nonzero()[0]
         if not len(rows):
-            return {}
-        observations = np.full(self.num_envs, None, object)
-        for row in rows:
-            observations[row] = out.observations[row].copy()
-        info = _info_of_rows(out, rows)
-        self._batch.restart(rows, out)
-        return {
-            "final_obs": observations,
-            "_final_obs": ended,
-            "final_info": info,
-            "_final_info": ended.copy(),
-        }
+            return None
+        final, state = final_info(out, rows, self._numeric), state_of(self._games)
+        begin_episodes(state, self._pool, rows, np.full(len(rows), AT_RANDOM, np.int64))
+        observe_rows(state, rows, out)
+        out.illegal[rows] = False
+        return final
 
     def _seeds(self, seed: Any) -> Sequence[int | None] | None:
         if seed is None:
@@ -137,9 +189,16 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
         chosen = np.asarray(mask)
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},), not {brief(mask)}")
-        if not self._batch.started and not chosen.all():
+        if not self._started and not chosen.all():
             raise ResetNeeded("The first reset has to start every env. Leave out reset_mask.")
         return chosen
+
+
+def live_games_of(envs: SolitaireVectorEnv) -> GameBatch:
+    """The batch that the envs play on."""
+    if not envs._started:
+        raise ResetNeeded("There are no games yet. Call reset() first.")
+    return envs._games
 
 
 def _batched_box(space: Any, count: int) -> Any:
@@ -149,40 +208,3 @@ def _batched_box(space: Any, count: int) -> Any:
     for bounds in ("low", "high", "bounded_below", "bounded_above"):
         setattr(batched, bounds, np.broadcast_to(getattr(batched, bounds), batched._shape))
     return batched
-
-
-def _names_of(endings: NDArray[np.uint8]) -> NDArray[np.object_]:
-    """Most games are still being played, and filling is several times as fast as looking each one up."""
-    names, ended = np.empty(len(endings), object), (endings != PLAYING).nonzero()
-    names.fill(ENDING_NAMES[PLAYING])
-    names[ended] = _ENDING_NAMES[endings[ended]]
-    return names
-
-
-def _values(out: Outputs) -> dict[str, Any]:
-    return {
-        "action_mask": out.masks,
-        "is_success": out.endings == WON,
-        "illegal_action": out.illegal,
-        "ending": _names_of(out.endings),
-        "deal": out.deals,
-    }
-
-
-def _info(out: Outputs) -> dict[str, Any]:
-    info = _values(out)
-    everywhere = np.empty(len(out.deals), np.bool_)
-    everywhere.fill(True)
-    for key in _PRESENCE_KEYS:
-        info[key] = everywhere.copy()
-    return info
-
-
-def _info_of_rows(out: Outputs, rows: Integers) -> dict[str, Any]:
-    """Gymnasium's form for info that only some envs gave: zeros or None elsewhere, and a mask for each key."""
-    info = {}
-    for key, values in _values(out).items():
-        info[key] = np.full_like(values, None) if values.dtype == object else np.zeros_like(values)
-        info[f"_{key}"] = np.zeros(len(values), np.bool_)
-        info[key][rows], info[f"_{key}"][rows] = values[rows], True
-    return info

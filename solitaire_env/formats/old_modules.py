@@ -7,13 +7,13 @@ from types import ModuleType
 from typing import Any
 
 _MOVED = {
-    "solitaire_env._batch": "solitaire_env.envs.batch",
+    "solitaire_env._batch": "solitaire_env.envs.old_pickles",
     "solitaire_env._env": "solitaire_env",
     "solitaire_env._game": "solitaire_env",
     "solitaire_env._notation": "solitaire_env",
     "solitaire_env._recording": "solitaire_env",
     "solitaire_env._records": "solitaire_env",
-    "solitaire_env._recycler": "solitaire_env.game.recycler",
+    "solitaire_env._recycler": "solitaire_env.envs.recycler",
     "solitaire_env._rules": "solitaire_env",
     "solitaire_env._setup": "solitaire_env",
     "solitaire_env._vector": "solitaire_env",

@@ -1,38 +1,61 @@
 """Rules, notation, deals, games, and what a player sees of them."""
 
+from solitaire_env.game.batch import batch_from, lock_of, options_of, state_of
 from solitaire_env.game.checks import brief, one_of, whole_number
 from solitaire_env.game.deals import check_deals, describe_deals, parse_deals, seed_word
 from solitaire_env.game.explain import a_rank, why_illegal
-from solitaire_env.game.game import game_holding, packed_moves, positions_of, view_of
-from solitaire_env.game.notation import CARD_NAMES, CARDS, PLACES, parse_card, plain_moves, unpack_move
+from solitaire_env.game.game import (
+    check_game,
+    game_holding,
+    moves_of_action,
+    moves_of_step,
+    packed_moves,
+    positions_of,
+    view_of,
+)
+from solitaire_env.game.notation import CARD_NAMES, CARDS, PLACES, pack_move, parse_card, plain_moves, unpack_move
+from solitaire_env.game.options import DEFAULT_OPTIONS
+from solitaire_env.game.rows import read_actions
 from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, get_rules
-from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_size
+from solitaire_env.game.setup import OBSERVATION_LEVELS, action_count, make_setup, observation_size
+from solitaire_env.game.threads import share_rows
 from solitaire_env.game.view import View
 
 __all__ = [
     "ANY_CARD",
     "CARDS",
     "CARD_NAMES",
+    "DEFAULT_OPTIONS",
+    "OBSERVATION_LEVELS",
     "PLACES",
     "RANK_NAMES",
     "View",
     "a_rank",
     "action_count",
+    "batch_from",
     "brief",
     "check_deals",
-    "check_position_fits",
+    "check_game",
     "describe_deals",
     "game_holding",
     "get_rules",
+    "lock_of",
     "make_setup",
+    "moves_of_action",
+    "moves_of_step",
     "observation_size",
     "one_of",
+    "options_of",
+    "pack_move",
     "packed_moves",
     "parse_card",
     "parse_deals",
     "plain_moves",
     "positions_of",
+    "read_actions",
     "seed_word",
+    "share_rows",
+    "state_of",
     "unpack_move",
     "view_of",
     "whole_number",

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
+from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief, whole_number
 

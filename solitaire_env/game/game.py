@@ -1,21 +1,25 @@
 """One game of solitaire, on top of the compiled engine."""
 
+import io
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from solitaire_env.engine import single
-from solitaire_env.engine.moves import NO_MOVE, PackedMove
+from solitaire_env.engine.moves import DRAW, NO_MOVE, PackedMove
 from solitaire_env.engine.records import MAX_MOVES, POSITION, Floats, Records
 from solitaire_env.errors import InputError
-from solitaire_env.game.checks import whole_number
+from solitaire_env.game.checks import brief, whole_number
 from solitaire_env.game.deals import check_deal, seed_word
 from solitaire_env.game.explain import why_illegal
 from solitaire_env.game.layouts import Layout, read_layout, write_layout
-from solitaire_env.game.notation import Move, pack_move, unpack_move
+from solitaire_env.game.notation import Move, pack_move, plain_moves, unpack_move
+from solitaire_env.game.options import Options, illegal_action_error
 from solitaire_env.game.rules import Rules, get_rules
 from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_size
 from solitaire_env.game.view import View, view_of_position
+from solitaire_env.rendering.modes import picture_of
 from solitaire_env.rendering.text import text_board
 
 
@@ -30,6 +34,8 @@ class Game:
         rules: the variant's `Rules`.
         deal: the deal number, or None for a game made from a layout or by `resample`.
     """
+
+    _stock = "draw"  # the option under which its actions are numbered
 
     def __init__(self, variant: str | Rules, deal: int = 0) -> None:
         self.rules = get_rules(variant)
@@ -80,20 +86,27 @@ class Game:
         return list(map(unpack_move, packed_moves(self, "useful")))
 
     def play(self, move: Move | str) -> None:
-        """Make a move. An illegal one changes nothing and raises a ValueError that says why."""
-        single.play_game_move(self._setups, self._positions, self._checked(move))
+        """Make a move. An illegal one changes nothing and raises an InputError that says why."""
+        if not single.play_game_move(self._setups, self._positions, pack_move(move)):
+            raise _refusal(self, move)
 
-    def action(self, move: Move | str) -> int:
-        """The env's action id for a legal move."""
-        return single.game_action(self._setups, self._positions, self._checked(move))
+    def action(self, move: Move | str | Sequence[Move | str]) -> int:
+        """The action id for a legal move, in the env or the batch that this game came from, or else in the default one.
+
+        Under `stock="direct"` a draw has no id. Give the play that the draws lead to, with or without them.
+        """
+        return action_in(self, self._stock, move)
 
     def move(self, action: int) -> Move:
-        """The legal move that an action id stands for in this position."""
-        action = whole_number("An action", action, 0, action_count(self._setups) - 1)
-        packed = single.game_move(self._setups, self._positions, action)
-        if packed == NO_MOVE:
-            raise InputError(f"Action {action} is no legal move here. Choose among those in the action mask.")
-        return unpack_move(packed)
+        """The legal move that an action id stands for in this position. The inverse of `action`."""
+        *draws, move = moves_of_action(self, self._stock, action)
+        if draws:
+            raise InputError(f"Action {action} draws before it plays {move}. env.unwrapped.moves_of gives every move.")
+        return move
+
+    def key(self) -> int:
+        """64 bits that are equal where two games look alike to a player with perfect memory."""
+        return single.game_key(self._setups, self._positions)  # type: ignore[return-value]
 
     def observation(self, observation: str = "compact") -> Floats:
         """What an env with this `observation` option shows."""
@@ -104,7 +117,7 @@ class Game:
         return values
 
     def copy(self) -> "Game":
-        return game_holding(self.rules, self._positions.copy(), self.deal)
+        return game_holding(self.rules, self._positions.copy(), self.deal, self._stock)
 
     __copy__ = copy
 
@@ -112,7 +125,7 @@ class Game:
         """A copy with the unseen cards reshuffled. It depends only on the seed and on what has been seen."""
         positions = self._positions.copy()
         single.resample_game(self._setups, positions, np.uint64(seed_word(seed)))
-        return game_holding(self.rules, positions, None)
+        return game_holding(self.rules, positions, None, self._stock)
 
     def __str__(self) -> str:
         return text_board(view_of(self))
@@ -121,23 +134,21 @@ class Game:
         deal = "" if self.deal is None else f", deal {self.deal}"
         return f"<Game {self.rules.name}{deal}, {self.foundation_cards} of {self.rules.cards} cards home>"
 
+    def _repr_png_(self) -> bytes:
+        """The table, for a notebook."""
+        picture = io.BytesIO()
+        picture_of(view_of(self)).save(picture, "png")
+        return picture.getvalue()
+
     @property
     def _setups(self) -> Records:
         return make_setup(self.rules, "all")
 
-    def _checked(self, move: Move | str) -> PackedMove:
-        packed = pack_move(move)
-        if packed not in packed_moves(self, "all"):
-            move = unpack_move(packed)
-            reason = "the game is won" if self.won else why_illegal(view_of(self), move)
-            raise InputError(f"Cannot play {move}: {reason}.")
-        return packed
 
-
-def game_holding(rules: Rules, positions: Records, deal: int | None) -> Game:
+def game_holding(rules: Rules, positions: Records, deal: int | None, stock: str = "draw") -> Game:
     """A game on an array of one POSITION record, which is not copied."""
     game = Game.__new__(Game)
-    vars(game).update(rules=rules, deal=deal, _positions=positions)
+    vars(game).update(rules=rules, deal=deal, _positions=positions, _stock=stock)
     return game
 
 
@@ -156,3 +167,57 @@ def packed_moves(game: Game, moves: str, stock: str = "draw") -> list[PackedMove
     count = single.list_game_moves(make_setup(game.rules, moves, stock=stock), positions_of(game), out)
     listed: list[PackedMove] = out[:count].tolist()
     return listed
+
+
+def action_in(game: Game, stock: str, move: Move | str | Sequence[Move | str]) -> int:
+    """The id of a legal move, or of some draws and a play, under this `stock` option."""
+    moves: Sequence[Any] = move if isinstance(move, list | tuple) and move else [move]
+    *draws, last = moves
+    packed, legal = pack_move(last), packed_moves(game, "all", stock)
+    matches = (each for each in legal if unpack_move(each) == unpack_move(packed))
+    for each in matches:
+        if not draws or list(map(pack_move, draws)) == [DRAW] * (len(plain_moves(each)) - 1):
+            return single.game_action(make_setup(game.rules, "all", stock=stock), positions_of(game), each)
+    if draws or (packed == DRAW and stock == "direct"):
+        shown = ", ".join(map(str, [*draws, last]))
+        one_action = "the fewest draws that reach a card, and its play" if stock == "direct" else "one move"
+        raise InputError(f"No action makes {brief(shown)}. Under stock={stock!r} an action is {one_action}.")
+    raise _refusal(game, last)
+
+
+def moves_of_action(game: Game, stock: str, action: int) -> list[Move]:
+    """The plain moves that a legal action makes under this `stock` option."""
+    setups = make_setup(game.rules, "all", stock=stock)
+    action = whole_number("An action", action, 0, action_count(setups) - 1)
+    packed = single.game_move(setups, positions_of(game), action)
+    if packed == NO_MOVE:
+        raise illegal_action_error(action)
+    return plain_moves(packed)
+
+
+def moves_of_step(game: Game, options: Options, action: int) -> list[Move]:
+    """Every move that a step with this action makes: none if it is illegal, and any forced ones after it."""
+    try:
+        moves = moves_of_action(game, options.stock, action)
+    except InputError:
+        return []
+    ahead, made = game.copy(), 0
+    while options.forced_moves == "skip" and made < len(moves):
+        for move in moves[made:]:
+            ahead.play(move)
+        made, forced = len(moves), single.forced_game_move(options.setups(game.rules), positions_of(ahead))
+        moves += [] if forced == NO_MOVE else plain_moves(forced)
+    return moves
+
+
+def check_game(game: Any, rules: Rules) -> Game:
+    if not isinstance(game, Game):
+        raise InputError(f"Give a Game, such as Game({rules.name!r}, 17) or env.unwrapped.game, not {brief(game)}")
+    if game.rules != rules:
+        raise InputError(f"This is a game of {game.rules.name}, where {rules.name} is played. Keep to one variant.")
+    return game
+
+
+def _refusal(game: Game, move: Move | str) -> InputError:
+    move = unpack_move(pack_move(move))
+    return InputError(f"Cannot play {move}: {'the game is won' if game.won else why_illegal(view_of(game), move)}.")

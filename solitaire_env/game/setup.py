@@ -63,25 +63,27 @@ def make_setup(
     observation: str = "compact",
     reward: str = "progress",
     stock: str = "draw",
+    forced_moves: str = "learn",
 ) -> Records:
     """An array of one SETUP record. It is shared: never write to it."""
     one_of("moves", moves, ("useful", "all"))
     one_of("observation", observation, OBSERVATION_LEVELS)
     one_of("reward", reward, ("progress", "win"))
+    one_of("forced_moves", forced_moves, ("learn", "skip"))
     if one_of("stock", stock, ("draw", "direct")) == "direct" and rules.passes is not None:
         raise InputError(
             f"stock='direct' needs unlimited passes, and {rules.name} has {rules.passes}: "
             "looking through its stock is not free. Use stock='draw'."
         )
-    return _build_setup(rules, moves, observation, reward, stock)
+    return _build_setup(rules, moves, observation, reward, stock, forced_moves)
 
 
 @functools.lru_cache(maxsize=256)
-def _build_setup(rules: Rules, moves: str, observation: str, reward: str, stock: str) -> Records:
+def _build_setup(rules: Rules, moves: str, observation: str, reward: str, stock: str, forced_moves: str) -> Records:
     setups = np.zeros(1, SETUP)
     setup = setups[0]
     setup["useful"], setup["direct"] = moves == "useful", stock == "direct"
-    setup["rewards_progress"] = reward == "progress"
+    setup["rewards_progress"], setup["skips_forced"] = reward == "progress", forced_moves == "skip"
     _fill_rules(setup["rules"], rules)
     fill_action_table(setup["actions"], setup["rules"], direct=stock == "direct")
     plan = setup["observation"]
@@ -110,11 +112,11 @@ def action_count(setups: Records) -> int:
 
 def check_position_fits(setups: Records, positions: Records) -> None:
     """Refuse a made-up position that is larger than the arrays sized for a real deal."""
-    setup, position = setups[0], positions[0]
+    setup = setups[0]
     rules, level = setup["rules"], setup["observation"]["level"]
     if level == COMPACT and not setup["direct"]:
         return
-    if position["talon_size"] > rules["dealt_stock"] or position["face_down"].max() >= rules["columns"]:
+    if (positions["talon_size"] > rules["dealt_stock"]).any() or (positions["face_down"] >= rules["columns"]).any():
         raise InputError(
             f"This position cannot arise from a deal: these options allow at most {rules['dealt_stock']} cards "
             f"in stock and waste, and {rules['columns'] - 1} face down in a column. "

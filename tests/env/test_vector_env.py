@@ -39,6 +39,7 @@ def some_illegal_actions(info, chance):
     [
         (GILBERT, {"max_episode_steps": 70}),
         (GILBERT, {"stock": "direct", "observation": "full", "deals": range(20_000, 20_009)}),
+        (GILBERT, {"forced_moves": "skip", "max_episode_steps": 25}),
         (GARGANTUA, {"moves": "all", "max_episode_steps": 90, "reward": "win"}),
     ],
 )

@@ -12,16 +12,26 @@ from solitaire_env.engine.lowlevel.intrinsics import (
 )
 from solitaire_env.engine.lowlevel.jit import entry, implement, kernel
 from solitaire_env.engine.lowlevel.loops import short_range
-from solitaire_env.engine.lowlevel.vectors import linear_layer, spread_bytes
+from solitaire_env.engine.lowlevel.vectors import (
+    SLOT_BLOCK,
+    add_to_row,
+    dot_with_row,
+    linear_layer,
+    spread_bytes,
+    swap_rows,
+)
 
 __all__ = [
+    "SLOT_BLOCK",
     "ColumnSet",
+    "add_to_row",
     "all_face_up",
     "all_tops",
     "columns_holding",
     "columns_topped_by",
     "copy_record",
     "count_ones",
+    "dot_with_row",
     "entry",
     "floats_of",
     "implement",
@@ -32,5 +42,6 @@ __all__ = [
     "short_range",
     "spread_bytes",
     "stack_allocator",
+    "swap_rows",
     "trailing_zeros",
 ]

@@ -63,8 +63,9 @@ class SourceCache(FunctionCache):  # type: ignore[misc]
         return Path(self._cache_path, f"{name}-{hashlib.sha256(repr(build).encode()).hexdigest()[:16]}.nbc")
 
     def _checksum(self, signature: Any, code: bytes) -> bytes:
-        reached = sorted(digest for record, digest in implementation_digests.items() if record in str(signature))
-        return hashlib.sha256(repr((self._sources, reached, str(signature))).encode() + code).digest()
+        arguments = " ".join(map(str, signature))
+        reached = sorted(digest for record, digest in implementation_digests.items() if record in arguments)
+        return hashlib.sha256(repr((self._sources, reached, arguments)).encode() + code).digest()
 
 
 @functools.cache

@@ -30,9 +30,18 @@ def kernel(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    return _cached(function, releases_gil=True)
+
+
+def atomic_entry(function: Function) -> Function:
+    """As `entry`, for brief work. It keeps the GIL, so no other thread sees it half done."""
+    return _cached(function, releases_gil=False)
+
+
+def _cached(function: Function, releases_gil: bool) -> Function:
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_interpret)
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=releases_gil, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # Numba's error for no writable folder anywhere
         dispatcher._cache = SourceCache(function)
     return cast(Function, dispatcher)

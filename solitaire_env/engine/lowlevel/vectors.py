@@ -1,4 +1,4 @@
-"""Vector instructions for the network and its inputs. They work only inside kernels."""
+"""Vector instructions for the networks and their inputs. They work only inside kernels."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, cast
@@ -27,17 +27,36 @@ spread_bytes = cast(Callable[[int, Any], None], intrinsic(_declare_spread))
 """`spread_bytes(word, record)` writes a word's eight bytes, lowest first, to a record of eight floats."""
 
 
+def _data(context: Any, builder: Any, signature: Any, args: Any, count: int) -> list[Any]:
+    """Pointers to the content of the first arguments, which are records or arrays."""
+    return [
+        value if isinstance(kind, numba.types.Record) else context.make_array(kind)(context, builder, value).data
+        for kind, value in zip(signature.args[:count], args[:count], strict=True)
+    ]
+
+
+def _vector_at(builder: Any, pointer: Any, width: int, index: Any = None) -> Any:
+    """A pointer to the `index`-th run of `width` elements."""
+    start = pointer if index is None else builder.gep(pointer, [builder.mul(index, _WORD(width))])
+    return builder.bitcast(start, ir.VectorType(pointer.type.pointee, width).as_pointer())
+
+
+def _each_set_bit(builder: Any, flags: Any) -> Iterator[Any]:
+    """Emit a loop over the lanes in which a vector of flags is true. The caller emits its body."""
+    bits = builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), _WORD)
+    left = cgutils.alloca_once_value(builder, bits)
+    with cgutils.for_range(builder, builder.ctpop(bits)):
+        lanes = builder.load(left)
+        builder.store(builder.and_(lanes, builder.sub(lanes, _WORD(1))), left)
+        yield builder.cttz(lanes, cgutils.true_bit)
+
+
 def _each_nonzero(builder: Any, values: Any, count: int) -> Iterator[Any]:
-    """Emit loops over the indices of the floats that are not zero. The caller emits each loop's body."""
     for first in range(0, count, _WORD.width):
-        block = ir.VectorType(_FLOAT, min(count - first, _WORD.width))
-        loaded = builder.load(builder.bitcast(builder.gep(values, [_WORD(first)]), block.as_pointer()), align=4)
-        bits = builder.bitcast(builder.fcmp_ordered("!=", loaded, block(None)), ir.IntType(block.count))
-        left = cgutils.alloca_once_value(builder, builder.zext(bits, _WORD))
-        with cgutils.for_range(builder, builder.ctpop(builder.load(left))):
-            indices = builder.load(left)
-            builder.store(builder.and_(indices, builder.sub(indices, _WORD(1))), left)
-            yield builder.add(builder.cttz(indices, cgutils.true_bit), _WORD(first))
+        block = _vector_at(builder, builder.gep(values, [_WORD(first)]), min(count - first, _WORD.width))
+        loaded = builder.load(block, align=4)
+        for lane in _each_set_bit(builder, builder.fcmp_ordered("!=", loaded, loaded.type(None))):
+            yield builder.add(lane, _WORD(first))
 
 
 def _declare_layer(typing_context: Any, inputs: Any, weights: Any, start: Any, out: Any, rectify: Any) -> Any:
@@ -45,25 +64,17 @@ def _declare_layer(typing_context: Any, inputs: Any, weights: Any, start: Any, o
     row_type = ir.VectorType(_FLOAT, width)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        inputs, weights, start, out = (
-            value if isinstance(kind, numba.types.Record) else context.make_array(kind)(context, builder, value).data
-            for kind, value in zip(signature.args[:4], args[:4], strict=True)
-        )
-
-        def row_at(pointer: Any, index: Any) -> Any:
-            element = builder.gep(pointer, [builder.mul(index, index.type(width))])
-            return builder.bitcast(element, row_type.as_pointer())
-
-        zero = context.get_constant(numba.intp, 0)
-        total = cgutils.alloca_once_value(builder, builder.load(row_at(start, zero), align=4))
+        inputs, weights, start, out = _data(context, builder, signature, args, 4)
+        total = cgutils.alloca_once_value(builder, builder.load(_vector_at(builder, start, width), align=4))
         inputs = builder.bitcast(inputs, _FLOAT.as_pointer())
         for index in _each_nonzero(builder, inputs, rows):
             value = builder.load(builder.gep(inputs, [index]))
-            product = builder.fmul(broadcast(builder, value, width), builder.load(row_at(weights, index), align=4))
+            row = builder.load(_vector_at(builder, weights, width, index), align=4)
+            product = builder.fmul(broadcast(builder, value, width), row)
             builder.store(builder.fadd(builder.load(total), product), total)
         sums = builder.load(total)
         rectified = builder.select(builder.fcmp_ordered(">", sums, row_type(None)), sums, row_type(None))
-        builder.store(builder.select(args[4], rectified, sums), row_at(out, zero), align=4)
+        builder.store(builder.select(args[4], rectified, sums), _vector_at(builder, out, width), align=4)
         return context.get_dummy_value()
 
     input_bytes = inputs.size if isinstance(inputs, numba.types.Record) else inputs.nitems * 4
@@ -78,3 +89,77 @@ The arrays are fields of records, so their sizes are known and the sums stay in 
 record of floats. Most inputs are zero, and are skipped. The order of the sums is fixed, so
 every machine gets the same result.
 """
+
+
+def _declare_swap(typing_context: Any, old: Any, new: Any, table: Any, start: Any, out: Any, count: Any) -> Any:
+    width = table.shape[1]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        old, new, table, start, out = _data(context, builder, signature, args, 5)
+        total = cgutils.alloca_once_value(builder, builder.load(_vector_at(builder, start, width), align=4))
+
+        def row_named_by(numbers: Any, slot: Any) -> Any:
+            number = builder.zext(builder.load(builder.gep(numbers, [slot])), _WORD)
+            return builder.load(_vector_at(builder, table, width, number), align=4)
+
+        with cgutils.for_range(builder, builder.udiv(args[5], _WORD(SLOT_BLOCK))) as block:
+            before, after = (
+                builder.load(_vector_at(builder, each, SLOT_BLOCK, block.index), align=2) for each in (old, new)
+            )
+            for lane in _each_set_bit(builder, builder.icmp_unsigned("!=", before, after)):
+                slot = builder.add(builder.mul(block.index, _WORD(SLOT_BLOCK)), lane)
+                change = builder.fsub(row_named_by(new, slot), row_named_by(old, slot))
+                builder.store(builder.fadd(builder.load(total), change), total)
+        builder.store(builder.load(total), _vector_at(builder, out, width), align=4)
+        return context.get_dummy_value()
+
+    fits = start.shape == out.shape == (width,)
+    return (numba.void(old, new, table, start, out, numba.int64), emit) if fits else None
+
+
+SLOT_BLOCK = 64
+swap_rows = cast(Callable[[Any, Any, Any, Any, Any, int], None], intrinsic(_declare_swap))
+"""`swap_rows(old, new, table, start, out, count)` sets `out = start + sum(table[new] - table[old])`.
+
+`old` and `new` hold `count` uint16 row numbers, in whole `SLOT_BLOCK`s. Only the slots that differ cost anything.
+"""
+
+
+def _declare_add(typing_context: Any, matrix: Any, vector: Any, index: Any, factor: Any) -> Any:
+    (width,) = vector.shape
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        matrix, vector = _data(context, builder, signature, args, 2)
+        row = _vector_at(builder, matrix, width, args[2])
+        step = builder.fmul(
+            builder.load(_vector_at(builder, vector, width), align=4), broadcast(builder, args[3], width)
+        )
+        builder.store(builder.fadd(builder.load(row, align=4), step), row, align=4)
+        return context.get_dummy_value()
+
+    return (numba.void(matrix, vector, numba.int64, numba.float32), emit) if matrix.shape[-1] == width else None
+
+
+add_to_row = cast(Callable[[Any, Any, int, Any], None], intrinsic(_declare_add))
+"""`add_to_row(matrix, vector, index, factor)` is `matrix[index] += factor * vector`. A vector counts as one row."""
+
+
+def _declare_dot(typing_context: Any, matrix: Any, vector: Any, index: Any) -> Any:
+    (width,) = vector.shape
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        matrix, vector = _data(context, builder, signature, args, 2)
+        row = builder.load(_vector_at(builder, matrix, width, args[2]), align=4)
+        terms = builder.fmul(row, builder.load(_vector_at(builder, vector, width), align=4))
+        while half := terms.type.count // 2:
+            lanes = ir.VectorType(ir.IntType(32), half)
+            low, high = (builder.shuffle_vector(terms, terms, lanes(list(range(at, at + half)))) for at in (0, half))
+            terms = builder.fadd(low, high)
+        return builder.extract_element(terms, _WORD(0))
+
+    fits = matrix.shape[-1] == width and width.bit_count() == 1
+    return (numba.float32(matrix, vector, numba.int64), emit) if fits else None
+
+
+dot_with_row = cast(Callable[[Any, Any, int], float], intrinsic(_declare_dot))
+"""`dot_with_row(matrix, vector, index)` is `matrix[index] @ vector`, summed in the same order on every machine."""

@@ -1,0 +1,76 @@
+"""Start a vector env's episodes from the deals, layouts or games that a reset names."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solitaire_env.engine.autoreset import AT_RANDOM, begin_episodes, seed_episodes
+from solitaire_env.engine.batched import FROM_LAYOUT
+from solitaire_env.engine.records import Integers
+from solitaire_env.envs.options import Start, read_start
+from solitaire_env.errors import InputError
+from solitaire_env.game.batch import GameBatch, batch_from, options_of, state_of
+from solitaire_env.game.checks import brief
+from solitaire_env.game.deals import check_deal, seed_word
+from solitaire_env.game.game import Game, check_game
+
+
+class Starts(NamedTuple):
+    """For the rows being reset."""
+
+    deals: Integers  # a number, AT_RANDOM, or FROM_LAYOUT where a game is given
+    given: GameBatch  # those games, in order
+
+
+def read_starts(games: GameBatch, rows: Integers, options: Any) -> Starts:
+    """Check everything before any game is changed."""
+    rules, deals, given = games.rules, np.full(len(rows), AT_RANDOM, np.int64), list[Any]()
+    if isinstance(options, Mapping) and "games" in options:
+        whole = options["games"]
+        if not isinstance(whole, GameBatch) or len(whole) != len(games) or len(options) > 1:
+            raise InputError(
+                f"The option 'games' takes a GameBatch of {len(games)}, and no other start, not {brief(options)}"
+            )
+        deals[:], given = FROM_LAYOUT, [whole[rows]]
+    elif options is not None and options != {}:
+        start = _read_lists(options)
+        each = [_for_each_game(name, value, len(games)) for name, value in start._asdict().items()]
+        for index, row in enumerate(rows.tolist()):
+            deal, layout, game = read_start(
+                {name: values[row] for name, values in zip(Start._fields, each, strict=True)}
+            )
+            if deal is not None:
+                deals[index] = check_deal(deal)
+            elif layout is not None or game is not None:
+                deals[index] = FROM_LAYOUT
+                given.append(Game.from_layout(rules, layout) if game is None else check_game(game, rules))
+    return Starts(deals, batch_from(rules, options_of(games), given))
+
+
+def _read_lists(options: Any) -> Start:
+    """Different envs may start in different ways, so each option is read by itself."""
+    if not isinstance(options, Mapping):
+        return read_start(options)
+    for name, value in options.items():
+        read_start({name: value})
+    return Start(*map(options.get, Start._fields))
+
+
+def _for_each_game(option: str, value: Any, size: int) -> Any:
+    if not (isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim)):
+        return [value] * size
+    if len(value) != size:
+        raise InputError(f"Give one {option} for all envs or one for each of the {size}, not {len(value)}")
+    return value
+
+
+def begin(games: GameBatch, pool: Integers, rows: Integers, starts: Starts, seeds: Sequence[int | None] | None) -> None:
+    """Start new episodes in `rows`. `seeds` has one for each game of the batch. Each env keeps its stream of deals."""
+    state, given, given_rows = state_of(games), state_of(starts.given), rows[starts.deals == FROM_LAYOUT]
+    if seeds is not None:
+        words = {row: seed_word(seeds[row]) for row in rows.tolist() if seeds[row] is not None}
+        seed_episodes(state.episodes, np.array(list(words), np.int64), np.array(list(words.values()), np.uint64))
+    state.positions.put(given_rows, given.positions)
+    begin_episodes(state, pool, rows, starts.deals)
+    state.episodes["deal"][given_rows] = given.episodes["deal"]
