@@ -11,7 +11,7 @@ import bisect
 from collections import Counter
 
 from solitaire_agents import load, solve
-from solitaire_agents.players.compiled import play_out
+from solitaire_agents.agent import play_and_record
 from solitaire_env import VALIDATION_DEALS, Game
 from solitaire_training.evaluation.statistics import wilson
 
@@ -26,7 +26,7 @@ def kind_of(move):
 def fault_in(agent, deal, nodes):
     """None if the agent won, or the solver did not."""
     start = Game(agent.rules, deal)
-    ending, moves = play_out(agent, start.copy())
+    ending, moves = play_and_record(agent, [start])[0]
 
     def lost_after(count):
         game = start.copy()

@@ -15,6 +15,7 @@ import numpy as np
 from sampling import choose
 from solitaire_env import VARIANTS, SolitaireVectorEnv
 from solitaire_env.engine.cardsets import DECK, children_of, top_of
+from solitaire_env.game.batch import state_of
 
 ENVS = 1024
 SETUPS = [(variant, {"moves": moves}) for variant in VARIANTS for moves in ("useful", "all")] + [
@@ -76,7 +77,7 @@ def soak(variant, options, steps, chance):
         assert returns.min() > -1e-9 and returns.max() < 2 + 1e-9, "a return is out of range"
         returns[terminated | truncated] = 0
         if step % STEPS_BETWEEN_AUDITS == 0:
-            assert all_sound(envs._batch.positions, envs.rules.decks), "a position is corrupt"
+            assert all_sound(state_of(envs.games).positions, envs.rules.decks), "a position is corrupt"
             assert np.abs(observations).max() <= 1, "an observation is out of bounds"
             assert info["action_mask"][info["ending"] == "playing"].any(axis=1).all(), "a live mask is empty"
             assert refuses(envs, MALFORMED[chance.integers(len(MALFORMED))]), "malformed actions were accepted"

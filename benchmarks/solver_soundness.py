@@ -14,7 +14,7 @@ import numba
 import numpy as np
 
 import solitaire_agents
-from solitaire_agents.players.compiled import play_out
+from solitaire_agents.agent import play_and_record
 from solitaire_agents.solver import strategy
 from solitaire_env import Game
 from solitaire_env.engine.listing import list_moves
@@ -76,7 +76,7 @@ def search_everything(setups, positions, waiting):
 def late_position(variant, deal):
     """A position shortly before greedy play ran out of moves or won."""
     game, chance = Game(variant, deal), random.Random(deal)
-    moves = play_out(solitaire_agents.load("greedy", variant), game.copy()).moves
+    moves = play_and_record(solitaire_agents.load("greedy", variant), [game])[0].moves
     for move in moves[: int(len(moves) * chance.uniform(0.3, 0.95))]:
         game.play(move)
     return game

@@ -9,11 +9,22 @@ from collections import Counter
 import numpy as np
 
 from plain_rules import DECK, PlainGame
+from solitaire_agents import load
+from solitaire_agents.agent import play_and_record
 from solitaire_env import VARIANTS, Game
 
 CUSTOM_VARIANTS = ["gilbert:passes=2,draw=2,fill=any", "gargantua:draw=3,passes=unlimited,fill=8", "klondike:columns=3"]
 EVERY_VARIANT = [*VARIANTS, *CUSTOM_VARIANTS]
 SOLITAIRE = [sys.executable, "-m", "solitaire_cli"]
+
+
+def quick(name, variant, seed=0):
+    return load(name, variant, seed, budget={"planner": 30, "search": 100}.get(name))
+
+
+def played(agent, game):
+    """The ending and the moves of the agent's game from here."""
+    return play_and_record(agent, [game])[0]
 
 
 def names(moves):

@@ -1,23 +1,29 @@
 """Find an agent by name or by path."""
 
 import difflib
+import functools
+import operator
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from solitaire_agents.agent import Agent
 from solitaire_agents.players.baselines import BASELINE
+from solitaire_agents.players.built_in import picks_from_stock
 from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.players.shipped import heuristic_agent, shipped_heuristic
-from solitaire_agents.players.weights import DATA, POLICY_FILE, policy_agent, read_heuristic, read_policy
+from solitaire_agents.players.weights import DATA, POLICY_FILE, read_heuristic, read_policy
 from solitaire_agents.search.agent import SearchAgent
-from solitaire_env import InputError, Rules
-from solitaire_env.game import brief, get_rules, seed_word
+from solitaire_agents.search.planner import PlannerAgent, TrainedValues
+from solitaire_agents.trained import policy_agent
+from solitaire_env import VARIANTS, InputError, Rules
+from solitaire_env.game import ANY_CARD, brief, get_rules, seed_word
 
-__all__ = ["AGENTS", "RANDOM_AMONG_ALL", "load", "strongest_guide"]
+__all__ = ["AGENTS", "RANDOM_AMONG_ALL", "load", "strongest_guide", "takes_budget"]
 
-AGENTS = ("random", "greedy", "heuristic", "ppo", "search")
+AGENTS = ("random", "greedy", "heuristic", "ppo", "planner", "search")
 RANDOM_AMONG_ALL = "random-all"
 
 
@@ -33,20 +39,20 @@ def load(
     """Get an agent. None of them needs torch.
 
     Args:
-        name: "random", "greedy", "heuristic", "ppo" or "search"; or a folder that `solitaire train` wrote;
+        name: "random", "greedy", "heuristic", "ppo", "planner" or "search"; or a folder that `solitaire train` wrote;
             or a file that `solitaire tune` wrote. "random-all" is "random" with `moves="all"`.
         variant: a name or a `Rules` record.
         seed: decides ties, and the search's reshuffles.
-        budget: for "search", the simulated moves that one decision may take.
-        moves: the mask that "random" or "greedy" chooses from. Other agents keep the one that they were
-            made for, and refuse another.
-        stock: likewise, "draw" or "direct".
+        budget: the effort for one decision. For "planner", or a value network's folder, it is the positions to value.
+            For "search", time grows in proportion to it.
+        moves: the mask that it chooses from. "heuristic" and trained policies keep the one that they were made for,
+            and refuse another.
+        stock: "direct" lets "random" or "greedy" pick among the cards that draws can reach. Other agents keep to
+            what they were made for, and refuse a batch that cannot express that.
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent is given by its name or its path, not {brief(name)}")
     rules, seed = get_rules(variant), seed_word(seed)
-    if budget is not None and name != "search":
-        raise InputError(f"Only the search agent takes a budget, and this is {name}.")
     if name in ("random", "greedy", RANDOM_AMONG_ALL):
         mask = "all" if name == RANDOM_AMONG_ALL else moves or "useful"
         players = np.array([(name == "greedy",)], BASELINE)
@@ -55,18 +61,42 @@ def load(
         agent = heuristic_agent(rules, shipped_heuristic(rules), seed)
     elif name == "ppo":
         agent = _shipped_network(rules, seed)
+    elif name == "planner":
+        agent = PlannerAgent("planner", rules, _shipped_value_network(rules), budget, moves or "all")
     elif name == "search":
-        agent = SearchAgent(strongest_guide(rules), seed, budget)
+        agent = SearchAgent(rules, _shipped_value_network(rules), seed, budget, moves or "all")
     else:
-        agent = _stored_agent(Path(name), rules, seed)
+        agent = _stored_agent(Path(name), rules, seed, budget, moves)
+    if budget is not None and not takes_budget(agent):
+        raise InputError(f"Only planner, search and value networks take a budget, and this is {name}.")
     for option, value in (("moves", moves), ("stock", stock)):
-        if value not in (None, agent._options[option]):
-            raise InputError(f"{name} was made for {option}={agent._options[option]!r}, not {value!r}. Leave it out.")
+        if value not in (
+            None,
+            agent.options[option],
+            "direct" if option == "stock" and picks_from_stock(agent) else None,
+        ):
+            raise InputError(f"{name} was made for {option}={agent.options[option]!r}, not {value!r}. Leave it out.")
     return agent
 
 
+def takes_budget(agent: Agent) -> bool:
+    return isinstance(agent, PlannerAgent)
+
+
+@functools.lru_cache(maxsize=len(VARIANTS))
+def _shipped_value_network(rules: Rules) -> TrainedValues:
+    """Rules of a user's own get the network of the most similar variant. Agents share it, and none writes to it."""
+
+    def traits(of: Rules) -> tuple[Any, ...]:
+        return of.decks, of.two_way, of.passes is None, of.draw == 1, of.fill == ANY_CARD, of.passes, of.columns
+
+    nearest = min(VARIANTS, key=lambda name: list(map(operator.ne, traits(VARIANTS[name]), traits(rules))))
+    trained = TrainedValues.read(*read_policy(DATA / "planner" / nearest, VARIANTS[nearest]))
+    return trained._replace(is_for_these_rules=VARIANTS[nearest] == rules)
+
+
 def strongest_guide(rules: Rules) -> CompiledAgent:
-    """The best agent that needs no search."""
+    """The best agent that looks one move ahead."""
     agent = load("ppo" if _network_folder(rules) else "heuristic", rules)
     assert isinstance(agent, CompiledAgent)
     return agent
@@ -83,9 +113,11 @@ def _shipped_network(rules: Rules, seed: int) -> Agent:
     return policy_agent("ppo", rules, *read_policy(folder, rules), seed)
 
 
-def _stored_agent(path: Path, rules: Rules, seed: int) -> Agent:
+def _stored_agent(path: Path, rules: Rules, seed: int, budget: int | None, moves: str | None) -> Agent:
     if path.is_dir() or path.name == POLICY_FILE:
-        return policy_agent(str(path), rules, *read_policy(path if path.is_dir() else path.parent, rules), seed)
+        return policy_agent(
+            str(path), rules, *read_policy(path if path.is_dir() else path.parent, rules), seed, budget, moves
+        )
     if path.suffix in (".zip", ".pkl", ".pt", ".pth"):
         raise InputError(
             f"{path} may be a pickle, which can run code, so it is not opened. If you trust it, "

@@ -9,19 +9,15 @@ import pytest
 
 from plain_rules import PlainGame, column, split
 from solitaire_agents import AGENTS, load
-from solitaire_agents.players.compiled import play_many, play_out
+from solitaire_agents.players.built_in import considered_moves
 from solitaire_agents.players.weights import DATA
 from solitaire_agents.search.practice import TRIAL, try_game
 from solitaire_env import VARIANTS, Game
 from solitaire_env.game.game import game_holding
 from solitaire_env.game.notation import plain_moves
-from support import names, position, wander
+from support import EVERY_VARIANT, names, played, position, quick, wander
 
 MAIN_VARIANTS = ["gargantua", "gilbert", "klondike"]
-
-
-def quick(name, variant, seed=0):
-    return load(name, variant, seed, budget=300 if name == "search" else None)
 
 
 @pytest.mark.parametrize("variant", MAIN_VARIANTS)
@@ -33,7 +29,9 @@ def test_permuting_unseen_cards_changes_no_move(name, variant):
             before = game.layout()
             move = agent.choose(game)
             assert move == twin.choose(game.resample(seed))
-            assert move is None or move in (game.legal_moves() if name == "search" else game.useful_moves())
+            assert move is None or move in (
+                game.legal_moves() if name in ("planner", "search") else game.useful_moves()
+            )
             assert game.layout() == before
 
 
@@ -41,7 +39,7 @@ def test_permuting_unseen_cards_changes_no_move(name, variant):
 @pytest.mark.parametrize("name", AGENTS)
 def test_a_whole_compiled_game_is_the_game_that_choose_plays(name, variant):
     agent, game = quick(name, variant, seed=5), Game(variant, 8)
-    ending, moves = play_out(agent, game.copy())
+    ending, moves = played(agent, game.copy())
     for move in moves:
         assert agent.choose(game) == move
         game.play(move)
@@ -80,40 +78,35 @@ def test_random_is_uniform_over_its_mask(moves):
     assert all(60 < count < 140 for count in counts.values())
 
 
-def test_search_finds_a_win_that_its_guide_misses():
-    guide, search = load("ppo", "gilbert"), load("search", "gilbert", budget=3000)
-    lost = [deal for deal in range(10_000, 10_060) if play_out(guide, Game("gilbert", deal)).ending != "won"]
-    assert any(play_out(search, Game("gilbert", deal)).ending == "won" for deal in lost)
-
-
-def test_search_takes_a_card_back_from_a_foundation_at_a_dead_end():
+@pytest.mark.parametrize("name", ["planner", "search"])
+def test_a_card_is_taken_back_from_a_foundation_at_a_dead_end(name):
     piles = {"up": ["QC", "KS", "KD", "9H"]}
     game = position("klondike:columns=2", "KC QH TH JH", "KH", face_down=[3, 0], foundations=piles)
     assert game.useful_moves() == []
     assert load("heuristic", game.rules).choose(game) is None
-    ending, moves = play_out(load("search", game.rules), game.copy())
+    ending, moves = played(load(name, game.rules), game.copy())
     assert (ending, list(map(str, moves[:2]))) == ("won", ["QC:up-t2", "JH:t1-t2"])
     for move in moves:
         game.play(move)
     assert game.won
 
 
-@pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
-def test_the_moves_of_a_search_game_replay_and_owe_nothing_to_unseen_cards(variant):
-    agent, twin = quick("search", variant), quick("search", variant)
-    for deal in range(10_000, 10_004):
-        played, game = Game(variant, deal), Game(variant, deal)
-        for seed, move in enumerate(play_out(agent, played).moves):
+@pytest.mark.parametrize("variant", EVERY_VARIANT)
+@pytest.mark.parametrize("name", ["planner", "search"])
+def test_whole_games_owe_nothing_to_unseen_cards(name, variant):
+    agent, twin = quick(name, variant), quick(name, variant)
+    for deal in range(10_000, 10_003):
+        game = Game(variant, deal)
+        for seed, move in enumerate(played(agent, game).moves):
             assert twin.choose(game.resample(seed)) == move
             game.play(move)
-        assert game.layout() == played.layout()
 
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
 def test_each_outcome_in_a_trial_is_that_of_the_guides_game_after_the_move(variant):
     guide, trials, checked = load("ppo", variant), np.zeros(500, TRIAL), Counter()
     for deal in range(20_000, 20_030):
-        for trial in trials[: try_game(guide._players, guide._setups, deal, 20.0, trials)][::7]:
+        for trial in trials[: try_game(guide.players, guide.setups, deal, 20.0, trials)][::7]:
             for move, outcome in zip(trial["moves"][: trial["count"]], trial["outcomes"], strict=False):
                 game = game_holding(guide.rules, trial["position"][np.newaxis].copy(), None)
                 for plain in plain_moves(int(move)):
@@ -131,19 +124,12 @@ def test_each_outcome_in_a_trial_is_that_of_the_guides_game_after_the_move(varia
 
 
 def first_favourite(guide, game):
-    scores = guide._rate(game)
+    scores = considered_moves(guide, game)
     return plain_moves(max(scores, key=scores.get)) if scores else []
 
 
-def test_the_solvers_plans_win_games_that_the_playouts_alone_lose():
-    search = quick("search", "gilbert")
-    deals = [Game("gilbert", deal) for deal in range(10_000, 10_080)]
-    alone, _ = play_many(search, deals)
-    assert any(play_out(search, game).ending == "won" for game, won in zip(deals, alone, strict=True) if not won)
-
-
 def test_rules_of_ones_own_get_every_agent_but_the_network():
-    for name in ("heuristic", "search"):
+    for name in ("heuristic", "planner", "search"):
         assert quick(name, "gargantua:passes=3").choose(Game("gargantua:passes=3")) is not None
     with pytest.raises(ValueError, match="solitaire train gargantua:passes=3"):
         load("ppo", "gargantua:passes=3")
@@ -210,7 +196,7 @@ def test_a_heuristic_can_be_edited_by_hand(tmp_path):
     path, game = tmp_path / "mine.json", Game("gargantua", 0)
     description = json.loads((DATA / "heuristic" / "gargantua.json").read_text())
     path.write_text(json.dumps(description | {"weights": {"draw": 1}}))
-    assert set(names(play_out(load(path, "gargantua"), game).moves[:119])) == {"draw"}
+    assert set(names(played(load(path, "gargantua"), game).moves[:119])) == {"draw"}
     path.write_text(json.dumps(description | {"weights": {"drew": 1}}))
     with pytest.raises(ValueError, match="Did you mean 'draw'"):
         load(path, "gargantua")

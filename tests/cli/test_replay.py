@@ -17,7 +17,7 @@ from PIL import Image, ImageSequence
 from typer.testing import CliRunner
 
 from solitaire_agents import load, solve
-from solitaire_agents.players.compiled import play_out
+from solitaire_agents.agent import play_and_record
 from solitaire_cli.main import app
 from solitaire_cli.replay.gif import animation
 from solitaire_env import Game
@@ -36,7 +36,7 @@ LEFT, RIGHT, HOME, END = "\ue012", "\ue014", "\ue011", "\ue010"
 
 def played(variant, deal, agent="greedy"):
     start = Game(variant, deal)
-    return record_of(start, play_out(load(agent, variant), start.copy()).moves, agent)
+    return record_of(start, play_and_record(load(agent, variant), [start])[0].moves, agent)
 
 
 def reviewed(record, nodes=NODES, agent="heuristic"):

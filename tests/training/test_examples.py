@@ -25,7 +25,13 @@ def example(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    ("name", "size"), [("stable_baselines3_ppo.py", "4096"), ("pytorch_ppo.py", "16384"), ("tree_search.py", "1")]
+    ("name", "size"),
+    [
+        ("stable_baselines3_ppo.py", "4096"),
+        ("pytorch_ppo.py", "16384"),
+        ("batched_planner.py", "2"),
+        ("afterstate_td.py", "8192"),
+    ],
 )
 def test_an_example_runs_and_reports_a_win_rate(example, name, size):
     assert re.search(r"\d% \[[\d.]+, [\d.]+\]", example(name, size))

@@ -13,18 +13,18 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
-from test_env import GILBERT, IDS
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
-from solitaire_agents import load
+from solitaire_agents import Policy, load
+from solitaire_agents.players.built_in import considered_moves
 from solitaire_agents.players.weights import DATA, read_policy
 from solitaire_env import VARIANTS, Game, SolitaireEnv
 from solitaire_env.engine.single import game_action
 from solitaire_env.game.game import positions_of
 from solitaire_training import evaluate
 from solitaire_training.sb3 import MoveScorerPolicy, SolitaireVecEnv
-from solitaire_training.sb3.forced_moves import ChoicesOnlyVecEnv
 from support import names, random_action
+from test_env import GILBERT, IDS
 
 
 @pytest.mark.parametrize("env_id", IDS)
@@ -63,7 +63,12 @@ def test_masks_work_in_subprocesses(start_method):
 
 
 def test_skipping_forced_moves_loses_no_reward_and_no_ending():
-    envs, env, agent, endings = ChoicesOnlyVecEnv("gargantua", 1), SolitaireEnv(), load("heuristic", "gargantua"), set()
+    envs, env, agent, endings = (
+        SolitaireVecEnv("gargantua", 1, forced_moves="skip"),
+        SolitaireEnv(),
+        load("heuristic", "gargantua"),
+        set(),
+    )
     envs.seed(0)
     envs.reset()
     for _ in range(8):
@@ -94,7 +99,7 @@ def test_our_inference_agrees_with_torchs(variant):
     policy.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
     observation, info = env.reset(seed=0)
     for _ in range(150):
-        rated = agent._rate(env.game)
+        rated = considered_moves(agent, env.game)
         actions = [game_action(env._setups, positions_of(env.game), move) for move in rated]
         with torch.no_grad():
             theirs = policy.get_distribution(torch.from_numpy(observation)[None]).distribution.probs[0]
@@ -132,3 +137,24 @@ def test_the_move_scorer_says_what_it_needs():
         MaskablePPO(MoveScorerPolicy, SolitaireVecEnv("gilbert", 2), policy_kwargs={"variant": "gilbert"})
     with pytest.raises(ValueError, match="policy_kwargs"):
         MaskablePPO(MoveScorerPolicy, SolitaireVecEnv("gilbert", 2, observation="full"))
+
+
+def test_a_model_is_given_observations_scaled_as_in_its_training(tmp_path):
+    env = VecNormalize(SolitaireVecEnv("gargantua", 8))
+    model = MaskablePPO("MlpPolicy", env, n_steps=32, n_epochs=1, seed=0).learn(256)
+    model.save(tmp_path / "model")
+
+    def by_hand(observations, masks):
+        return model.predict(env.normalize_obs(observations), action_masks=masks, deterministic=True)[0]
+
+    saved = MaskablePPO.load(tmp_path / "model")
+    agents = (
+        Policy(by_hand, batched=True),
+        model,
+        Policy(saved, normalize=env),
+        Policy(saved, normalize=lambda raw: raw),
+    )
+    right, *same, raw = ([game.moves for game in evaluate(agent, "gargantua", 8).games] for agent in agents)
+    assert same == [right, right] != [raw, raw]
+    with pytest.raises(ValueError, match="has lost the scaling"):
+        evaluate(saved, "gargantua", 1)

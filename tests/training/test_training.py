@@ -36,7 +36,7 @@ def test_a_run_is_seeded_and_keeps_its_best_policy(tmp_path, learner):
 
 @pytest.mark.parametrize("learner", ["ppo-mlp", "dqn-mlp"])
 def test_numpy_inference_agrees_with_torchs(learner):
-    from solitaire_agents.players.weights import policy_agent
+    from solitaire_agents.trained import policy_agent
     from solitaire_training.sb3.learners import describe, make_learner, weights_of
 
     settings = TrainingSettings("gargantua", learner=learner, envs=64)

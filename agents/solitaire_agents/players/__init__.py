@@ -1,21 +1,36 @@
 """Players that look one move ahead, and their stored weights."""
 
-from solitaire_agents.players.compiled import CompiledAgent, play_many, play_out
+from solitaire_agents.players.built_in import BuiltInAgent, considered_moves, picks_from_stock
+from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.players.features import MOVE_WIDTH, TABLE_WIDTH
 from solitaire_agents.players.heuristic import HABITS, HEURISTIC
 from solitaire_agents.players.inputs import describe_observations
 from solitaire_agents.players.mlp import MlpAgent
 from solitaire_agents.players.network import FIRST_WIDTH, SECOND_WIDTH
 from solitaire_agents.players.shipped import best_stock_option, heuristic_agent, shipped_heuristic
+from solitaire_agents.players.value_features import slots_used
+from solitaire_agents.players.value_network import (
+    HIDDEN_WIDTH,
+    SUM_WIDTH,
+    ValueNetwork,
+    accumulate,
+    chance_of,
+    logit_of,
+    new_accumulator,
+    new_activations,
+    new_value_network,
+    value_arrays,
+    value_network_from,
+)
 from solitaire_agents.players.weights import (
     DATA,
     MAX_WEIGHTS_BYTES,
     MLP,
     MOVE_SCORER,
     POLICY_FILE,
+    VALUE,
     Arrays,
     pack_arrays,
-    policy_agent,
     read_policy,
     save_heuristic,
     save_policy,
@@ -27,26 +42,39 @@ __all__ = [
     "FIRST_WIDTH",
     "HABITS",
     "HEURISTIC",
+    "HIDDEN_WIDTH",
     "MAX_WEIGHTS_BYTES",
     "MLP",
     "MOVE_SCORER",
     "MOVE_WIDTH",
     "POLICY_FILE",
     "SECOND_WIDTH",
+    "SUM_WIDTH",
     "TABLE_WIDTH",
+    "VALUE",
     "Arrays",
+    "BuiltInAgent",
     "CompiledAgent",
     "MlpAgent",
+    "ValueNetwork",
+    "accumulate",
     "best_stock_option",
+    "chance_of",
+    "considered_moves",
     "describe_observations",
     "heuristic_agent",
+    "logit_of",
+    "new_accumulator",
+    "new_activations",
+    "new_value_network",
     "pack_arrays",
-    "play_many",
-    "play_out",
-    "policy_agent",
+    "picks_from_stock",
     "read_policy",
     "save_heuristic",
     "save_policy",
     "shipped_heuristic",
+    "slots_used",
     "unpack_arrays",
+    "value_arrays",
+    "value_network_from",
 ]

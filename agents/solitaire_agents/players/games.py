@@ -1,14 +1,15 @@
-"""Entry points that let a compiled player choose a move or play a whole game."""
+"""Entry points that let a compiled player choose moves, score them or play whole games."""
 
 import numpy as np
 
+from solitaire_agents.lines import UNDECIDED, action_towards, after_first_plain_move, first_plain_move
 from solitaire_agents.players.scoring import Player, new_scores, score_moves
 from solitaire_env.engine import (
     DRAW,
     GAVE_UP,
     NO_MOVE,
     PLAYING,
-    STEP_LIMIT,
+    BatchState,
     Floats,
     Integers,
     MoveList,
@@ -17,8 +18,7 @@ from solitaire_env.engine import (
     Records,
     RulesRecord,
     Setup,
-    draws_of,
-    ending_of,
+    judge,
     list_moves,
     mix_in,
     new_generator,
@@ -26,7 +26,6 @@ from solitaire_env.engine import (
     play,
     random_below,
     visible_digest,
-    without_draws,
 )
 from solitaire_env.engine.lowlevel import entry, kernel, short_range
 
@@ -49,8 +48,13 @@ def _best(position: Position, rules: RulesRecord, moves: MoveList, scores: Float
 
 
 @kernel
+def _is_looking(position: Position, setup: Setup) -> bool:
+    return bool(setup.direct and position.talon_seen < position.talon_size)
+
+
+@kernel
 def _decide(player: Player, position: Position, setup: Setup, seed: np.uint64) -> PackedMove:
-    if setup.direct and position.talon_seen < position.talon_size:
+    if _is_looking(position, setup):
         return DRAW  # looking is free
     moves, scores = new_move_list(), new_scores().values
     list_moves(position, setup.rules, setup.useful, setup.direct, moves)
@@ -61,38 +65,42 @@ def _decide(player: Player, position: Position, setup: Setup, seed: np.uint64) -
 
 
 @entry
-def decide(players: Records, setups: Records, positions: Records, seed: np.uint64) -> PackedMove:
-    return _decide(players[0], positions[0], setups[0], seed)
+def decide_rows(
+    players: Records, setups: Records, seed: np.uint64, positions: Records, moves: Integers, start: int, stop: int
+) -> None:
+    for row in range(start, stop):
+        moves[row] = _decide(players[0], positions[row], setups[0], seed)
 
 
 @entry
-def score_game_moves(players: Records, setups: Records, positions: Records, out: Integers, scores: Floats) -> int:
-    setup, moves = setups[0], new_move_list()
-    list_moves(positions[0], setup.rules, setup.useful, setup.direct, moves)
-    if moves.count:
-        score_moves(players[0], positions[0], setup.rules, moves, scores)
-    for index in short_range(moves.count):
-        out[index] = moves.items[index]
-    return int(moves.count)
+def score_rows(players: Records, setups: Records, batch_setups: Records, positions: Records, out: Floats) -> None:
+    """Raise each action's entry in `out` to the best score among the moves that it makes or begins."""
+    setup, moves, scores = setups[0], new_move_list(), new_scores().values
+    for row in range(len(positions)):
+        position = positions[row]
+        list_moves(position, setup.rules, setup.useful, setup.direct, moves)
+        if moves.count and not _is_looking(position, setup):
+            score_moves(players[0], position, setup.rules, moves, scores)
+            for index in short_range(moves.count):
+                action = action_towards(position, batch_setups[0], moves.items[index])
+                out[row, action] = max(out[row, action], scores[index])
 
 
 @entry
-def play_game(
-    players: Records, setups: Records, positions: Records, seed: np.uint64, played: Integers
-) -> tuple[int, int]:
-    """Play to an ending, or until the plain moves fill `played`. Return the ending and the number of moves."""
-    setup, position, moves, count = setups[0], positions[0], new_move_list(), 0
-    while True:
-        list_moves(position, setup.rules, setup.useful, False, moves)
-        ending = ending_of(position, setup.rules, moves.count)
-        if ending != PLAYING:
-            return ending, count
-        if count == len(played):
-            return STEP_LIMIT, count
-        move = _decide(players[0], position, setup, seed)
-        if move == NO_MOVE:
-            return GAVE_UP, count
-        for draws in short_range(min(draws_of(move) + 1, len(played) - count)):
-            played[count] = DRAW if draws < draws_of(move) else without_draws(move)
-            play(position, setup.rules, played[count])
-            count += 1
+def play_rows(
+    players: Records, setups: Records, seed: np.uint64, games: BatchState, begun: Integers, start: int, stop: int
+) -> None:
+    """Play games to their end. `begun` has the move that is due in each, or UNDECIDED."""
+    batch_setup = games.setups[0]
+    for row in range(start, stop):
+        position, episode, move = games.positions[row], games.episodes[row], begun[row]
+        while episode.ending == PLAYING:
+            if move == UNDECIDED:
+                move = _decide(players[0], position, setups[0], seed)
+            if move == NO_MOVE:
+                episode.ending = GAVE_UP
+                break
+            play(position, batch_setup.rules, move if batch_setup.direct else first_plain_move(move))
+            move = UNDECIDED if batch_setup.direct else after_first_plain_move(move)
+            episode.steps += 1
+            judge(position, episode, batch_setup, games.step_limit)

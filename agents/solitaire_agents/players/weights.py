@@ -9,12 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.agent import Agent
-from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.players.features import FEATURES_VERSION
 from solitaire_agents.players.heuristic import HABITS, HEURISTIC
-from solitaire_agents.players.mlp import ACTIVATIONS, MlpAgent
-from solitaire_agents.players.network import NETWORK
 from solitaire_env import InputError, Rules
 from solitaire_env.engine import Floats, Records
 from solitaire_env.envs import ENV_VERSION
@@ -24,20 +20,10 @@ from solitaire_env.game import get_rules, one_of
 DATA = Path(__file__).parents[1] / "data"
 POLICY_FILE = "policy.json"
 POLICY_FORMAT, HEURISTIC_FORMAT = JsonFormat("policy", 1), JsonFormat("heuristic", 1)
-MOVE_SCORER, MLP = "move-scorer", "mlp"
+MOVE_SCORER, MLP, VALUE = "move-scorer", "mlp", "value"
 MAX_WEIGHTS_BYTES = 200 * 10**6
 
 Arrays = Mapping[str, Any]
-
-# The torch parameter behind each field of the compiled network.
-_SCORER_PARAMETERS = {
-    "table_weights": "table_layer.weight",
-    "table_bias": "table_layer.bias",
-    "move_weights": "move_layer.weight",
-    "second_weights": "second_layer.weight",
-    "second_bias": "second_layer.bias",
-    "score_weights": "score_layer.weight",
-}
 
 
 def pack_arrays(arrays: Arrays) -> bytes:
@@ -100,24 +86,6 @@ def _check_made_for(path: Path, description: Mapping[str, Any], rules: Rules) ->
                 f"{path} was made with {label} {description.get(key)!r}, and this release has "
                 f"{_stamp(rules)[key]}. Upgrade solitaire-env, or train again."
             )
-
-
-def policy_agent(name: str, rules: Rules, description: Mapping[str, Any], arrays: Arrays, seed: int) -> Agent:
-    try:
-        options = description["options"]
-        if one_of("policy", description["policy"], (MOVE_SCORER, MLP)) == MLP:
-            layers = [(arrays[f"{layer}.weight"], arrays[f"{layer}.bias"]) for layer in description["layers"]]
-            return MlpAgent(name, rules, options, layers, one_of("activation", description["activation"], ACTIVATIONS))
-        networks = np.zeros(1, NETWORK)
-        for field, parameter in _SCORER_PARAMETERS.items():
-            weights = arrays[parameter].T.squeeze()
-            if weights.shape != NETWORK[field].shape:
-                raise InputError(f"{parameter} has shape {arrays[parameter].shape}")
-            networks[field] = weights
-        return CompiledAgent(name, rules, options["moves"], options["stock"], networks, seed)
-    except (KeyError, TypeError, ValueError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise InputError(f"The weights of {name} do not fit their description: {cause}. Train again.") from None
 
 
 def save_heuristic(path: Path, rules: Rules, weights: Mapping[str, float], origin: Mapping[str, Any]) -> None:

@@ -1,70 +1,101 @@
-"""The search agent: its settings, and how it chooses between its own line and the solver's plans."""
+"""The search agent: it weighs the planner's best lines by what the planner makes of the cards that may turn."""
 
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_agents.players.compiled import CompiledAgent, Playout, play_by_choosing
-from solitaire_agents.search.plans import Plan, best_of, proposals, up_to_next_card, worth_of
-from solitaire_agents.search.racing import SETTINGS, search_record
-from solitaire_agents.solver.solution import compile_solver
-from solitaire_env import Game, Move
-from solitaire_env.engine import DRAW, NO_MOVE, POSITION, PackedMove
-from solitaire_env.game import game_holding, plain_moves, view_of, whole_number
+from solitaire_agents.search.lookahead import list_unseen, look_ahead, plan_position
+from solitaire_agents.search.planner import MAX_PLANNER_BUDGET, PlannerAgent, TrainedValues
+from solitaire_agents.search.tree import NO_NODE, WIN
+from solitaire_env import Game, Rules
+from solitaire_env.engine import MAX_CARDS, Integers, PackedMove, Records, game_key
+from solitaire_env.game import positions_of, whole_number
 
 MAX_BUDGET = 10**8
 DEFAULT_BUDGET = 8000
 
-# `racing.SETTINGS` says what each means.
-_SETTINGS = {"candidates": 5, "score_range": 15.0, "trust": 0.25, "partial_credit": 0.2, "doubt": 2.0, "easy_wins": 24}
-# The solver is asked unless the agent's own plan wins this share of so many reshuffles.
-_SAFE_SHARE, _SAFETY_SAMPLES = 0.95, 40
-_BUDGET_PER_PROPOSAL, _MOST_PROPOSALS, _NODES_PER_PROPOSAL = 2000, 256, 15_000
-_BUDGET_PER_SAMPLE = 40
-_DEAD_END_EFFORT = 4  # times as many proposals where the agent's own plan turns no card
+S = {"root": 0.1, "inner": 100, "candidates": 8, "spread": 0.7, "prior": 0.3, "grow": 1, "first": 1, "scale": 100}
+_NODES_IN_A_SLICE = 50_000  # compiled code does not hear Ctrl-C
 
 
-class SearchAgent(CompiledAgent):
-    """Its playouts keep to the useful moves. Once it knows the stock, the solver may propose any legal ones."""
+class _Candidate(NamedTuple):
+    line: list[PackedMove]
+    reached: Records  # blanked
+    chance: float  # as the network sees it
 
-    def __init__(self, guide: CompiledAgent, seed: int, budget: int | None) -> None:
+
+class SearchAgent(PlannerAgent):
+    """Its `values` and the scores of the moves that it does not choose are the planner's."""
+
+    def __init__(self, rules: Rules, trained: TrainedValues, seed: int, budget: int | None, moves: str) -> None:
+        super().__init__("search", rules, trained, None, moves)
         budget = DEFAULT_BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
-        settings = _SETTINGS | {"seed": seed, "budget": budget}
-        players = np.zeros(1, search_record(guide._players.dtype))
-        players["guide"], players["settings"] = guide._players, tuple(settings[name] for name in SETTINGS.names or ())
-        super().__init__("search", guide.rules, "useful", guide._options["stock"], players, seed)
-        self._env_moves, self._guide, self._budget = "all", guide, budget
+        # A budget costs about the same time for a game in every variant, however many decisions that has.
+        unseen = rules.cards - rules.columns - (0 if self.picks_from_stock else -rules.stock_size) - rules.stock_size
+        self._nodes, self._seed = max(budget * S["scale"] // max(unseen, 20), 1), seed
 
-    def _warm_up(self) -> None:
-        compile_solver()
-        self._decide(game_holding(self.rules, np.zeros(1, POSITION), None))
-        worth_of(self._guide, Game(self.rules), (DRAW,), 0, 1)
+    def fingerprint(self) -> bytes:
+        return super().fingerprint() + repr((self._nodes, self._seed)).encode()
 
-    def _play_out(self, game: Game) -> Playout:
-        self._plan = {}
-        return play_by_choosing(self, game)
+    def warm_up(self) -> None:
+        super().warm_up()
+        with self._planner(1) as planner:
+            look_ahead(planner, positions_of(Game(self.rules)), np.zeros((1, 1), np.int64), 0)
 
-    def _next_moves(self, game: Game) -> list[Move]:
-        if None in view_of(game).stock:
-            return super()._next_moves(game)
-        ahead = game.resample()
-        own = up_to_next_card(ahead, self._own_line(ahead))
-        plan = self._improved(game, own, dead_end=ahead.face_down_cards == game.face_down_cards)
-        return [move for packed in plan for move in plain_moves(packed)]
+    def _decide(self, positions: Records) -> list[PackedMove]:
+        unseen = np.empty(MAX_CARDS, np.int64)
+        unseen = unseen[: list_unseen(self._setups, positions, unseen)]
+        candidates = self._candidates(positions, self._nodes if len(unseen) == 0 else int(self._nodes * S["root"]))
+        if len(candidates) > 1 and len(unseen):
+            chance = np.random.default_rng([self._seed, game_key(self._setups, positions)])
+            return self._best_of(candidates, unseen, chance).line
+        return candidates[0].line if candidates else []
 
-    def _improved(self, game: Game, own: Plan, dead_end: bool) -> Plan:
-        seed, certain = int(self._seed), game.face_down_cards <= 1
-        if worth_of(self._guide, game, own, seed, 1 if certain else _SAFETY_SAMPLES) >= _SAFE_SHARE:
-            return own
-        count = min(max(self._budget // _BUDGET_PER_PROPOSAL, 1), _MOST_PROPOSALS) * (
-            _DEAD_END_EFFORT if dead_end else 1
-        )
-        if certain:
-            return next(proposals(game, seed, 1, count * _NODES_PER_PROPOSAL), own)
-        others = proposals(game, seed, count, _NODES_PER_PROPOSAL)
-        return best_of(self._guide, game, own, others, seed, self._budget // _BUDGET_PER_SAMPLE)
+    def _candidates(self, positions: Records, budget: int) -> list[_Candidate]:
+        """The planner's choice, and the leaves that come closest to it."""
+        with self._planner(min(max(budget, 1), MAX_PLANNER_BUDGET)) as planner:
+            goal = plan_position(planner, positions)
+            if goal == NO_NODE:
+                return []
+            nodes = planner.tree.nodes[: planner.tree.counts["nodes"][0]]
+            merits = nodes["value"] - nodes["cost"]
+            rivals = (nodes["is_leaf"] & (merits > merits[goal] - S["spread"])).nonzero()[0]
+            ranked = dict.fromkeys([goal, *rivals[np.argsort(-merits[rivals], kind="stable")].tolist()])
+            chosen = list(ranked)[: 1 if nodes["value"][goal] == WIN else S["candidates"]]
+            return [
+                _Candidate(*self._line(planner, positions, node), 1 / (1 + math.exp(-nodes["value"][node])))
+                for node in chosen
+            ]
 
-    def _own_line(self, game: Game) -> Iterator[PackedMove]:
-        """The caller plays each move before it asks for the next."""
-        while (move := self._decide(game)) != NO_MOVE:
-            yield move
+    def _best_of(self, candidates: list[_Candidate], unseen: Integers, chance: np.random.Generator) -> _Candidate:
+        """Successive halving. Each round looks further ahead, and all candidates meet the same cards."""
+        rounds = (len(candidates) - 1).bit_length()
+        totals = {index: S["prior"] * candidate.chance for index, candidate in enumerate(candidates)}
+        for lap in range(rounds):
+            depth = S["first"] + lap * S["grow"]
+            count = self._nodes // (rounds * len(totals) * depth * S["inner"])
+            if count < min(len(unseen), 4):
+                totals = dict(list(totals.items())[: (len(totals) + 1) // 2])
+                continue
+            count = count - count % len(unseen) if count > len(unseen) else count
+            count = min(count, len(unseen) ** depth)
+            for reshuffles in _reshuffles(unseen, count, depth * S["inner"], chance):
+                with self._planner(S["inner"]) as planner:
+                    for index in totals:
+                        totals[index] += (
+                            look_ahead(planner, candidates[index].reached, reshuffles, depth) * len(reshuffles) / count
+                        )
+            ranked = sorted(totals.items(), key=lambda item: -item[1])
+            totals = dict(ranked[: (len(ranked) + 1) // 2])
+        return candidates[next(iter(totals))]
+
+
+def _reshuffles(unseen: Integers, count: int, nodes_for_each: int, chance: np.random.Generator) -> Iterator[Integers]:
+    """Orders of the unseen cards, a few at a time. They are Latin squares: each card comes as often in each place."""
+    size = len(unseen)
+    for done in range(0, count, size):
+        shifts = chance.permutation(size)[: count - done, np.newaxis] + chance.permutation(size)
+        square = chance.permutation(unseen)[shifts % size]
+        yield from np.array_split(square, min(len(square) * nodes_for_each // _NODES_IN_A_SLICE + 1, len(square)))

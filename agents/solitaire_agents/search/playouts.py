@@ -149,21 +149,3 @@ def count_wins(
             sample.salt += np.uint64(candidate == 0)
             play_out(guides[0], sample, rules, moves[index], candidate)
             wins[index] += sample.endings[candidate].won
-
-
-@entry
-def weigh_plan(
-    guides: Records, setups: Records, positions: Records, plan: Integers, seed: np.uint64, samples: int
-) -> int:
-    """How often the guide wins after some moves, of which only the last may show an unseen card."""
-    sample, before, rules, wins = new_determinization(), new_position(), setups[0].rules, 0
-    copy_record(positions[0], before)
-    for move in plan[:-1]:
-        play(before, rules, move)
-    start_sampling(sample, before, rules, seed, True)
-    sample.random_state = seed  # the same reshuffles for every plan
-    for _ in range(samples):
-        reshuffle(sample, rules)
-        play_out(guides[0], sample, rules, plan[-1], 0)
-        wins += sample.endings[0].won
-    return wins

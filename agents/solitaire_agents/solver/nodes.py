@@ -104,7 +104,7 @@ def _talon_pointer(position: Position, rules: RulesRecord) -> int:
 
 
 @kernel
-def _key_talon(position: Position, rules: RulesRecord, key: Key) -> None:
+def key_talon(position: Position, rules: RulesRecord, key: Key) -> None:
     head = _talon_pointer(position, rules) << 8 | position.talon_size
     key.first, key.second = mix_in(_ON_DOWN[0].first, head), mix_in(_ON_DOWN[0].second, head)
     for start in range(0, position.talon_size, _CARDS_IN_WORD):
@@ -128,7 +128,7 @@ def key_node(node: Node, key: Key) -> None:
 def make_root(setups: Records, positions: Records, nodes: Records) -> None:
     root = nodes[0]
     copy_record(positions[0], root.position)
-    _key_talon(root.position, setups[0].rules, root.talon)
+    key_talon(root.position, setups[0].rules, root.talon)
     _key_arrangement(root.position, setups[0].rules, root.table)
 
 
@@ -141,7 +141,7 @@ def make_child(node: Node, setup: Setup, step: Step, child: Node) -> None:
     else:
         _key_pattern_after(node, step, child.table)
     if source_of(step) == WASTE:
-        _key_talon(child.position, setup.rules, child.talon)
+        key_talon(child.position, setup.rules, child.talon)
 
 
 @kernel

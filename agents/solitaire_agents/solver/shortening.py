@@ -5,11 +5,10 @@ import time
 import numpy as np
 
 from solitaire_agents.solver.nodes import is_as_good_as_won
-from solitaire_agents.solver.steps import Step, list_steps, move_in, take_step, uncovering_move
+from solitaire_agents.solver.steps import Step, list_steps, lowest_card_home, move_in, take_step, uncovering_move
 from solitaire_env.engine import (
     EVERY_CARD,
     NO_MOVE,
-    UP,
     Integers,
     PackedMove,
     Position,
@@ -20,7 +19,6 @@ from solitaire_env.engine import (
     draws_of,
     is_column,
     list_moves,
-    lowest_card,
     new_move_list,
     new_position,
     only,
@@ -137,8 +135,7 @@ def _spell_out(setups: Records, positions: Records, steps: Integers, out: Intege
         count += 1
         take_step(position, rules, step)
     while all_tops(position.face_up):
-        card = lowest_card(all_tops(position.face_up))
-        out[count] = pack(card, trailing_zeros(columns_topped_by(position.face_up, only(card))), UP)
+        out[count] = lowest_card_home(position)
         play(position, rules, out[count])
         count += 1
     return count

@@ -48,6 +48,7 @@ from solitaire_env.engine import (
 )
 from solitaire_env.engine.lowlevel import (
     ColumnSet,
+    all_tops,
     columns_holding,
     columns_topped_by,
     kernel,
@@ -171,3 +172,10 @@ def list_steps(position: Position, rules: RulesRecord, may_return: CardSet, step
         _add_returns(position, rules, UP, may_return & wanted, steps)
         _add_returns(position, rules, DOWN, may_return & wanted, steps)
         add_crossings(position, rules, may_return, steps)
+
+
+@kernel
+def lowest_card_home(position: Position) -> PackedMove:
+    """With only runs left, the lowest card in the columns is uncovered, and can go up."""
+    card = lowest_card(all_tops(position.face_up))
+    return pack(card, trailing_zeros(columns_topped_by(position.face_up, only(card))), UP)

@@ -11,11 +11,11 @@ from solitaire_cli.commands.options import Deals, RayAddress, Resume, Seed, Vari
 def compare(
     variant: Variant,
     agents: Annotated[
-        str, Option(help="Any of random, greedy, heuristic, ppo, search and folders from `train`, with commas between.")
+        str, Option(help="Any of random, greedy, heuristic, ppo, planner, search and folders from `train`, by commas.")
     ] = "random,greedy,heuristic",
     deals: Deals = "1000",
     seed: Seed = 0,
-    budget: Annotated[int | None, Option(help="Simulated moves for each decision of the search agent.")] = None,
+    budget: Annotated[int | None, Option(help="The effort for each decision of planner and search.")] = None,
     winnable_only: Annotated[bool, Option("--winnable-only", help="Leave out deals not known to be winnable.")] = False,
     verdicts: Annotated[Path | None, Option(help="Take the ceiling from this file of `solve --out`.")] = None,
     json: Annotated[Path | None, Option(help="Write the summary and a row for each agent and deal.")] = None,
@@ -48,7 +48,7 @@ def compare(
     if records:
         check_writable(records / "game.json")
     with harness_for(workers, ray_address, resume, json, csv, plot) as harness:
-        comparison = compare_loaded(loaded, rules, numbers, seed, {}, harness, known)
+        comparison = compare_loaded(loaded, rules, numbers, seed, harness, known)
         print(comparison)
         for path, save in ((json, comparison.save_json), (csv, comparison.save_csv), (plot, comparison.save_plot)):
             if path:

@@ -16,7 +16,6 @@ from solitaire_cli.commands.options import (
     command_line,
     harness_for,
 )
-from solitaire_env import InputError
 
 
 def solve(
@@ -37,7 +36,7 @@ def solve(
     """Find out whether a game, or which of many deals, can be won. The solver sees every card."""
     from solitaire_agents import solve as solve_game
     from solitaire_cli.terminal.one_game import answer, file_named
-    from solitaire_env import Game
+    from solitaire_env import Game, InputError
     from solitaire_env.formats import read_pool, write_pool
     from solitaire_env.game import get_rules, parse_deals
     from solitaire_training.evaluation import solve_deals

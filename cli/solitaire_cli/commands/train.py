@@ -12,10 +12,13 @@ def train(
     variant: Variant,
     out: Annotated[Path, Option(help="The run's folder. `compare --agents` takes it.")],
     steps: Annotated[int | None, Option(help="Env steps in all.  [default: 3000000]")] = None,
-    learner: Annotated[str | None, Option(help="ppo-scorer (the default), ppo-mlp or dqn-mlp.")] = None,
+    minutes: Annotated[float | None, Option(help="For the value learner: time to train, in place of steps.")] = None,
+    learner: Annotated[str | None, Option(help="ppo-scorer (the default), ppo-mlp, dqn-mlp or value.")] = None,
     seed: Annotated[int | None, Option(help="The same seed gives the same run.  [default: 0]")] = None,
     pool: Annotated[str | None, Option(metavar="FILE", help="Train on the deals from `solve --pool`.")] = None,
-    start_from: Annotated[str | None, Option(metavar="DIR", help="Fine-tune these weights, or those of 'ppo'.")] = None,
+    start_from: Annotated[
+        str | None, Option(metavar="DIR", help="Fine-tune these weights, or ppo's or planner's.")
+    ] = None,
     imitate: Annotated[str | None, Option(metavar="AGENT", help="First learn to copy this agent's games.")] = None,
     more: Annotated[
         list[str] | None,
@@ -24,17 +27,20 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Go on from the folder's last checkpoint.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in the folder.")] = False,
     device: Device = "cpu",
-    threads: Annotated[int, Option(help="Threads for torch.")] = 1,
+    threads: Annotated[int, Option(help="Cores to use. The value learner gains most.")] = 1,
     checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 30,
 ) -> None:
     """Train an agent, and keep the policy that does best on validation deals."""
     from solitaire_training.learning import Run, check_run_folder, parse_setting, settings_from, stored_settings
     from solitaire_training.learning import train as train_into
 
-    named = {"variant": variant, "steps": steps, "learner": learner, "seed": seed}
+    named = {"variant": variant, "steps": steps, "minutes": minutes, "learner": learner, "seed": seed}
     named |= {"pool": pool, "start_from": start_from, "imitate": imitate}
     given = {name: value for name, value in named.items() if value is not None} | dict(map(parse_setting, more or []))
-    settings = settings_from((stored_settings(out) if resume else {}) | given)
+    stored = stored_settings(out) if resume else {}
+    if given.keys() & {"steps", "minutes"}:
+        stored |= {"steps": None, "minutes": None}
+    settings = settings_from(stored | given)
     check_run_folder(out, settings, resume, overwrite)
 
     content = train_into(

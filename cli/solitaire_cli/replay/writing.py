@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from solitaire_agents import AGENTS, Agent, load
-from solitaire_agents.players import play_out
+from solitaire_agents.agent import play_and_record
 from solitaire_cli.replay.gif import animation
 from solitaire_cli.replay.page import page
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
@@ -49,7 +49,7 @@ def _recorded(path: str, agent: str | None, deal: int | None, seed: int) -> tupl
 
 def _played(variant: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameRecord, Agent]:
     start, player = Game(variant, deal or 0), load(agent or _DEFAULT_AGENT, variant, seed)
-    return record_of(start, play_out(player, start.copy()).moves, player.name), player
+    return record_of(start, play_and_record(player, [start])[0].moves, player.label), player
 
 
 def _outcome(record: GameRecord) -> str:

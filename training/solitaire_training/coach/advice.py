@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solitaire_agents.loading import strongest_guide
-from solitaire_agents.players import CompiledAgent
+from solitaire_agents.players import CompiledAgent, considered_moves
 from solitaire_agents.search import count_wins
 from solitaire_env import Game, Move
 from solitaire_env.engine import PackedMove
@@ -83,7 +83,7 @@ def advise(game: Game, reshuffles: int = 1000, seed: int = 0, moves: str = "all"
     with progress_bar(progress) as bar:
         for done in bar.track(range(0, samples, _RESHUFFLES_IN_A_SLICE), description="reshuffling"):
             slice_seed, size = np.uint64(seed_word(seed << 64 | done)), min(_RESHUFFLES_IN_A_SLICE, samples - done)
-            count_wins(guide._players, guide._setups, positions_of(game), packed, slice_seed, size, wins)
+            count_wins(guide.players, guide.setups, positions_of(game), packed, slice_seed, size, wins)
     won, scores = dict(zip(tried, wins.tolist(), strict=True)), _guide_scores(guide, game)
     tried.sort(key=lambda move: (won[move], move in useful, scores.get(move, 0.0)), reverse=True)
     hints = [Hint(plain_moves(move), wilson(won[move], samples)) for move in tried]
@@ -111,7 +111,7 @@ def _stock_is_open(game: Game) -> bool:
 
 def _guide_scores(guide: CompiledAgent, game: Game) -> dict[PackedMove, float]:
     """To break ties. A guide that picks straight from the stock would rate unseen cards, so it is not asked then."""
-    return {} if game.rules.passes is None and not _stock_is_open(game) else guide._rate(game)
+    return {} if game.rules.passes is None and not _stock_is_open(game) else considered_moves(guide, game)
 
 
 def _notes(game: Game, left_out: bool) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from solitaire_agents import Agent
+from solitaire_agents.players import considered_moves, picks_from_stock
 from solitaire_agents.solver import UNKNOWN
 from solitaire_env import Game, Move
 from solitaire_env.game import plain_moves, view_of
@@ -34,11 +35,11 @@ class Decision:
 def decision_at(game: Game, start: int, moves: Sequence[Move], agent: Agent) -> Decision:
     """The options in `game`, which is the position after `start` of the `moves`."""
     # An agent that picks stock cards directly would name unseen ones if it were asked now.
-    looking = agent._options["stock"] == "direct" and None in view_of(game).stock
+    looking = picks_from_stock(agent) and None in view_of(game).stock
     if looking:
         options = [Option([move]) for move in game.useful_moves()]
     else:
-        rated = sorted(agent._rate(game).items(), key=lambda item: -item[1])
+        rated = sorted(considered_moves(agent, game).items(), key=lambda item: -item[1])
         options = [Option(plain_moves(packed), score) for packed, score in rated]
     if start < len(moves):
         matches = (option for option in options if option.moves == list(moves[start : start + len(option.moves)]))

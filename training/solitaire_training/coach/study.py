@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.players import heuristic_agent, play_many, shipped_heuristic
-from solitaire_env import Game, Rules
+from solitaire_agents.players import heuristic_agent, shipped_heuristic
+from solitaire_env import Game, GameBatch, Rules
 from solitaire_training.coach.deal_features import features_of
 from solitaire_training.coach.treatments import Treatment, sections_for
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, unpaired_difference, wilson
@@ -58,11 +58,10 @@ def _play_treatments(rules: Rules, treatments: list[Treatment], deals: Sequence[
         for habit, added in treatment.added_weights.items():
             players[habit] += added
         changed = dataclasses.replace(rules, **treatment.changed_rules)
-        games = [
-            _with_extra_gap(Game(changed, deal)) if treatment.extra_gap else Game(changed, deal)
-            for deal in deals or [0]
-        ]
-        outcomes.append(play_many(heuristic_agent(games[0].rules, players, 0), games)[0])
+        games = GameBatch(changed, deals or [0])
+        games = GameBatch.of(map(_with_extra_gap, games)) if treatment.extra_gap else games
+        heuristic_agent(games.rules, players, 0).play(games)
+        outcomes.append(games.won)
     return ["".join(map(str, row)) for row in np.array(outcomes, int).T[: len(deals)]]
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,18 +15,20 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from solitaire_agents import load
-from solitaire_agents.loading import RANDOM_AMONG_ALL
+from solitaire_agents import Agent, Policy, load
+from solitaire_agents.loading import RANDOM_AMONG_ALL, takes_budget
+from solitaire_agents.policy import as_agent
 from solitaire_agents.solver import WINNABLE
 from solitaire_env import InputError, Rules
 from solitaire_env.envs import ENV_VERSION
 from solitaire_env.formats import JsonFormat, write_atomically
 from solitaire_env.game import check_deals, describe_deals, get_rules
-from solitaire_training.evaluation.playing import Evaluation, evaluate_named, name_of
+from solitaire_training.evaluation.playing import Evaluation, check_env_options, evaluate_agent, is_name
 from solitaire_training.evaluation.plots import plot_win_rates
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, wilson
 from solitaire_training.evaluation.winnability import Winnability, shipped_verdicts
 from solitaire_training.parallel.deals import QUIETLY, Harness
+from solitaire_training.parallel.progress import notify
 
 RESULTS_FORMAT = JsonFormat("comparison", 1)
 
@@ -130,42 +133,57 @@ def compare(
 
     Args:
         agents: a list of anything that `evaluate` takes, or a dict of them by name.
-        variant, deals, seed, env_options: as for `evaluate`.
+        variant, deals, seed: as for `evaluate`.
+        env_options: for the models and functions among the agents. The others keep their own.
     """
-    rules = get_rules(variant)
-    return compare_loaded(load_all(agents, rules, seed), rules, check_deals(deals), seed, env_options)
+    rules, numbers = get_rules(variant), check_deals(deals)
+    return compare_loaded(load_all(agents, rules, seed, options=check_env_options(env_options)), rules, numbers, seed)
 
 
-def load_all(agents: Any, rules: Rules, seed: int, budget: int | None = None) -> dict[str, Any]:
+def load_all(
+    agents: Any, rules: Rules, seed: int, budget: int | None = None, options: Mapping[str, Any] | None = None
+) -> dict[str, Agent]:
     """Load every agent before any plays, so that a wrong name costs no time."""
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         agents = [agents]
-    loaded: dict[str, Any] = {}
-    for name, agent in agents.items() if isinstance(agents, Mapping) else ((None, agent) for agent in agents):
-        if isinstance(agent, str | os.PathLike):
-            if agent == "random":
+    loaded: dict[str, Agent] = {}
+    options_taken = False
+    for name, given in agents.items() if isinstance(agents, Mapping) else ((None, agent) for agent in agents):
+        if is_name(given):
+            if given == "random":
                 loaded[RANDOM_AMONG_ALL] = load(RANDOM_AMONG_ALL, rules, seed)
-            agent = load(agent, rules, seed, budget=budget if agent == "search" else None)
-        name = name_of(agent) if name is None else str(name)
+            agent = load(given, rules, seed)
+            agent = load(given, rules, seed, budget=budget) if budget is not None and takes_budget(agent) else agent
+        else:
+            agent = as_agent(given, rules, options or {})
+            options_taken |= agent is not given and isinstance(agent, Policy)
+        name = agent.name if name is None else str(name)
         if name in loaded and name != RANDOM_AMONG_ALL:
             raise InputError(f"Two agents are called {name!r}. Give each once, or name them in a dict.")
         loaded[name] = agent
     if not loaded:
         raise InputError("Give at least one agent, such as greedy.")
+    if options and not options_taken:
+        warnings.warn(
+            f"No agent takes {', '.join(options)}: options given to compare are for bare models and functions. "
+            "Give an agent its own with load or Policy.",
+            stacklevel=3,
+        )
+    if budget is not None and not any(map(takes_budget, loaded.values())):
+        notify("No agent here takes --budget: it is for planner, search and value networks.")
     return loaded
 
 
 def compare_loaded(
-    agents: Mapping[str, Any],
+    agents: Mapping[str, Agent],
     rules: Rules,
     deals: list[int],
     seed: int,
-    options: Mapping[str, str],
     harness: Harness = QUIETLY,
     verdicts: Winnability | None = None,
 ) -> Comparison:
-    played = [evaluate_named(name, agent, rules, deals, options, harness) for name, agent in agents.items()]
-    greedy = evaluate_named("greedy", load("greedy", rules, seed), rules, deals, {})
+    played = [evaluate_agent(name, agent, deals, harness) for name, agent in agents.items()]
+    greedy = evaluate_agent("greedy", load("greedy", rules, seed), deals)
     greedy = next((each for each in played if each.name == "greedy" and (each.won == greedy.won).all()), greedy)
     ceiling = (verdicts or shipped_verdicts(rules)).among(deals)
     return Comparison(rules, deals, {each.name: each for each in played}, greedy, ceiling, seed)

@@ -13,8 +13,7 @@ import gymnasium
 import numpy as np
 
 from solitaire_agents import Agent
-from solitaire_agents.agent import labelled
-from solitaire_agents.players import play_out
+from solitaire_agents.agent import play_and_record
 from solitaire_env import Game, InputError, Move
 from solitaire_env.envs import env_id
 from solitaire_env.formats import check_writable
@@ -51,14 +50,15 @@ def write_dataset(
     with tempfile.TemporaryDirectory(dir=root, prefix=".partial-") as draft, progress_bar(shown=True) as bar:
         with _datasets_in(draft), warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # Minari asks for an author and a link
-            player = labelled(agent.name, agent.sees_hidden_cards)
+            player = agent.label
             dataset = minari.create_dataset_from_buffers(
                 dataset_id, [], env=env, algorithm_name=player, description=f"Games of {agent.rules.name} by {player}"
             )
         dataset.storage.update_metadata({"solitaire_env_format_version": _FORMAT_VERSION})
         wins = 0
         for chunk in bar.track(chunks, description=f"{agent.name}'s games, in {_GAMES_AT_A_TIME}s"):
-            episodes = [_episode(env, agent, deal) for deal in chunk]
+            played = play_and_record(agent, [Game(agent.rules, deal) for deal in chunk])
+            episodes = [_episode(env, deal, game.moves) for deal, game in zip(chunk, played, strict=True)]
             wins += sum(bool(episode["infos"]["is_success"][-1]) for episode in episodes)
             dataset.update_dataset_from_buffer([minari.data_collector.EpisodeBuffer(**each) for each in episodes])
         folder.mkdir(parents=True, exist_ok=True)
@@ -71,13 +71,12 @@ def write_dataset(
 def _make_env(agent: Agent, observation: str) -> gymnasium.Env[Any, Any]:
     """The env that Minari's `recover_environment` will make again."""
     name = agent.rules.name
-    options: dict[str, Any] = {"variant": name, "observation": observation, "moves": agent._env_moves}
+    options: dict[str, Any] = {"variant": name, "observation": observation, "moves": agent.options["moves"]}
     return gymnasium.make(env_id(name.partition(":")[0]), max_episode_steps=agent.rules.step_limit, **options)
 
 
-def _episode(env: gymnasium.Env[Any, Any], agent: Agent, deal: int) -> dict[str, Any]:
+def _episode(env: gymnasium.Env[Any, Any], deal: int, moves: list[Move]) -> dict[str, Any]:
     """A game that the agent gives up is marked as truncated."""
-    moves = play_out(agent, Game(agent.rules, deal)).moves
     first_observation, first_info = env.reset(options={"deal": deal})
     game, actions, steps = env.get_wrapper_attr("game"), [], []
     for move in moves or [Move()]:

@@ -1,12 +1,14 @@
 """Play one agent on given deals."""
 
+import contextlib
 import functools
 import hashlib
-import inspect
+import itertools
 import os
 import time
+import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,17 +16,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents import Agent, load
-from solitaire_agents.agent import Chooser
-from solitaire_agents.players import CompiledAgent, MlpAgent, play_out
-from solitaire_env import Game, InputError, Rules
-from solitaire_env.engine import ENDING_NAMES, STEP_LIMIT, WON
-from solitaire_env.envs import Batch
-from solitaire_env.game import brief, check_deals, get_rules, make_setup, observation_size, one_of, whole_number
+from solitaire_agents.agent import labelled
+from solitaire_agents.players import BuiltInAgent, MlpAgent
+from solitaire_agents.policy import as_agent
+from solitaire_env import GameBatch, InputError, Rules
+from solitaire_env.engine import ENDING_NAMES, WON
+from solitaire_env.game import DEFAULT_OPTIONS, check_deals, get_rules, one_of, state_of
 from solitaire_training.evaluation.statistics import Estimate, wilson
 from solitaire_training.parallel.deals import QUIETLY, Harness, over_deals
 
-# Takes the observations and the boolean masks of several games, and gives an action for each.
-BatchPolicy = Callable[[Any, Any], Any]
+_ENV_OPTIONS = ("moves", "observation", "stock", "forced_moves")
 
 
 class GameResult(NamedTuple):
@@ -66,103 +67,91 @@ class Evaluation:
 
 
 def evaluate(
-    agent: Any, variant: str | Rules, deals: int | Iterable[int] = 1000, *, seed: int = 0, **env_options: str
+    agent: Any, variant: str | Rules, deals: int | Iterable[int] = 1000, *, seed: int = 0, **env_options: Any
 ) -> Evaluation:
     """Play an agent on the same deals, and to the same endings, as every other.
 
     Args:
-        agent: a name or path for `solitaire_agents.load`; an object with `choose(game)`; a Stable-Baselines3
-            model; or a function of (observation, mask) that returns an action. The mask is boolean.
+        agent: a name or path for `solitaire_agents.load`; an `Agent` or a `Policy`; an object with `choose(game)`;
+            a Stable-Baselines3 model; or a function of (observation, mask) that returns an action. The mask is boolean.
         variant: a name or a `Rules` record.
         deals: a count of test deals, or deal numbers such as `VALIDATION_DEALS[:1000]`.
         seed: for an agent given by name.
-        env_options: the `moves`, `observation` and `stock` that a model or function was made for.
+        env_options: the `moves`, `observation`, `stock` and `forced_moves` that a model or function was made for.
+            A named agent takes `moves`, `stock` and `budget` as `load` does. An option that has no effect is warned of.
     """
-    rules = get_rules(variant)
-    agent = load(agent, rules, seed) if isinstance(agent, str | os.PathLike) else agent
-    return evaluate_named(name_of(agent), agent, rules, check_deals(deals), env_options)
-
-
-def name_of(agent: Any) -> str:
-    return agent.name if isinstance(agent, Agent) else getattr(agent, "__name__", type(agent).__name__)
-
-
-def evaluate_named(
-    name: str, agent: Any, rules: Rules, deals: Sequence[int], options: Mapping[str, str], harness: Harness = QUIETLY
-) -> Evaluation:
-    for option in options:
-        one_of("env option", option, ("moves", "observation", "stock"))
-    cheats = getattr(agent, "sees_hidden_cards", False)
-    work: functools.partial[list[Any]]
-    if isinstance(agent, MlpAgent):
-        agent._check(Game(rules))
-        work = functools.partial(_play_in_env, agent.actions, rules, agent._options)
-    elif hasattr(agent, "choose"):
-        work = functools.partial(_play_on_games, agent, rules)
+    rules, numbers = get_rules(variant), check_deals(deals)
+    if is_name(agent):
+        check_env_options({name: value for name, value in env_options.items() if name != "budget"})
+        player = _load_with(agent, rules, seed, env_options)
     else:
-        work = functools.partial(_play_in_env, _as_batch_policy(agent, rules, options), rules, options)
-        cheats = options.get("observation") == "open"
-    name += " (sees hidden cards)" if cheats else ""
-    rows = over_deals(work, deals, name, _identity(agent), harness, batched=work.func is _play_in_env)
+        player = as_agent(agent, rules, check_env_options(env_options))
+        _warn_of_unused(player, env_options)
+        if seed:
+            warnings.warn(f"seed is for an agent given by name, so it does nothing for {player.name}.", stacklevel=2)
+    return evaluate_agent(player.name, player, numbers)
+
+
+def is_name(agent: Any) -> bool:
+    return isinstance(agent, str | os.PathLike)
+
+
+def check_env_options(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    for option in options:
+        one_of("env option", option, _ENV_OPTIONS)
+    DEFAULT_OPTIONS.changed(options)
+    return options
+
+
+def _load_with(name: Any, rules: Rules, seed: int, options: Mapping[str, Any]) -> Agent:
+    taken = {"budget": options.get("budget")}
+    agent, left = load(name, rules, seed, **taken), {key: value for key, value in options.items() if key != "budget"}
+    for option in {"moves", "stock"} & options.keys():
+        with contextlib.suppress(InputError):  # it was made for another, which is warned of below
+            agent = load(name, rules, seed, **taken, **{option: options[option]})
+            taken[option] = left.pop(option)
+    _warn_of_unused(agent, left, stacklevel=4)
+    return agent
+
+
+def _warn_of_unused(agent: Agent, options: Mapping[str, Any], stacklevel: int = 3) -> None:
+    own = vars(DEFAULT_OPTIONS) | agent.options
+    for option, value in options.items():
+        if value != own[option]:
+            reason = (
+                f"it was made for {option}={own[option]!r}" if option in agent.options else "it reads the game itself"
+            )
+            warnings.warn(f"{agent.name} cannot take {option}={value!r}: {reason}.", stacklevel=stacklevel)
+
+
+def evaluate_agent(name: str, agent: Agent, deals: Sequence[int], harness: Harness = QUIETLY) -> Evaluation:
+    name, work = labelled(name, agent.sees_hidden_cards), functools.partial(_play, agent)
+    rows = over_deals(
+        work, deals, name, _identity(agent) if harness.journals else None, harness, batched=gains_from_batches(agent)
+    )
     return Evaluation(name, [GameResult(*row) for row in rows])
 
 
-def _identity(agent: Any) -> dict[str, Any] | None:
+def gains_from_batches(agent: Agent) -> bool:
+    """Outside code, and networks run in NumPy, take hardly longer for a thousand games than for one."""
+    return not isinstance(agent, BuiltInAgent)
+
+
+def _identity(agent: Agent) -> dict[str, Any] | None:
     """What an agent's games depend on, for agents where that can be known."""
-    if isinstance(agent, CompiledAgent):
-        content = agent._players.tobytes() + agent._seed.tobytes()
-    elif isinstance(agent, MlpAgent):
-        content = b"".join(array.tobytes() for layer in agent._layers for array in layer)
-    else:
+    if not isinstance(agent, BuiltInAgent | MlpAgent):
         return None
-    return {"play": agent.rules.name, **agent._options, "agent": hashlib.sha256(content).hexdigest()}
+    return {"play": agent.rules.name, **agent.options, "agent": hashlib.sha256(agent.fingerprint()).hexdigest()}
 
 
-def _as_batch_policy(agent: Any, rules: Rules, options: Mapping[str, str]) -> BatchPolicy:
-    if hasattr(agent, "predict"):
-        setups = make_setup(rules, **options)
-        if getattr(agent, "observation_space", None) and agent.observation_space.shape != (observation_size(setups),):
-            raise InputError(
-                f"The model takes observations of shape {agent.observation_space.shape}, and this env gives "
-                f"{observation_size(setups)} values. Pass the options it was trained with, such as observation='full'."
-            )
-        if "action_masks" in inspect.signature(agent.predict).parameters:
-            return lambda observations, masks: agent.predict(observations, action_masks=masks, deterministic=True)[0]
-        return lambda observations, masks: agent.predict(observations, deterministic=True)[0]
-    if not callable(agent):
-        raise InputError(
-            f"Cannot play {brief(agent)}. Give an agent's name, an object with choose(game), "
-            "a Stable-Baselines3 model, or a function of (observation, mask)."
-        )
-    return lambda observations, masks: [
-        whole_number("The action that the function returns", agent(observation, mask), 0, len(mask) - 1)
-        for observation, mask in zip(observations, masks, strict=True)
-    ]
-
-
-def _play_on_games(agent: Chooser, rules: Rules, deals: Sequence[int]) -> list[GameResult]:
-    if isinstance(agent, CompiledAgent):
-        agent._warm_up()
-    results = []
-    for deal in deals:
-        game, started = Game(rules, deal), time.thread_time()
-        ending, moves = play_out(agent, game)
-        results.append(GameResult(deal, ending, game.foundation_cards, len(moves), time.thread_time() - started))
-    return results
-
-
-def _play_in_env(policy: BatchPolicy, rules: Rules, options: Mapping[str, Any], deals: Sequence[int]) -> list[Any]:
-    batch = Batch(rules, len(deals), **options)
-    out = batch.reset(batch.every_row, None, list(deals), None)
-    playing, results, started = np.ones(batch.size, np.bool_), {}, time.process_time()
-    while playing.any():
-        actions, choosing = np.zeros(batch.size, np.int64), playing & out.masks.any(axis=1)
-        if choosing.any():
-            actions[choosing] = policy(out.observations[choosing], out.masks[choosing].view(np.bool_))
-        out = batch.step(actions)
-        for row in np.flatnonzero(playing & (out.terminated | out.truncated)).tolist():
-            ending = ENDING_NAMES[out.endings[row] if out.terminated[row] else STEP_LIMIT]
-            moves = batch.positions["moves_played"][row] + batch.episodes["illegal_actions"][row]
-            results[row], playing[row] = (ending, batch.game(row).foundation_cards, int(moves)), False
-    each = (time.process_time() - started) / batch.size
-    return [GameResult(deal, *results[row], each) for row, deal in enumerate(deals)]
+def _play(agent: Agent, deals: Sequence[int]) -> list[GameResult]:
+    if isinstance(agent, BuiltInAgent):
+        agent.warm_up()
+    games, started = GameBatch(agent.rules, deals, **agent.options), time.process_time()
+    agent.play(games)
+    each = (time.process_time() - started) / max(len(deals), 1)
+    _, positions, episodes, _ = state_of(games)
+    moves = positions["moves_played"] + episodes["illegal_actions"]
+    return list(
+        map(GameResult, deals, games.endings, games.foundation_cards.tolist(), moves.tolist(), itertools.repeat(each))
+    )

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from solitaire_agents import Agent
-from solitaire_agents.agent import labelled
-from solitaire_agents.players import play_out
+from solitaire_agents.agent import labelled, play_and_record
 from solitaire_env import Game, Rules
 from solitaire_env.formats import record_of, safe_name
 from solitaire_training.parallel.deals import Harness, over_deals
@@ -30,4 +29,4 @@ def save_records(
 
 
 def _moves_in(agent: Agent, rules: Rules, deals: Sequence[int]) -> list[str]:
-    return [" ".join(map(str, play_out(agent, Game(rules, deal)).moves)) for deal in deals]
+    return [" ".join(map(str, game.moves)) for game in play_and_record(agent, [Game(rules, deal) for deal in deals])]

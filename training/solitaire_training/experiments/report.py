@@ -50,7 +50,7 @@ def _row(game: str, label: str, runs: Runs) -> list[str]:
     rate, seconds = across_seeds([each.test.value for each in runs]), mean(each.run.cpu_seconds for each in runs)
     each, settings = "; ".join(str(result.test) for result in runs), runs[0].run.settings
     practice = f" + {settings.practice_games:,} practice games" if settings.practice_games else ""
-    steps = f"{settings.steps:,}{practice}"
+    steps = f"{settings.steps:,}{practice}" if settings.steps else f"{settings.minutes:g} minutes"
     return [game, label, steps, f"{seconds:.0f}", str(rate) if runs[1:] else "", each]
 
 
@@ -78,8 +78,10 @@ def _plot_curves(path: Path, games: dict[str, dict[str, Runs]], greedy: dict[str
 
 def _plot_learner(axes: "Axes", label: str, runs: Runs, colour: str) -> None:
     curves = [{point.steps: point.win_rate for point in each.run.curve if not point.practice_games} for each in runs]
-    steps = [step for step in curves[0] if all(step in curve for curve in curves)]
-    means, lows, highs = zip(*(across_seeds([curve[step] for curve in curves]) for step in steps), strict=True)
+    # Runs of the value learner, whose games differ in length, are evaluated at slightly different steps.
+    points = list(zip(*(curve.items() for curve in curves), strict=False))
+    steps = [mean(step for step, _ in point) for point in points]
+    means, lows, highs = zip(*(across_seeds([rate for _, rate in point]) for point in points), strict=True)
     axes.plot(steps, means, color=colour, label=label)
     if len(runs) > 1:
         axes.fill_between(steps, lows, highs, color=colour, alpha=0.18, linewidth=0)

@@ -27,6 +27,7 @@ class CurvePoint(NamedTuple):
     win_rate: float
     low: float
     high: float
+    seconds: float = 0.0
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Run:
     steps: int = 0
     practice_games: int = 0
     cpu_seconds: float = 0.0
+    seconds: float = 0.0  # by the clock
     started_from: dict[str, Any] | None = None
     curve: list[CurvePoint] = dataclasses.field(default_factory=list)
 
@@ -52,8 +54,12 @@ class Run:
 
     @property
     def share_done(self) -> float:
-        """Of the steps, from 0 to 1."""
-        return min(self.steps / self.settings.steps, 1.0)
+        return self.share_at(self.steps, self.seconds)
+
+    def share_at(self, steps: int, seconds: float) -> float:
+        """Of the steps or the minutes that the run is to take. It passes 1 by the last few steps."""
+        minutes = self.settings.minutes
+        return seconds / (60 * minutes) if minutes else steps / (self.settings.steps or 1)
 
     def describe_best(self) -> str:
         """A sentence about the policy that the run kept."""
@@ -92,10 +98,10 @@ def check_run_folder(folder: Path, settings: TrainingSettings, resume: bool, ove
             f"Use --start-from {folder} with another --out."
         )
     for name, value in dataclasses.asdict(settings).items():
-        if name != "steps" and stored.get(name, value) != value:
+        if name not in ("steps", "minutes") and stored.get(name, value) != value:
             raise InputError(
                 f"The run in {folder} has {name} = {stored[name]!r}, not {value!r}. "
-                "Resume with its settings (only steps may change), or start another run."
+                "Resume with its settings (only steps or minutes may change), or start another run."
             )
 
 

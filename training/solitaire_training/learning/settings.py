@@ -10,13 +10,24 @@ from solitaire_env import VALIDATION_DEALS, InputError
 from solitaire_env.formats import read_pool
 from solitaire_env.game import brief, get_rules, make_setup, one_of, whole_number
 
-PPO_SCORER, PPO_MLP, DQN_MLP = LEARNERS = ("ppo-scorer", "ppo-mlp", "dqn-mlp")
+PPO_SCORER, PPO_MLP, DQN_MLP, VALUE_LEARNER = LEARNERS = ("ppo-scorer", "ppo-mlp", "dqn-mlp", "value")
 
+_DEFAULT_STEPS, _MOST_MINUTES = 3_000_000, 10**6
+_SB3_DEFAULTS = {"moves": "useful", "evaluations": 10, "evaluation_deals": 2000}
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    PPO_SCORER: {"observation": "full", "learning_rate": 3e-3, "batch_size": 2048, "gamma": 0.999},
-    PPO_MLP: {"observation": "compact", "learning_rate": 1e-3, "batch_size": 2048, "gamma": 0.999},
-    DQN_MLP: {"observation": "compact", "learning_rate": 5e-4, "batch_size": 512, "gamma": 0.99},
+    PPO_SCORER: _SB3_DEFAULTS | {"observation": "full", "learning_rate": 3e-3, "batch_size": 2048, "gamma": 0.999},
+    PPO_MLP: _SB3_DEFAULTS | {"observation": "compact", "learning_rate": 1e-3, "batch_size": 2048, "gamma": 0.999},
+    DQN_MLP: _SB3_DEFAULTS | {"observation": "compact", "learning_rate": 5e-4, "batch_size": 512, "gamma": 0.99},
+    VALUE_LEARNER: {"moves": "all", "observation": "full", "evaluations": 4, "evaluation_deals": 1000},
 }
+# A game with limited passes is long, and each draw in its first pass ends a search.
+_VALUE_DEFAULTS_FOR_FREE_PASSES = {"learning_rate": 3e-3, "td_lambda": 0.3, "budget": 60}
+_VALUE_DEFAULTS_FOR_LIMITED_PASSES = {"learning_rate": 2e-3, "td_lambda": 0.8, "budget": 25}
+_ONLY_FOR_VALUE = ("minutes", "td_lambda", "budget")
+_NOT_FOR_VALUE = (
+    *("reward", "forced_moves", "envs", "batch_size", "gamma", "rollout", "epochs", "gae_lambda", "entropy"),
+    *("imitate", "imitation_games", "practice_games"),
+)
 _MOST_BUFFERED_STEPS = 2**21
 
 
@@ -26,8 +37,8 @@ class TrainingSettings:
 
     Attributes:
         variant: a variant's name, with any changes to its rules.
-        steps: env steps in all. The learning rate falls linearly to zero over them.
-        learner: "ppo-scorer" (MaskablePPO with `MoveScorerPolicy`), "ppo-mlp" or "dqn-mlp".
+        steps: env steps in all, 3,000,000 unless `minutes` is given. The learning rate falls linearly to zero over them.
+        learner: "ppo-scorer" (MaskablePPO with `MoveScorerPolicy`), "ppo-mlp", "dqn-mlp" or "value".
         seed: for the weights, the deals and the sampling.
         moves, observation, reward, stock: the env's options. The scorer uses `stock="direct"` where it can.
         forced_moves: "skip" plays a lone useful move, and a finish with only runs left, as part of the step
@@ -38,17 +49,19 @@ class TrainingSettings:
         rollout, epochs, gae_lambda, entropy: PPO's `n_steps`, `n_epochs`, `gae_lambda` and `ent_coef`.
         evaluations: how many times to evaluate during the run, besides once at its start; and again in practice.
         evaluation_deals: validation deals for each evaluation.
-        start_from: "ppo", or a folder of weights from the same learner, to fine-tune.
+        start_from: "ppo" or "planner", or a folder of weights from the same learner, to fine-tune.
         imitate: an agent, such as "search", whose games PPO's policy first learns to copy.
         imitation_games: how many of those games.
         practice_games: games after PPO's steps, in which the move scorer learns from playouts of its likely moves.
+        minutes: for "value", the time to train for, by the clock, in place of `steps`.
+        td_lambda, budget: for "value", TD's lambda, and the positions that a decision values in training.
     """
 
     variant: str
-    steps: int = 3_000_000
+    steps: int | None = None
     learner: str = PPO_SCORER
     seed: int = 0
-    moves: str = "useful"
+    moves: str | None = None
     observation: str | None = None
     reward: str = "progress"
     stock: str | None = None
@@ -62,19 +75,28 @@ class TrainingSettings:
     epochs: int = 2
     gae_lambda: float = 0.9
     entropy: float = 0.003
-    evaluations: int = 10
-    evaluation_deals: int = 2000
+    evaluations: int | None = None
+    evaluation_deals: int | None = None
     start_from: str | None = None
     imitate: str | None = None
     imitation_games: int = 500
     practice_games: int = 0
+    minutes: float | None = None
+    td_lambda: float | None = None
+    budget: int | None = None
 
     def __post_init__(self) -> None:
         rules = get_rules(self.variant)
         object.__setattr__(self, "variant", rules.name)
         defaults = _DEFAULTS[one_of("learner", self.learner, LEARNERS)]
-        stock = best_stock_option(rules) if self.learner == PPO_SCORER else "draw"
-        for name, value in (defaults | {"stock": stock}).items():
+        self._refuse_those_of_other_learners()
+        if self.learner == VALUE_LEARNER:
+            defaults = defaults | (
+                _VALUE_DEFAULTS_FOR_LIMITED_PASSES if rules.passes else _VALUE_DEFAULTS_FOR_FREE_PASSES
+            )
+        stock = best_stock_option(rules) if self.learner in (PPO_SCORER, VALUE_LEARNER) else "draw"
+        steps = _DEFAULT_STEPS if self.minutes is None else None
+        for name, value in (defaults | {"stock": stock, "steps": steps}).items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
         self._check_numbers()
@@ -86,11 +108,22 @@ class TrainingSettings:
         read_pool(rules, self.pool)
         if self.learner == PPO_SCORER and self.observation != "full":
             raise InputError(f"{PPO_SCORER} reads observation='full'. For {self.observation!r} use {PPO_MLP}.")
+        if self.learner == VALUE_LEARNER and (self.observation, self.stock) != ("full", stock):
+            raise InputError(f"The value learner has observation='full' and stock={stock!r}. Leave those out.")
         if self.learner == DQN_MLP and self.imitate:
             raise InputError(f"Only PPO can imitate an agent. Use {PPO_SCORER} or {PPO_MLP}.")
         playouts_fit = (self.learner, self.moves, self.stock) == (PPO_SCORER, "useful", best_stock_option(rules))
         if self.practice_games and not playouts_fit:
             raise InputError(f"practice_games needs {PPO_SCORER} with its default moves and stock. Leave those out.")
+
+    def _refuse_those_of_other_learners(self) -> None:
+        for field in dataclasses.fields(self):
+            foreign = field.name in (_NOT_FOR_VALUE if self.learner == VALUE_LEARNER else _ONLY_FOR_VALUE)
+            if foreign and getattr(self, field.name) != field.default:
+                remedy = "Give steps instead" if field.name == "minutes" else "Leave it out"
+                raise InputError(f"The learner {self.learner} has no setting {field.name}. {remedy}.")
+        if self.minutes is not None and self.steps is not None:
+            raise InputError("Give steps or minutes, not both.")
 
     def _check_numbers(self) -> None:
         for name, low, high in (
@@ -104,16 +137,24 @@ class TrainingSettings:
             ("evaluation_deals", 1, len(VALIDATION_DEALS)),
             ("imitation_games", 1, 20_000),
             ("practice_games", 0, 10**10),
+            ("budget", 1, 10_000),
         ):
-            object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
-        for name in ("learning_rate", "gamma", "gae_lambda", "entropy"):
-            value = getattr(self, name)
-            if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-                raise InputError(f"{name} must be a number from 0 to 1, not {brief(value)}")
+            if self._is_set(name):
+                object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
+        for name in filter(self._is_set, ("learning_rate", "gamma", "gae_lambda", "entropy", "td_lambda", "minutes")):
+            value, most = getattr(self, name), _MOST_MINUTES if name == "minutes" else 1
+            if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
+                raise InputError(f"{name} must be a number from 0 to {most:,}, not {brief(value)}")
+        if self.minutes == 0:
+            raise InputError("minutes must be above 0.")
         if self.envs * self.rollout > _MOST_BUFFERED_STEPS:
             raise InputError(
                 f"envs times rollout may be at most {_MOST_BUFFERED_STEPS:,}, to fit in memory. Lower one."
             )
+
+    def _is_set(self, name: str) -> bool:
+        """None is no number, except in a setting that this learner goes without."""
+        return getattr(self, name) is not None or self.__dataclass_fields__[name].default is not None
 
     @property
     def env_options(self) -> dict[str, Any]:

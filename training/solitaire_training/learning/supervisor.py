@@ -24,11 +24,13 @@ class Supervisor:
         self._trainer, self._run, self._folder, self._bar = trainer, run, folder, bar
         self._checkpoint_seconds = checkpoint_seconds
         self._cpu_origin = time.process_time() - run.cpu_seconds
-        self._last_saved = time.monotonic()
+        self._clock_origin, self._last_saved = time.monotonic() - run.seconds, time.monotonic()
 
     def see_through(self) -> None:
         settings = self._run.settings
-        self._steps_task = self._bar.add_task(settings.variant, total=settings.steps)
+        self._steps_task = self._bar.add_task(
+            settings.variant, total=settings.steps or round(60 * (settings.minutes or 0))
+        )
         self._practice_task = self._bar.add_task("practice games", total=settings.practice_games, visible=False)
         with (
             contextlib.closing(Board(self._folder / "tensorboard")) as self._board,
@@ -48,7 +50,10 @@ class Supervisor:
     def _take_stock(self, must_save: bool) -> None:
         run = self._run
         run.cpu_seconds = round(time.process_time() - self._cpu_origin, 1)
-        self._bar.update(self._steps_task, completed=min(run.steps, run.settings.steps))
+        run.seconds = round(time.monotonic() - self._clock_origin, 3)
+        self._bar.update(
+            self._steps_task, completed=min(run.steps, run.settings.steps) if run.settings.steps else int(run.seconds)
+        )
         self._bar.update(self._practice_task, completed=run.practice_games, visible=run.practice_games > 0)
         if validating := is_validation_due(run):
             rate = validate(self._trainer, run, self._folder).win_rate

@@ -6,11 +6,13 @@ from typing import Any
 
 from solitaire_agents.players import DATA, POLICY_FILE, read_policy
 from solitaire_env.game import get_rules, whole_number
+from solitaire_training.extras import require
 from solitaire_training.learning.checkpoints import Checkpoint, checkpoints_in, read_checkpoint
 from solitaire_training.learning.runs import LOCK_FILE, RUN_FILE, RUN_FORMAT, Run, check_run_folder, files_of_run
-from solitaire_training.learning.settings import TrainingSettings
+from solitaire_training.learning.settings import VALUE_LEARNER, TrainingSettings
 from solitaire_training.learning.supervisor import Supervisor
 from solitaire_training.learning.trainer import Trainer
+from solitaire_training.learning.value_trainer import ValueTrainer
 from solitaire_training.parallel.deals import Harness
 from solitaire_training.parallel.journal import exclusively
 from solitaire_training.parallel.progress import notify, progress_bar
@@ -40,7 +42,7 @@ def train(
         resume: go on from the folder's last checkpoint, if it has one.
         overwrite: replace a run that is already there.
         device: for torch.
-        threads: torch's threads. These networks are too small to gain much from more than one.
+        threads: the cores to use. The value learner gains from them; torch's networks are too small to gain much.
         progress: show a progress bar.
         checkpoint_seconds: the time between checkpoints.
         command: recorded with the weights as what made them.
@@ -73,6 +75,9 @@ def train(
 
 
 def _make_trainer(settings: TrainingSettings, device: str, threads: int) -> Trainer:
+    require("train")
+    if settings.learner == VALUE_LEARNER:
+        return ValueTrainer(settings, device, threads)
     from solitaire_training.sb3.trainer import Sb3Trainer
 
     return Sb3Trainer(settings, device, threads)
@@ -81,8 +86,13 @@ def _make_trainer(settings: TrainingSettings, device: str, threads: int) -> Trai
 def _resume(trainer: Trainer, checkpoint: Checkpoint, settings: TrainingSettings, folder: Path) -> Run:
     run = Run.from_json(checkpoint.state["run"], settings)
     trainer.restore(checkpoint)
+    goal = (
+        f" of {settings.steps:,}"
+        if settings.steps
+        else f", after {run.seconds / 60:.1f} of {settings.minutes:g} minutes"
+    )
     practice = f", and practice game {run.practice_games:,}" if run.practice_games else ""
-    notify(f"{folder}: resuming from step {run.steps:,} of {settings.steps:,}{practice}.")
+    notify(f"{folder}: resuming from step {run.steps:,}{goal}{practice}.")
     return run
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.players import HABITS, HEURISTIC, heuristic_agent, play_many
-from solitaire_env import VALIDATION_DEALS, Game, Rules
+from solitaire_agents.players import HABITS, HEURISTIC, heuristic_agent
+from solitaire_env import VALIDATION_DEALS, GameBatch, Rules
 from solitaire_env.game import whole_number
 from solitaire_training.parallel.progress import progress_bar
 
@@ -27,7 +27,7 @@ def tune_heuristic(rules: Rules, generations: int, games: int, seed: int, progre
     with progress_bar(progress) as bar:
         schedule = np.geomspace((_START_SPREAD, _START_STRIDE), (_LAST_SPREAD, _LAST_STRIDE), generations)
         for spread, stride in bar.track(schedule, description="tuning"):
-            deals = [Game(rules, int(deal)) for deal in random.choice(VALIDATION_DEALS, games, replace=False)]
+            deals = GameBatch(rules, random.choice(VALIDATION_DEALS, games, replace=False))
             nudges = spread * random.standard_normal((_POPULATION // 2, len(mean)))
             gains = np.array([_fitness(rules, mean + by, deals) - _fitness(rules, mean - by, deals) for by in nudges])
             step = gains @ nudges / (len(nudges) * max(float(np.sqrt(np.mean(gains**2))), 1e-9))
@@ -45,7 +45,8 @@ def _idle_habits(rules: Rules) -> set[str]:
     return idle | ({"this_pass_only"} if rules.draw == 1 else set())
 
 
-def _fitness(rules: Rules, weights: NDArray[np.float64], games: list[Game]) -> float:
+def _fitness(rules: Rules, weights: NDArray[np.float64], deals: GameBatch) -> float:
     agent = heuristic_agent(rules, weights.astype(np.float32).view(HEURISTIC), 0)
-    won, face_down = play_many(agent, games)
-    return float(won.sum() - _TURNED_CREDIT * face_down / games[0].face_down_cards)
+    games = deals.copy()
+    agent.play(games)
+    return float(games.won.sum() - _TURNED_CREDIT * games.face_down_cards.sum() / deals.face_down_cards[0])

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from solitaire_agents.players import policy_agent, save_policy
+from solitaire_agents.players import save_policy
+from solitaire_agents.trained import policy_agent
 from solitaire_env import VALIDATION_DEALS
 from solitaire_env.game import get_rules
 from solitaire_training.evaluation.playing import evaluate
@@ -11,20 +12,23 @@ from solitaire_training.learning.trainer import Trainer
 
 
 def is_validation_due(run: Run) -> bool:
-    return not run.curve or _stage(run, run.steps, run.practice_games) > _stage(run, *run.curve[-1][:2])
+    return not run.curve or _stage(run, run) > _stage(run, run.curve[-1])
 
 
-def _stage(run: Run, steps: int, practice_games: int) -> tuple[int, int]:
-    count, settings = run.settings.evaluations, run.settings
-    return steps * count // settings.steps, practice_games * count // max(settings.practice_games, 1)
+def _stage(run: Run, reached: Run | CurvePoint) -> tuple[int, int]:
+    """How many evaluations were due by then, in the steps and in practice."""
+    count, settings = run.settings.evaluations or 1, run.settings
+    by_time = int(count * min(run.share_at(0, reached.seconds), 1))
+    in_steps = reached.steps * count // settings.steps if settings.steps else by_time
+    return in_steps, reached.practice_games * count // max(settings.practice_games, 1)
 
 
 def validate(trainer: Trainer, run: Run, folder: Path) -> CurvePoint:
     """Add a point to the run's curve. If no earlier one is higher, the policy in the folder is replaced."""
-    rules, deals, weights = get_rules(run.settings.variant), run.settings.evaluation_deals, trainer.weights()
+    rules, deals, weights = get_rules(run.settings.variant), run.settings.evaluation_deals or 1, trainer.weights()
     agent = policy_agent("validation", rules, trainer.description, weights, 0)
     rate = evaluate(agent, rules, VALIDATION_DEALS[:deals]).win_rate
-    point = CurvePoint(run.steps, run.practice_games, run.cpu_seconds, deals, *rate)
+    point = CurvePoint(run.steps, run.practice_games, run.cpu_seconds, deals, *rate, run.seconds)
     if all(rate.value >= earlier.win_rate for earlier in run.curve):
         origin = {key: value for key, value in run.as_json().items() if key in ("command", "settings", "started_from")}
         save_policy(

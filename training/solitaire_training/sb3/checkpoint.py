@@ -5,32 +5,30 @@ from typing import Any
 import numpy as np
 import torch
 
-from solitaire_env.envs import Batch
+from solitaire_env import Game, GameBatch
+from solitaire_env.game import state_of
 from solitaire_training.learning.checkpoints import Checkpoint
 from solitaire_training.sb3.learners import Learner, set_weights, weights_of
 from solitaire_training.sb3.masked_dqn import AppendMask
+from solitaire_training.sb3.vec_env import restore_games
 
 _COUNTERS = ("num_timesteps", "_n_updates", "_n_calls", "_episode_num", "exploration_rate")
 
 
-def _batch_of(learner: Learner) -> Batch:
-    env: Any = learner.env
-    batch: Batch = env.unwrapped._batch
-    return batch
-
-
 def snapshot(learner: Learner) -> Checkpoint:
-    batch = _batch_of(learner)
+    env: Any = learner.env
+    games = env.unwrapped.games
+    episodes = state_of(games).episodes
     generator: Any = np.random.get_state()
     state = {
         "counters": {name: getattr(learner, name) for name in _COUNTERS if hasattr(learner, name)},
         "numpy_random": [generator[0], generator[1].tolist(), *generator[2:]],
-        "layouts": [batch.game(row).layout() for row in range(batch.size)],
+        "layouts": [game.layout() for game in games],
     }
     arrays = {f"weights/{name}": array for name, array in weights_of(learner).items()}
     for index, moments in learner.policy.optimizer.state_dict()["state"].items():
         arrays |= {f"optimiser/{index}/{name}": tensor.cpu().numpy() for name, tensor in moments.items()}
-    arrays |= {f"episodes/{field}": batch.episodes[field] for field in batch.episodes.dtype.names or ()}
+    arrays |= {f"episodes/{field}": episodes[field] for field in episodes.dtype.names or ()}
     arrays["torch_random"] = torch.get_rng_state().numpy()
     if learner.device.type == "cuda":
         arrays["cuda_random"] = torch.cuda.get_rng_state(learner.device).numpy()
@@ -38,7 +36,7 @@ def snapshot(learner: Learner) -> Checkpoint:
 
 
 def restore(learner: Learner, checkpoint: Checkpoint) -> None:
-    state, batch, optimiser = checkpoint.state, _batch_of(learner), learner.policy.optimizer
+    state, optimiser = checkpoint.state, learner.policy.optimizer
     set_weights(learner, checkpoint.group("weights/"))
     moments: dict[int, dict[str, torch.Tensor]] = {}
     for key, array in checkpoint.group("optimiser/").items():
@@ -50,12 +48,11 @@ def restore(learner: Learner, checkpoint: Checkpoint) -> None:
 
     env: Any = learner.env
     env.reset()
-    observations = batch.reset(batch.every_row, None, None, state["layouts"]).observations
-    for field, values in checkpoint.group("episodes/").items():
-        batch.episodes[field] = values
-    env.unwrapped._masks = None
+    rules = env.unwrapped.games.rules
+    games = GameBatch.of([Game.from_layout(rules, layout) for layout in state["layouts"]])
+    observations = restore_games(env.unwrapped, games, checkpoint.group("episodes/"))
     learner._last_obs = env.with_masks(observations) if isinstance(env, AppendMask) else observations
-    learner._last_episode_starts = batch.episodes["steps"] == 0
+    learner._last_episode_starts = checkpoint.arrays["episodes/steps"] == 0
 
     np.random.set_state(tuple(state["numpy_random"]))
     torch.set_rng_state(torch.from_numpy(checkpoint.arrays["torch_random"]))

@@ -8,9 +8,7 @@ import numpy as np
 import torch
 
 from solitaire_agents import Agent, load
-from solitaire_env import VALIDATION_DEALS, SolitaireEnv
-from solitaire_env.engine import NO_MOVE, game_action
-from solitaire_env.game import positions_of
+from solitaire_env import VALIDATION_DEALS, GameBatch
 from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.parallel.deals import Harness, over_deals
 from solitaire_training.sb3.learners import Learner
@@ -46,23 +44,15 @@ def imitate(learner: Learner, teacher: Agent, settings: TrainingSettings, harnes
 
 
 def _demonstrations(teacher: Agent, settings: TrainingSettings, deals: Sequence[int]) -> list[Any]:
-    env = SolitaireEnv(settings.variant, **settings.env_options)
-    return [_demonstration(teacher, env, deal) for deal in deals]
-
-
-def _demonstration(teacher: Agent, env: SolitaireEnv, deal: int) -> tuple[Any, ...]:
-    """One game's observations, masks, actions and returns, at the steps that offered a choice."""
-    observation, info = env.reset(options={"deal": deal})
-    steps: list[tuple[Any, ...]] = []
-    while info["ending"] == "playing" and len(steps) < env.rules.step_limit:
-        move = teacher._decide(env.game)
-        if move == NO_MOVE:
-            break
-        before = (observation, info["action_mask"], game_action(env._setups, positions_of(env.game), move))
-        observation, reward, _, _, info = env.step(before[-1])
-        steps.append((*before, reward))
+    """For each game its observations, masks, actions and returns, at the steps that offered a choice."""
+    games, steps = GameBatch(settings.variant, deals, **settings.env_options), []
+    while not games.ended.all():
+        actions, masks = teacher.act(games), games.masks()
+        rows = ((masks.sum(axis=1) > 1) & (actions >= 0)).nonzero()[0]
+        steps.append((rows, games[rows].observations(), masks[rows], actions[rows], games.step(actions)))
     if not steps:
-        return ()
-    observations, masks, actions, rewards = map(np.array, zip(*steps, strict=True))
-    returns, choices = rewards[::-1].cumsum()[::-1].astype(np.float32), masks.sum(axis=1) > 1
-    return observations[choices], masks[choices], actions[choices], returns[choices]
+        return [()] * len(deals)
+    returns = np.array([step[-1] for step in steps])[::-1].cumsum(axis=0)[::-1].astype(np.float32)
+    owners, *columns = (np.concatenate([step[part] for step in steps]) for part in range(4))
+    columns.append(np.concatenate([returns[index, step[0]] for index, step in enumerate(steps)]))
+    return [tuple(column[owners == row] for column in columns) for row in range(len(deals))]

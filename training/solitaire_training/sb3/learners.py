@@ -11,7 +11,6 @@ from stable_baselines3.common.vec_env import VecMonitor
 from solitaire_agents.players import MLP, MOVE_SCORER
 from solitaire_env import InputError
 from solitaire_training.learning.settings import DQN_MLP, PPO_MLP, PPO_SCORER, TrainingSettings
-from solitaire_training.sb3.forced_moves import ChoicesOnlyVecEnv
 from solitaire_training.sb3.masked_dqn import AppendMask, MaskedDQN, MaskedDQNPolicy
 from solitaire_training.sb3.move_scorer import MoveScorerPolicy
 from solitaire_training.sb3.vec_env import SolitaireVecEnv
@@ -41,8 +40,8 @@ _DESCRIPTIONS: dict[str, dict[str, Any]] = {
 
 def make_learner(settings: TrainingSettings, device: str) -> Learner:
     _check_device(device)
-    kind = ChoicesOnlyVecEnv if settings.forced_moves == "skip" else SolitaireVecEnv
-    env = VecMonitor(kind(settings.variant, settings.envs, deals=settings.pool, **settings.env_options))
+    options = settings.env_options | {"deals": settings.pool, "forced_moves": settings.forced_moves}
+    env = VecMonitor(SolitaireVecEnv(settings.variant, settings.envs, **options))
     shared: dict[str, Any] = {
         "learning_rate": LinearSchedule(settings.learning_rate or 0.0, 0.0, 1.0),
         "batch_size": settings.batch_size,

@@ -91,7 +91,7 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
                 return [torch.from_numpy(array).to(self.device) for array in arrays]
             room = total
 
-    def _score(self, tables: Tensor, moves: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
+    def score_moves(self, tables: Tensor, moves: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
         """Each move's score and last hidden layer. `row` says which table each move belongs to."""
         first = torch.relu(self.table_layer(tables).index_select(0, row).addmm(moves, self.move_layer.weight.T))
         second = torch.relu(self.second_layer(first))
@@ -101,7 +101,7 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         tables, counts, moves, actions = self._describe(observations)
         row = torch.repeat_interleave(counts)
         place = torch.arange(len(row), device=self.device) - (counts.cumsum(0) - counts)[row]
-        scores, second = self._score(tables, moves, row)
+        scores, second = self.score_moves(tables, moves, row)
         if masks is not None:
             allowed = torch.as_tensor(masks, device=self.device).reshape(len(counts), -1)[row, actions]
             scores = scores.masked_fill(allowed == 0, EXCLUDED)

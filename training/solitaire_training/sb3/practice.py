@@ -54,7 +54,7 @@ def practise(policy: MoveScorerPolicy, player: Callable[[], CompiledAgent], done
         uses = _USES_OF_A_TRIAL * min(recent.added / _TRIALS_FOR_FULL_USE, 1)
         for _ in range(int(np.ceil(uses * len(trials) / _BATCH_SIZE))):
             optimiser.zero_grad()
-            _loss(student, agent._setups, recent.trials, recent.sample()).backward()
+            _loss(student, agent.setups, recent.trials, recent.sample()).backward()
             optimiser.step()
         for average, latest in zip(policy.parameters(), student.parameters(), strict=True):
             average.data.lerp_(latest.data, _AVERAGING)
@@ -66,7 +66,7 @@ def _play_round(agent: CompiledAgent, most_games: int) -> tuple[int, Records]:
     trials, count, played = np.zeros(_TRIALS_IN_A_ROUND + _MOST_TRIALS_IN_A_GAME, TRIAL), 0, 0
     while played < most_games and count < _TRIALS_IN_A_ROUND:
         deal = FIRST_TRAINING_DEAL + int(torch.randint(TRAINING_DEAL_COUNT, ()))
-        count += try_game(agent._players, agent._setups, deal, _SCORE_RANGE, trials[count:])
+        count += try_game(agent.players, agent.setups, deal, _SCORE_RANGE, trials[count:])
         played += 1
     return played, trials[:count]
 
@@ -80,6 +80,6 @@ def _loss(policy: MoveScorerPolicy, setups: Records, trials: Records, rows: Inte
     tables_in, moves_in, owners_in, tried_in, outcomes = (
         torch.from_numpy(array).to(policy.device) for array in (tables, moves, owners, tried, trials["outcomes"][rows])
     )
-    scores, _ = policy._score(tables_in, moves_in, owners_in)
+    scores, _ = policy.score_moves(tables_in, moves_in, owners_in)
     log_probabilities = scores.new_full(tried.shape, EXCLUDED).masked_scatter(tried_in, scores).log_softmax(1)
     return (log_probabilities.exp() * (_ENTROPY_BONUS * log_probabilities - outcomes)).sum(1).mean()

@@ -8,7 +8,8 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger
 
-from solitaire_agents.players import Arrays, policy_agent
+from solitaire_agents.players import Arrays
+from solitaire_agents.trained import policy_agent
 from solitaire_env.game import get_rules
 from solitaire_training.learning.board import Board
 from solitaire_training.learning.checkpoints import Checkpoint
@@ -57,7 +58,7 @@ class Sb3Trainer:
 
         learner.set_logger(Logger(None, [_BoardWriter(board)]))
         with _torch_threads(self._threads):
-            if run.steps < settings.steps:
+            if settings.steps and run.steps < settings.steps:
                 log_interval = 1 if hasattr(learner, "rollout_buffer") else settings.envs
                 callback, remaining = _BetweenUpdates(count_and_pause), settings.steps - run.steps
                 learner.learn(remaining, callback, reset_num_timesteps=False, log_interval=log_interval)

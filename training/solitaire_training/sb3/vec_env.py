@@ -1,5 +1,6 @@
 """The batched env as a Stable-Baselines3 `VecEnv`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -7,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
-from solitaire_env import Rules
-from solitaire_env.engine import ENDING_NAMES, WON, Outputs
-from solitaire_env.envs import Batch, check_render_mode, deal_and_layout, make_spaces
-from solitaire_env.game import view_of
+from solitaire_env import GameBatch, Rules, SolitaireVectorEnv
+from solitaire_env.engine import Floats
+from solitaire_env.envs import Start, check_render_mode, live_games_of, read_start
+from solitaire_env.game import state_of, view_of
 from solitaire_env.rendering import render_view
 
 
@@ -27,55 +28,59 @@ class SolitaireVecEnv(VecEnv):
     """
 
     def __init__(self, variant: str | Rules, num_envs: int, *, render_mode: str | None = None, **options: Any) -> None:
-        self._batch = Batch(variant, num_envs, **options)
+        self._envs = SolitaireVectorEnv(num_envs, variant, autoreset_mode="SameStep", **options)
         self.render_mode = check_render_mode(render_mode)
-        super().__init__(self._batch.size, *make_spaces(self._batch.setups))
+        super().__init__(self._envs.num_envs, self._envs.single_observation_space, self._envs.single_action_space)
         self._masks: Any = None
 
+    @property
+    def games(self) -> GameBatch:
+        """A copy of the envs' games."""
+        return self._envs.games
+
     def reset(self) -> VecEnvObs:
-        deals, layouts = zip(*map(deal_and_layout, self._options), strict=True)
-        out = self._batch.reset(self._batch.every_row, self._seeds, deals, layouts)
+        starts = dict(zip(Start._fields, zip(*map(read_start, self._options), strict=True), strict=True))
+        observations, info = self._envs.reset(seed=self._seeds, options=starts)
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos, self._masks = _infos(out, slice(None)), out.masks
-        return out.observations
+        self.reset_infos, self._masks = _infos(info, slice(None)), info["action_mask"]
+        return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        out = self._step_batch(self._actions)
-        infos, dones = _infos(out, slice(None)), out.terminated | out.truncated
-        for info, cut_off in zip(infos, (out.truncated & ~out.terminated).tolist(), strict=True):
-            info["TimeLimit.truncated"] = cut_off
-        rows = self._batch.every_row[dones]
-        if len(rows):
-            for row in rows:
-                infos[row]["terminal_observation"] = out.observations[row].copy()
-            self._batch.restart(rows, out)
-            for row, info in zip(rows, _infos(out, rows), strict=True):
-                self.reset_infos[row] = info
-        self._masks = out.masks
-        return out.observations, out.rewards.astype(np.float32), dones, infos
-
-    def _step_batch(self, actions: Any) -> Outputs:
-        return self._batch.step(actions)
+        observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
+        infos, dones = _infos(info, slice(None)), terminated | truncated
+        rows = dones.nonzero()[0]
+        for row, last in zip(rows, _infos(info["final_info"], rows) if len(rows) else (), strict=True):
+            self.reset_infos[row], infos[row] = infos[row], last | {"terminal_observation": info["final_obs"][row]}
+        for each, cut_off in zip(infos, (truncated & ~terminated).tolist(), strict=True):
+            each["TimeLimit.truncated"] = cut_off
+        self._masks = info["action_mask"]
+        return observations, rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The masks, one row for each game."""
-        masks = self._batch.observe().masks if self._masks is None else self._masks
-        return masks.astype(np.bool_)
+        return self._envs.action_masks() if self._masks is None else np.array(self._masks, np.bool_)
 
     def get_images(self) -> list[Any]:
-        return [render_view(view_of(self._batch.game(row)), "rgb_array") for row in range(self.num_envs)]
+        return [render_view(view_of(game), "rgb_array") for game in self.games]
 
     def close(self) -> None:
-        self._batch.close()
+        self._envs.close()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_batch" in state:  # pickled by 0.1.0
+            envs = SolitaireVectorEnv(state["num_envs"], state["_batch"].rules, autoreset_mode="SameStep")
+            envs.__setstate__({"_batch": state.pop("_batch")})
+            state["_envs"] = envs
+        vars(self).update(state)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """`game` gives a copy of each env's `Game`. Other attributes are shared."""
         if attr_name == "game":
-            return [self._batch.game(row) for row in self._get_indices(indices)]
+            return [self._envs.game(row) for row in self._get_indices(indices)]
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -86,7 +91,7 @@ class SolitaireVecEnv(VecEnv):
         if method_name == "action_masks":
             return self.action_masks()[rows]
         if method_name == "render":
-            return [render_view(view_of(self._batch.game(row)), self.render_mode) for row in rows]
+            return [render_view(view_of(self._envs.game(row)), self.render_mode) for row in rows]
         raise AttributeError(f"The games of a batch have the methods action_masks and render, not {method_name!r}")
 
     def env_is_wrapped(
@@ -95,15 +100,19 @@ class SolitaireVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
 
-def _infos(out: Outputs, rows: Any) -> list[dict[str, Any]]:
-    columns = (out.masks[rows].copy(), out.endings[rows].tolist(), out.illegal[rows].tolist(), out.deals[rows].tolist())
+def restore_games(env: SolitaireVecEnv, games: GameBatch, episodes: Mapping[str, Any]) -> Floats:
+    """Put games and the fields of their episodes in place, and return their observations."""
+    envs = env._envs
+    observations, _ = envs.reset(options={"games": games})
+    for field, values in episodes.items():
+        state_of(live_games_of(envs)).episodes[field] = values
+    env._masks = None
+    return observations
+
+
+def _infos(info: dict[str, Any], rows: Any) -> list[dict[str, Any]]:
+    columns = (info[key][rows].tolist() for key in ("is_success", "illegal_action", "ending", "deal"))
     return [
-        {
-            "action_mask": mask,
-            "is_success": ending == WON,
-            "illegal_action": illegal,
-            "ending": ENDING_NAMES[ending],
-            "deal": deal,
-        }
-        for mask, ending, illegal, deal in zip(*columns, strict=True)
+        {"action_mask": mask, "is_success": won, "illegal_action": illegal, "ending": ending, "deal": deal}
+        for mask, won, illegal, ending, deal in zip(info["action_mask"][rows].copy(), *columns, strict=True)
     ]

@@ -1,0 +1,95 @@
+"""What the project's own agents share: they decide in compiled code, on the positions themselves."""
+
+import functools
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from solitaire_agents.agent import Agent, batch_to_ask
+from solitaire_agents.lines import actions_towards
+from solitaire_env import Game, GameBatch
+from solitaire_env.engine import GIVE_UP, Floats, Integers, PackedMove, Records, game_move
+from solitaire_env.game import lock_of, options_of, state_of
+
+NOT_CONSIDERED = np.float32(-1e9)  # the score of a move in the batch's mask that the agent would never make
+_LEAST_LEAD = np.float32(1e-6)
+
+
+class BuiltInAgent(Agent, ABC):
+    """One that is made for `stock="direct"` plays a plain batch too, by making the draws one by one."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return super().options | {"stock": "draw"}
+
+    def act(self, games: GameBatch) -> Integers:
+        self._check_fit(games)
+        actions, rows, positions = np.full(len(games), GIVE_UP), *live_positions(games)
+        find_lines = functools.partial(self._find_lines, threads=options_of(games).num_threads)
+        moves, chosen = self._memory.next_moves(positions, find_lines), np.empty(len(rows), np.int64)
+        actions_towards(state_of(games).setups, positions, moves, chosen)
+        actions[rows] = chosen
+        return actions
+
+    def scores(self, games: GameBatch) -> Floats:
+        actions, (rows, positions) = self.act(games), live_positions(games)
+        scores = np.where(games.masks(), NOT_CONSIDERED, np.float32(-np.inf))
+        live_scores = scores[rows]
+        self._score(state_of(games).setups, positions, live_scores)
+        scores[rows] = live_scores
+        _put_first(scores, actions)
+        return scores
+
+    def _can_play_under(self, stock: str) -> bool:
+        return stock in ("draw", self._made_for["stock"])
+
+    @abstractmethod
+    def _find_lines(self, positions: Records, threads: int = 1) -> Integers: ...
+
+    @abstractmethod
+    def _score(self, setups: Records, positions: Records, scores: Floats) -> None:
+        """Overwrite the scores of the moves that it considers, by their ids under `setups`."""
+
+    @abstractmethod
+    def fingerprint(self) -> bytes:
+        """All that its games depend on, besides the code, the rules and the options."""
+
+    @abstractmethod
+    def warm_up(self) -> None:
+        """Load the compiled code, so that no game is timed with it."""
+
+    @property
+    def picks_from_stock(self) -> bool:
+        """Whether it looks through the stock first, and then weighs every card that draws can reach."""
+        return bool(self._made_for["stock"] == "direct")
+
+
+def live_positions(games: GameBatch) -> tuple[Integers, Records]:
+    """The rows that have not ended, and a copy of their positions."""
+    with lock_of(games):
+        rows = (~games.ended).nonzero()[0]
+        return rows, state_of(games).positions.take(rows)
+
+
+def _put_first(scores: Floats, actions: Integers) -> None:
+    """Where a tie or a line already begun has decided, lift the action just above the rest."""
+    rows = (actions != GIVE_UP).nonzero()[0]
+    chosen = rows, actions[rows]
+    own = scores[chosen]
+    scores[chosen] = -np.inf
+    rivals = np.maximum(scores[rows].max(axis=1), NOT_CONSIDERED)
+    just_above = np.where(rivals > NOT_CONSIDERED, rivals + np.maximum(np.spacing(np.abs(rivals)), _LEAST_LEAD), 0)
+    scores[chosen] = np.where(own > rivals, own, just_above)
+
+
+def picks_from_stock(agent: Agent) -> bool:
+    return agent.picks_from_stock if isinstance(agent, BuiltInAgent) else agent.options["stock"] == "direct"
+
+
+def considered_moves(agent: Agent, game: Game) -> dict[PackedMove, float]:
+    """The moves that an agent weighs, with their scores. One that picks from the stock must have seen it."""
+    games = batch_to_ask(game, agent.options | {"stock": "direct" if picks_from_stock(agent) else "draw"})
+    scores, (setups, positions, *_) = agent.scores(games)[0], state_of(games)
+    actions = (scores > NOT_CONSIDERED).nonzero()[0].tolist()
+    return {game_move(setups, positions, action): float(scores[action]) for action in actions}

@@ -1,0 +1,102 @@
+"""The steps that a fair player can look ahead through: all of them up to the next unseen card."""
+
+import numpy as np
+
+from solitaire_agents.solver.nodes import is_as_good_as_won, key_talon
+from solitaire_agents.solver.steps import Step, list_steps, move_in, safe_step, settled_cards, take_step
+from solitaire_agents.solver.table import new_key
+from solitaire_env.engine import (
+    DRAW,
+    NO_CARD,
+    NO_MOVE,
+    WASTE,
+    MoveList,
+    Position,
+    RulesRecord,
+    Setup,
+    append,
+    append_if,
+    draws_of,
+    lead_of,
+    list_moves,
+    mix_in,
+    source_of,
+)
+from solitaire_env.engine.lowlevel import all_tops, kernel, short_range
+
+
+@kernel
+def blank_unseen(position: Position, rules: RulesRecord) -> None:
+    """Make every unseen card NO_CARD, so that nothing after this can depend on one."""
+    for slot in range(position.talon_seen, position.talon_size):
+        position.talon[slot] = NO_CARD
+    for column in short_range(rules.columns):
+        for depth in short_range(position.face_down[column]):
+            position.hidden[column, depth] = NO_CARD
+
+
+@kernel
+def is_about_to_turn(position: Position) -> bool:
+    """Whether the last step, in a blanked position, has shown a card."""
+    return bool((all_tops(position.face_up) >> NO_CARD != 0) | (position.waste_size > position.talon_seen))
+
+
+@kernel
+def is_at_horizon(position: Position) -> bool:
+    return is_about_to_turn(position) or is_as_good_as_won(position)
+
+
+@kernel
+def take_blind_step(position: Position, rules: RulesRecord, step: Step) -> None:
+    """Take a step in a blanked position. Cards that it draws for the first time stay unseen."""
+    seen = position.talon_seen - (source_of(step) == WASTE)
+    take_step(position, rules, step)
+    position.talon_seen = seen
+
+
+@kernel
+def forced_step(position: Position, rules: RulesRecord) -> Step:
+    """A settled card's step to its foundation, which needs no thought. NO_MOVE if there is none."""
+    return NO_MOVE if is_at_horizon(position) else safe_step(position, rules)
+
+
+@kernel
+def settle(position: Position, rules: RulesRecord) -> None:
+    while True:
+        step = forced_step(position, rules)
+        if step == NO_MOVE:
+            return
+        take_blind_step(position, rules, step)
+
+
+@kernel
+def list_blind_steps(position: Position, setup: Setup, steps: MoveList) -> None:
+    """The solver's steps, or the useful moves. While the stock is unseen, a plain draw replaces those that draw."""
+    rules = setup.rules
+    if setup.useful:
+        list_moves(position, rules, True, True, steps)
+    else:
+        list_steps(position, rules, ~(settled_cards(position, rules) & position.up), steps)
+    if position.talon_seen < position.talon_size:
+        count, steps.count = steps.count, 0
+        for index in short_range(count):
+            append_if(steps, steps.items[index], draws_of(move_in(steps.items[index])) == 0)
+        append(steps, DRAW)
+
+
+@kernel
+def pattern_key(position: Position, setup: Setup) -> np.uint64:
+    """Equal for positions that offer the same steps, among those that descend from one root. Never 0."""
+    talon = new_key()
+    key_talon(position, setup.rules, talon)
+    key = mix_in(mix_in(talon.first, position.up), position.up_twice | position.down)
+    for column in short_range(setup.rules.columns):
+        run = position.face_up[column]
+        key += mix_in(np.uint64(position.face_down[column]) << np.uint64(56), run if setup.useful else lead_of(run))
+    return key | np.uint64(1)
+
+
+@kernel
+def progress_of(position: Position, rules: RulesRecord) -> int:
+    """A count that no move lowers, and that a talon play or a card turned raises."""
+    return int(rules.cards - position.talon_size - position.face_down_total)

@@ -1,0 +1,119 @@
+"""Entry points of the planner, and of the search that looks past the next unseen card."""
+
+from typing import NamedTuple
+
+from solitaire_agents.players.value_network import chance_of
+from solitaire_agents.search.horizon import blank_unseen, take_blind_step
+from solitaire_agents.search.tree import LOSS, NO_NODE, Tree, is_certain, plan, position_of, spell_line
+from solitaire_agents.solver.steps import lowest_card_home
+from solitaire_env.engine import (
+    NO_CARD,
+    Integers,
+    MoveList,
+    PackedMove,
+    Position,
+    Records,
+    RulesRecord,
+    append,
+    count_unseen,
+    new_move_list,
+    new_pack,
+    new_position,
+    only,
+    play,
+    sort_unseen,
+)
+from solitaire_env.engine.lowlevel import all_tops, columns_holding, copy_record, entry, kernel, trailing_zeros
+
+
+class Planner(NamedTuple):
+    """All that a search needs. Each array but the tree's holds one record."""
+
+    networks: Records
+    setups: Records
+    plannings: Records
+    tree: Tree
+
+
+@kernel
+def _plan(planner: Planner, position: Position) -> int:
+    return plan(planner.networks[0], position, planner.setups[0], planner.plannings[0], planner.tree)
+
+
+@entry
+def plan_position(planner: Planner, positions: Records) -> int:
+    """Search from one position, and return the node to play for. The tree keeps the rest."""
+    return _plan(planner, positions[0])
+
+
+@entry
+def line_to(planner: Planner, positions: Records, goal: int, out: Integers, reached: Records) -> int:
+    """Fill `out` with the moves to a node of the last search, and `reached` with its position. Count the moves."""
+    rules, line = planner.setups[0].rules, new_move_list()
+    spell_line(positions[0], rules, planner.tree, goal, line)
+    position_of(planner.tree, goal, rules, reached[0])
+    if line.count == 0:  # only runs are left
+        _send_runs_home(positions[0], rules, line)
+    for index in range(line.count):
+        out[index] = line.items[index]
+    return int(line.count)
+
+
+@kernel
+def _send_runs_home(start: Position, rules: RulesRecord, line: MoveList) -> None:
+    position = new_position()
+    copy_record(start, position)
+    while all_tops(position.face_up):
+        move = lowest_card_home(position)
+        append(line, move)
+        play(position, rules, move)
+
+
+@entry
+def make_blind_move(setups: Records, positions: Records, move: PackedMove) -> None:
+    """Blank the unseen cards, and make the move."""
+    blank_unseen(positions[0], setups[0].rules)
+    take_blind_step(positions[0], setups[0].rules, move)
+
+
+@entry
+def list_unseen(setups: Records, positions: Records, out: Integers) -> int:
+    """Fill `out` with the unseen cards in ascending order, and count them."""
+    pack = new_pack()
+    count_unseen(positions[0], setups[0].rules, pack)
+    count = sort_unseen(pack)
+    for index in range(count):
+        out[index] = pack.cards[index]
+    return count
+
+
+@kernel
+def _turn_up(position: Position, cards: Integers, taken: int) -> int:
+    """Let the next of `cards` be those that a blanked position is about to show. Return how many are then taken."""
+    about_to_turn = columns_holding(position.face_up, only(NO_CARD))
+    if about_to_turn:
+        position.face_up[trailing_zeros(about_to_turn)] = only(cards[taken])
+        taken += 1
+    while position.talon_seen < position.waste_size:
+        position.talon[position.talon_seen] = cards[taken]
+        position.talon_seen += 1
+        taken += 1
+    return taken
+
+
+@entry
+def look_ahead(planner: Planner, positions: Records, reshuffles: Integers, depth: int) -> float:
+    """The mean chance after `depth` more decisions from a blanked position. A row of `reshuffles` is the cards to come."""
+    position, tree, total = new_position(), planner.tree, 0.0
+    for cards in reshuffles:
+        copy_record(positions[0], position)
+        taken, logit = 0, 0.0
+        for _ in range(depth):
+            taken = _turn_up(position, cards, taken)
+            goal = _plan(planner, position)
+            logit = LOSS if goal == NO_NODE else tree.nodes[goal].value
+            if is_certain(logit):
+                break
+            position_of(tree, goal, planner.setups[0].rules, position)
+        total += chance_of(logit)
+    return total / len(reshuffles)

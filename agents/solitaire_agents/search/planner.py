@@ -1,0 +1,174 @@
+"""The planner: a value network, and a search up to the next unseen card."""
+
+import contextlib
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents.lines import actions_towards, padded
+from solitaire_agents.players.built_in import BuiltInAgent
+from solitaire_agents.players.shipped import best_stock_option
+from solitaire_agents.players.value_network import value_network_from
+from solitaire_agents.players.weights import Arrays
+from solitaire_agents.search.lookahead import Planner, line_to, make_blind_move, plan_position
+from solitaire_agents.search.tree import LOSS, MOST_LOGIT, NO_NODE, PLANNING, new_tree
+from solitaire_env import Game, GameBatch, Rules
+from solitaire_env.engine import (
+    DRAW,
+    ENDING_NAMES,
+    MAX_MOVES,
+    NO_MOVES,
+    POSITION,
+    Floats,
+    Integers,
+    PackedMove,
+    Records,
+    look_through_game_stock,
+)
+from solitaire_env.game import game_holding, make_setup, options_of, packed_moves, positions_of, state_of, whole_number
+
+MAX_PLANNER_BUDGET = 200_000  # a search is one compiled call, which does not hear Ctrl-C
+_MOST_NODES = 400_000
+_STOCK_SAMPLES = 8
+
+
+class TrainedValues(NamedTuple):
+    """A value network, with what was settled when it was trained."""
+
+    networks: Records
+    budget: int  # the planner's default
+    slope: float = 1.0  # Platt scaling: the chance of winning is the sigmoid of `slope * logit + offset`
+    offset: float = 0.0
+    is_for_these_rules: bool = True
+
+    @classmethod
+    def read(cls, description: Mapping[str, Any], arrays: Arrays) -> "TrainedValues":
+        slope, offset = description.get("calibration", (1, 0))
+        return cls(value_network_from(arrays), _checked_budget(description["budget"]), float(slope), float(offset))
+
+    def chance(self, logit: float) -> float:
+        return float(logit > 0) if abs(logit) > MOST_LOGIT else 1 / (1 + math.exp(-self.slope * logit - self.offset))
+
+
+def _checked_budget(budget: Any) -> int:
+    return whole_number("budget", budget, 1, MAX_PLANNER_BUDGET)
+
+
+TUNE = {"margin": 1.0, "leaf_bonus": 0.0, "step_cost": 0.03, "return_cost": 0.1, "leaf_cost": 0.5, "patience": 4}
+
+
+def planning_for(budget: int) -> Records:
+    patience = min(TUNE["patience"] * budget + 20, _MOST_NODES)
+    return np.array([(budget, patience, *list(TUNE.values())[:5], 0.0)], PLANNING)
+
+
+class PlannerAgent(BuiltInAgent):
+    """`budget` is the number of positions that it values for one decision."""
+
+    def __init__(self, name: str, rules: Rules, trained: TrainedValues, budget: int | None, moves: str) -> None:
+        super().__init__(name, rules, moves, best_stock_option(rules))
+        self._trained, self._setups = trained, make_setup(rules, moves)
+        self._budget = trained.budget if budget is None else _checked_budget(budget)
+        self._spare_planners: dict[int, list[Planner]] = {}
+
+    def values(self, games: GameBatch) -> NDArray[np.float64]:
+        """Each game's chance of being won, on what has been seen. A game that has ended has 1 or 0."""
+        self._check_variant(games)
+        if not self._trained.is_for_these_rules:
+            warnings.warn(
+                "These chances are those of another variant's network, so they are not calibrated. "
+                f"Train one: solitaire train {self.rules.name} --learner value --out DIR",
+                stacklevel=2,
+            )
+        values = games.won.astype(np.float64)
+        rows = (~games.ended | (games.endings == ENDING_NAMES[NO_MOVES])).nonzero()[0]  # a wider mask may have a move
+        values[rows] = _for_each(state_of(games).positions.take(rows), self._value, options_of(games).num_threads)
+        return values
+
+    def fingerprint(self) -> bytes:
+        return self._trained.networks.tobytes() + repr(self._budget).encode()
+
+    def warm_up(self) -> None:
+        with self._planner(1) as planner:
+            positions = positions_of(Game(self.rules))
+            self._line(planner, positions, max(plan_position(planner, positions), 0))
+        self._memory.next_moves(positions_of(Game(self.rules)), lambda _: padded([[DRAW]]))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_spare_planners": {}}
+
+    @contextlib.contextmanager
+    def _planner(self, budget: int) -> Iterator[Planner]:
+        """The memory for a search, which no other thread is using."""
+        spare = self._spare_planners.setdefault(budget, [])
+        try:
+            planner = spare.pop()
+        except IndexError:
+            plannings = planning_for(budget)
+            planner = Planner(self._trained.networks, self._setups, plannings, new_tree(int(plannings["patience"][0])))
+        yield planner
+        spare.append(planner)
+
+    def _is_looking(self, positions: Records) -> bool:
+        return self.picks_from_stock and bool(positions["talon_seen"][0] < positions["talon_size"][0])
+
+    def _find_lines(self, positions: Records, threads: int = 1) -> Integers:
+        return padded(_for_each(positions, lambda one: [DRAW] if self._is_looking(one) else self._decide(one), threads))
+
+    def _decide(self, positions: Records) -> list[PackedMove]:
+        with self._planner(self._budget) as planner:
+            goal = plan_position(planner, positions)
+            return [] if goal == NO_NODE else self._line(planner, positions, goal)[0]
+
+    @staticmethod
+    def _line(planner: Planner, positions: Records, goal: int) -> tuple[list[PackedMove], Records]:
+        """The moves to a node of the last search, and its blanked position."""
+        moves, reached = np.empty(MAX_MOVES, np.int64), np.empty(1, POSITION)
+        return moves[: line_to(planner, positions, goal, moves, reached)].tolist(), reached
+
+    def _value(self, positions: Records) -> float:
+        if self._is_looking(positions):
+            samples = GameBatch.of([game_holding(self.rules, positions, None)] * _STOCK_SAMPLES).resample()
+            stocks = state_of(samples).positions
+            for sample in stocks[:, np.newaxis]:
+                look_through_game_stock(self._setups, sample)
+            return float(np.mean(_for_each(stocks, self._planned_chance, 1)))
+        return self._planned_chance(positions)
+
+    def _planned_chance(self, positions: Records) -> float:
+        with self._planner(self._budget) as planner:
+            goal = plan_position(planner, positions)
+            return self._trained.chance(LOSS if goal == NO_NODE else float(planner.tree.nodes["value"][goal]))
+
+    def _score(self, setups: Records, positions: Records, scores: Floats) -> None:
+        """A move's score is the chance of winning after it."""
+        for one, row in zip(positions[:, np.newaxis], scores, strict=True):
+            if not self._is_looking(one):
+                moves = packed_moves(
+                    game_holding(self.rules, one, None), self._made_for["moves"], self._made_for["stock"]
+                )
+                actions = np.empty(len(moves), np.int64)
+                actions_towards(setups, one.repeat(len(moves)), np.array(moves, np.int64), actions)
+                np.maximum.at(row, actions, [self._value_after(one, move) for move in moves])
+
+    def _value_after(self, positions: Records, move: PackedMove) -> float:
+        after = positions.copy()
+        make_blind_move(self._setups, after, move)
+        return self._planned_chance(after)
+
+
+def _for_each(positions: Records, work: Callable[[Records], Any], threads: int) -> list[Any]:
+    """Call `work` with an array of one position, for each."""
+    each = positions[:, np.newaxis]
+    if threads == 1:
+        return list(map(work, each))
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, each))
+    finally:
+        pool.shutdown(cancel_futures=True)
