@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from solitaire_env.errors import InputError
 from solitaire_env.formats.parsed_deal import (
     DEAL_FORMAT,
-    FOUNDATIONS,
     Entry,
     LineError,
     ParsedDeal,
@@ -19,6 +18,7 @@ from solitaire_env.formats.parsed_deal import (
     read_entry,
 )
 from solitaire_env.game.checks import brief, one_of
+from solitaire_env.game.layouts import FOUNDATIONS
 from solitaire_env.game.rules import RANK_NAMES
 
 SOLVITAIRE_COLUMNS = "tableau piles"
@@ -132,21 +132,12 @@ def _read_layout(root: Node) -> ParsedDeal:
     talon = {name: members[name] for name in ("stock", "waste") if name in members}
     parsed.piles = {name: _pile(node, name) for name, node in (talon | tops).items()}
     if "face_down" in members:
-        _mark_face_down(parsed.columns, members["face_down"])
+        counts = members["face_down"]
+        parsed.settings["face_down"] = Setting(list(map(plain, _items(counts, "face_down"))), counts.line)
     elif not members.keys().isdisjoint({"waste", "foundations", "redeals"}):  # as `Game.from_layout` reads it
         for pile in parsed.columns:
             pile.face_down = max(len(pile.entries) - 1, 0)
     return parsed
-
-
-def _mark_face_down(columns: list[Pile], node: Node) -> None:
-    counts = _items(node, "face_down")
-    if len(counts) != len(columns):
-        raise LineError(node.line, f"face_down has {len(counts)} counts for {len(columns)} columns. Give one for each.")
-    for pile, count in zip(columns, counts, strict=True):
-        if type(count.value) is not int or count.value < 0:
-            raise LineError(count.line, f"face_down for {pile.name} must be a count, not {brief(plain(count))}.")
-        pile.face_down = count.value
 
 
 def _read_solvitaire(root: Node) -> ParsedDeal:

@@ -6,8 +6,6 @@ import unicodedata
 
 from solitaire_env.errors import InputError
 from solitaire_env.formats.parsed_deal import (
-    FOUNDATIONS,
-    UNKNOWN,
     LineError,
     ParsedDeal,
     Pile,
@@ -17,6 +15,7 @@ from solitaire_env.formats.parsed_deal import (
     read_entry,
 )
 from solitaire_env.game.checks import brief
+from solitaire_env.game.layouts import FOUNDATIONS, UNKNOWN
 
 BAR = "|"
 

@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,35 +15,78 @@ from solitaire_env.game.notation import CARD_NAMES, SUIT_NAMES, names_in, parse_
 from solitaire_env.game.rules import Rules, get_rules
 
 Layout: TypeAlias = Mapping[str, Any]
+_Piles: TypeAlias = dict[str, list[int]]  # by place: t1, t2, ..., stock, waste, and the tops of up and down
+
+UNKNOWN = "??"
+FOUNDATIONS = ("up", "down")
 
 _KEYS = ("tableau", "stock", "face_down", "waste", "foundations", "redeals", "idle_redeals", "variant")
 _FILE_STAMP = ("format", "version")  # so that a JSON deal file is a layout as it stands
 _MOST_REDEALS = 10**9
+_UNSEEN = -1
 
 
-def read_layout(rules: Rules, layout: Layout) -> Records:
-    """An array of one POSITION record, or a ValueError that says what is wrong with the layout."""
+class Source(NamedTuple):
+    """What a layout was read from, so that an error can point into it.
+
+    Attributes:
+        lines: a file's line for each place or key (with an index of None), and for each card in a place.
+        face_down_remedy: how this kind of source marks cards as face down.
+        allows_unknown: whether `UNKNOWN` may stand for one of the cards that the layout does not name.
+    """
+
+    lines: Mapping[tuple[str, int | None], int] = {}
+    face_down_remedy: str = "give face_down, a count for each column"
+    allows_unknown: bool = False
+
+    def line(self, place: str, index: int | None = None) -> int:
+        """0 where there is none."""
+        return self.lines.get((place, index), 0)
+
+    def error(self, message: str, place: str, index: int | None = None) -> InputError:
+        line = self.line(place, index)
+        return InputError(f"line {line}: {message}" if line else message)
+
+    def describe(self, place: str, index: int) -> str:
+        line = self.line(place, index)
+        return f"{place} (line {line})" if line else place
+
+
+_PLAIN_DATA = Source()
+
+
+def read_layout(rules: Rules, layout: Layout, source: Source = _PLAIN_DATA) -> Records:
+    """An array of one POSITION record, or an InputError that says what is wrong with the layout, and where."""
     _check_keys(rules, layout)
-    columns = [_cards(f"t{index + 1}", cards) for index, cards in enumerate(_columns(rules, layout))]
-    waste, stock = _cards("waste", layout.get("waste", [])), _cards("stock", layout["stock"])
-    up, down = _foundation_piles(rules, layout.get("foundations") or {})
-    _check_every_card(rules, [*columns, waste, stock, *up, *down])
+    piles = _read_piles(rules, layout, source)
+    _check_foundations(rules, piles, source)
+    missing = _missing_cards(rules, piles, source)
+    if layout.keys().isdisjoint({"face_down", "waste", "foundations", "redeals"}):
+        _check_dealt_sizes(rules, piles, missing, source)
+    _check_none_is_lost(piles, missing, source)
+    face_down = _face_down_counts(rules, layout, piles, source)
+    stand_ins = iter(missing)
+    piles = {place: [next(stand_ins) if card == _UNSEEN else card for card in cards] for place, cards in piles.items()}
+    return _position(piles, face_down, *_redeals(rules, layout, source))
 
+
+def _position(piles: _Piles, face_down: list[int], redeals: int, idle_redeals: int) -> Records:
     positions = np.zeros(1, POSITION)
     position = positions[0]
-    for index, face_down in enumerate(_face_down_counts(layout, columns)):
-        _place_column(position, index, columns[index], face_down)
-    for card in itertools.chain(*up):
-        position["up_twice" if position["up"] >> card & 1 else "up"] |= 1 << card
-    position["down"] = _card_set(list(itertools.chain(*down)))
-
-    most_redeals = _MOST_REDEALS if rules.passes is None else rules.passes - 1
-    redeals = position["redeals"] = whole_number("redeals", layout.get("redeals", 0), 0, most_redeals)
-    position["idle_redeals"] = whole_number("idle_redeals", layout.get("idle_redeals", 0), 0, redeals)
-    talon = waste + stock
+    for index, count in enumerate(face_down):
+        cards = piles[f"t{index + 1}"]
+        position["hidden"][index, :count] = cards[:count]
+        position["face_up"][index] = sum(1 << card for card in cards[count:])
+    position["face_down"][: len(face_down)], position["face_down_total"] = face_down, sum(face_down)
+    for top in piles["up"]:
+        for card in _cards_at("up", top):
+            position["up_twice" if position["up"] >> card & 1 else "up"] |= 1 << card
+    position["down"] = sum(1 << card for top in piles["down"] for card in _cards_at("down", top))
+    position["redeals"], position["idle_redeals"] = redeals, idle_redeals
+    talon = piles["waste"] + piles["stock"]
     position["talon"][: len(talon)] = talon
-    position["talon_size"], position["waste_size"] = len(talon), len(waste)
-    position["talon_seen"] = len(talon) if redeals else len(waste)
+    position["talon_size"], position["waste_size"] = len(talon), len(piles["waste"])
+    position["talon_seen"] = len(talon) if redeals else len(piles["waste"])
     return positions
 
 
@@ -99,83 +142,153 @@ def _list(what: str, value: Any) -> Sequence[Any]:
     return value
 
 
-def _columns(rules: Rules, layout: Layout) -> Sequence[Any]:
+def _column_names(count: int) -> list[str]:
+    return [f"t{number}" for number in range(1, count + 1)]
+
+
+def _read_piles(rules: Rules, layout: Layout, source: Source) -> _Piles:
     columns = _list("tableau", layout["tableau"])
     if len(columns) != rules.columns:
-        raise InputError(f"{rules.name} has {rules.columns} columns, but the layout has {len(columns)}")
-    return columns
-
-
-def _cards(place: str, names: Any) -> list[int]:
-    names = _list(place, names)
-    try:
-        return [parse_card(name) for name in names]
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-
-
-def _card_set(cards: list[int]) -> int:
-    return sum(1 << card for card in cards)
-
-
-def _foundation_piles(rules: Rules, foundations: Any) -> tuple[list[list[int]], list[list[int]]]:
+        raise source.error(
+            f"{rules.name} has {rules.columns} columns, not {len(columns)}. "
+            "Check the variant, and give empty columns too.",
+            f"t{min(len(columns), rules.columns + 1)}" if columns else "tableau",
+        )
+    foundations = layout.get("foundations") or {}
     if not isinstance(foundations, Mapping):
         raise InputError(
             "foundations gives the top card of each pile, such as {'up': ['3C', 'AH'], 'down': ['QS']}, "
             f"not {brief(foundations)}"
         )
     for direction in foundations:
-        one_of("kind of foundation", direction, ("up", "down"))
-    up, down = (_cards(direction, foundations.get(direction, [])) for direction in ("up", "down"))
-    for direction, tops, most in (("up", up, rules.decks), ("down", down, int(rules.two_way))):
-        for suit, count in Counter(top % SUITS for top in tops).items():
-            if count > most:
-                named = " ".join(CARD_NAMES[top] for top in tops if top % SUITS == suit)
-                raise InputError(
-                    f"{direction}: {rules.name} has {most} such foundation(s) for each suit, "
-                    f"but the layout gives {named}. Name only the top card of each pile."
-                )
-    return [list(range(top % SUITS, top + 1, SUITS)) for top in up], [list(range(top, DECK, SUITS)) for top in down]
+        one_of("kind of foundation", direction, FOUNDATIONS)
+    names = dict(zip(_column_names(rules.columns), columns, strict=True))
+    names |= {place: layout.get(place, []) for place in ("stock", "waste")}
+    names |= {direction: foundations.get(direction, []) for direction in FOUNDATIONS}
+    return {
+        place: [_card(name, place, index, source) for index, name in enumerate(_list(place, listed))]
+        for place, listed in names.items()
+    }
 
 
-def _check_every_card(rules: Rules, piles: list[list[int]]) -> None:
-    held, needed = Counter(itertools.chain(*piles)), Counter(list(range(DECK)) * rules.decks)
-    faults = [
-        f"{verb} {' '.join(CARD_NAMES[card] for card in sorted(cards.elements()))}"
-        for verb, cards in (("lacks", needed - held), ("repeats", held - needed))
-        if cards
+def _card(name: Any, place: str, index: int, source: Source) -> int:
+    try:
+        return _UNSEEN if source.allows_unknown and name == UNKNOWN else parse_card(name)
+    except InputError as error:
+        raise source.error(f"in {place}, {error}.", place, index) from None
+
+
+def _cards_at(place: str, card: int) -> Sequence[int]:
+    """The card, and on a foundation those under it."""
+    if place == "up":
+        return range(card % SUITS, card + 1, SUITS)
+    return range(card, DECK, SUITS) if place == "down" else [card]
+
+
+def _check_foundations(rules: Rules, piles: _Piles, source: Source) -> None:
+    for direction, most in (("up", rules.decks), ("down", int(rules.two_way))):
+        for index, top in enumerate(piles[direction]):
+            if top == _UNSEEN:
+                fault = f"{UNKNOWN} cannot be in {direction}: its cards have been seen."
+            elif most == 0:
+                fault = f"{CARD_NAMES[top]} cannot be in {direction}: {rules.name} has no King-down foundations."
+            elif sum(earlier % SUITS == top % SUITS for earlier in piles[direction][:index]) == most:
+                fault = f"{CARD_NAMES[top]} is one too many of its suit in {direction}. Name only each pile's top."
+            else:
+                continue
+            raise source.error(fault, direction, index)
+
+
+def _unseen_spots(piles: _Piles) -> list[tuple[str, int]]:
+    return [(place, index) for place, cards in piles.items() for index, card in enumerate(cards) if card == _UNSEEN]
+
+
+def _missing_cards(rules: Rules, piles: _Piles, source: Source) -> list[int]:
+    """The cards that the layout does not name. One that it names too often is refused."""
+    named = [
+        (card, (place, index))
+        for place, cards in piles.items()
+        for index, top in enumerate(cards)
+        if top != _UNSEEN
+        for card in _cards_at(place, top)
     ]
-    if faults:
-        times = "once" if rules.decks == 1 else "twice"
-        raise InputError(f"The layout {' and '.join(faults)}. In {rules.name} each card appears {times}.")
+    missing = sorted((Counter(list(range(DECK)) * rules.decks) - Counter(card for card, _ in named)).elements())
+    spots: dict[int, list[tuple[str, int]]] = {}
+    for card, spot in sorted(named, key=lambda each: source.line(*each[1])):
+        earlier = spots.setdefault(card, [])
+        if len(earlier) == rules.decks:
+            where = " and ".join(itertools.starmap(source.describe, earlier))
+            fault = f"{CARD_NAMES[card]} in {spot[0]} is one too many: it is already in {where}."
+            raise source.error(f"{fault} {_lost(piles, missing)}".strip(), *spot)
+        earlier.append(spot)
+    return missing
 
 
-def _face_down_counts(layout: Layout, columns: list[list[int]]) -> list[int]:
-    most = [max(len(cards) - 1, 0) for cards in columns]
-    if "face_down" not in layout and layout.keys().isdisjoint({"waste", "foundations", "redeals"}):
-        for index, cards in enumerate(columns):
-            if len(cards) != index + 1:
-                raise InputError(
-                    f"t{index + 1} has {len(cards)} cards, and a new deal has {index + 1} there. "
-                    "For a position in mid-game, give face_down."
-                )
-    counts = _list("face_down", layout.get("face_down", most))
-    if len(counts) != len(columns):
-        raise InputError(f"face_down needs one count for each of the {len(columns)} columns, not {len(counts)}")
-    return [
-        whole_number(f"t{index + 1}: the face-down count", count, 0, min(most[index], MAX_FACE_DOWN))
-        for index, count in enumerate(counts)
-    ]
+def _lost(piles: _Piles, missing: list[int]) -> str:
+    """A sentence that names the missing cards, unless they may be the unseen ones."""
+    if not missing or _unseen_spots(piles):
+        return ""
+    names = " ".join(CARD_NAMES[card] for card in missing[:12]) + (" ..." if missing[12:] else "")
+    return f"{names} {'are' if missing[1:] else 'is'} missing."
 
 
-def _place_column(position: np.void, index: int, cards: list[int], face_down: int) -> None:
-    run = cards[face_down:]
-    for parent, child in itertools.pairwise(run):
+def _check_dealt_sizes(rules: Rules, piles: _Piles, missing: list[int], source: Source) -> None:
+    for size, place in [*enumerate(_column_names(rules.columns), 1), (rules.stock_size, "stock")]:
+        if (count := len(piles[place])) != size:
+            remedy = _lost(piles, missing) or f"For a position in mid-game, {source.face_down_remedy}."
+            cards = "1 card" if count == 1 else f"{count} cards"
+            raise source.error(f"{place} has {cards}, and a new deal has {size} there. {remedy}", place)
+
+
+def _check_none_is_lost(piles: _Piles, missing: list[int], source: Source) -> None:
+    unseen = _unseen_spots(piles)
+    if missing and not unseen:
+        otherwise = f", or {UNKNOWN} if it is unseen" if source.allows_unknown else ""
+        raise source.error(f"{_lost(piles, missing)} Add each where it lies{otherwise}.", "stock")
+    if len(unseen) != len(missing):
+        raise source.error(
+            f"the file has {UNKNOWN} {len(unseen)} times, but leaves {len(missing)} cards unnamed. "
+            "Count the stock and the face-down cards again, and check the waste and the foundations.",
+            *unseen[-1],
+        )
+
+
+def _face_down_counts(rules: Rules, layout: Layout, piles: _Piles, source: Source) -> list[int]:
+    places = _column_names(rules.columns)
+    given = _list("face_down", layout.get("face_down", [max(len(piles[place]) - 1, 0) for place in places]))
+    if len(given) != len(places):
+        fault = f"face_down needs one count for each of the {len(places)} columns, not {len(given)}."
+        raise source.error(fault, "face_down")
+    counts = []
+    for place, count in zip(places, given, strict=True):
+        counts.append(_count(f"the face-down count of {place}", count, MAX_FACE_DOWN, place, source))
+        _check_column(place, piles[place], counts[-1], source)
+    return counts
+
+
+def _check_column(place: str, cards: list[int], face_down: int, source: Source) -> None:
+    if face_down and face_down >= len(cards):
+        raise source.error(f"{place} has no face-up card. A column's last card is face up: name it.", place)
+    if _UNSEEN in cards[face_down:]:
+        fault = f"{UNKNOWN} lies face up in {place}. Name it, or {source.face_down_remedy}."
+        raise source.error(fault, place, cards.index(_UNSEEN, face_down))
+    for index, (parent, child) in enumerate(itertools.pairwise(cards[face_down:]), face_down + 1):
         if parent // SUITS != child // SUITS + 1 or RED >> parent & 1 == RED >> child & 1:
-            raise InputError(
-                f"t{index + 1}: {CARD_NAMES[child]} cannot lie face up on {CARD_NAMES[parent]}. "
-                "Face-up cards go down by one in alternating colours; check which cards are face down."
+            fault = (
+                f"{CARD_NAMES[child]} cannot lie face up on {CARD_NAMES[parent]} in {place}: face-up cards go down "
+                f"by one in alternating colours. Check both, or {source.face_down_remedy}."
             )
-    position["hidden"][index, :face_down] = cards[:face_down]
-    position["face_up"][index], position["face_down"][index] = _card_set(run), face_down
-    position["face_down_total"] += face_down
+            raise source.error(fault, place, index)
+
+
+def _redeals(rules: Rules, layout: Layout, source: Source) -> tuple[int, int]:
+    most = _MOST_REDEALS if rules.passes is None else rules.passes - 1
+    redeals = _count("redeals", layout.get("redeals", 0), most, "redeals", source)
+    return redeals, _count("idle_redeals", layout.get("idle_redeals", 0), redeals, "idle_redeals", source)
+
+
+def _count(what: str, value: Any, most: int, place: str, source: Source) -> int:
+    try:
+        return whole_number(what, value, 0, most)
+    except InputError as error:
+        raise source.error(f"{error}.", place) from None

@@ -143,7 +143,7 @@ def test_notation_is_read_in_either_case():
 def test_a_layout_names_the_cards_that_it_lacks_and_repeats():
     layout = Game("gilbert", 0).layout()
     lost, layout["stock"][0] = layout["stock"][0], layout["stock"][1]
-    with pytest.raises(ValueError, match=f"lacks {lost} and repeats {layout['stock'][1]}"):
+    with pytest.raises(ValueError, match=f"{layout['stock'][1]} in stock is one too many.* {lost} is missing"):
         Game.from_layout("gilbert", layout)
 
 
@@ -153,13 +153,14 @@ def test_a_layout_names_the_cards_that_it_lacks_and_repeats():
         ({"tableau": [[]]}, "has 9 columns"),
         ({"stock": "AH"}, "must be a list"),
         ({"stock": ["AH"] * 500}, "500 entries"),
-        ({"stock": [7]}, "stock: 7 is not a card"),
+        ({"stock": [7]}, "in stock, 7 is not a card"),
+        ({"stock": ["??"]}, "is not a card"),
         ({"wastes": []}, "Did you mean 'waste'"),
         ({"face_down": [0] * 9}, "cannot lie face up"),
-        ({"face_down": [1] * 9}, "t1: the face-down count"),
+        ({"face_down": [1] * 9}, "t1 has no face-up card"),
         ({"face_down": [0]}, "one count for each"),
         ({"redeals": 2}, "from 0 to 1"),
-        ({"foundations": {"down": ["KH"]}}, "has 0 such"),
+        ({"foundations": {"down": ["KH"]}}, "no King-down"),
         ({"variant": "gilbert"}, "is for gilbert"),
     ],
 )
