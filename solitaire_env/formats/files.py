@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from solitaire_env.errors import InputError
+from solitaire_env.game.checks import brief
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -59,6 +61,19 @@ def decode_text(content: bytes) -> str:
     return text.lstrip("\ufeff").rstrip("\x1a\x00").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def json_fault(error: json.JSONDecodeError) -> str:
+    """What is wrong at the error's line, in the words of someone who edits by hand."""
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if re.match(r",\s*[\]}]", before[-1:] + after) or re.match(r",\s*[\]}]", after):
+        return "JSON allows no comma before a closing bracket. Remove the trailing comma."
+    if after.startswith(tuple("'\u2018\u2019\u201c\u201d\u201e")):
+        return 'JSON takes only straight double quotes, as in "7H". Replace the others.'
+    if after.startswith(("#", "//", "/*")):
+        return "JSON allows no comments. Remove them."
+    found = brief(after[:20].partition("\n")[0]) if after else "the end"
+    return f"this is not valid JSON at {found}: {error.msg}."
+
+
 class JsonFormat(NamedTuple):
     """A kind of JSON file. Each names its kind in `format`, and carries a `version`."""
 
@@ -78,13 +93,27 @@ class JsonFormat(NamedTuple):
     def parse(self, text: bytes | str, path: Path) -> dict[str, Any]:
         try:
             content = json.loads(text)
+        except json.JSONDecodeError as error:
+            fault = f"Line {error.lineno}: {json_fault(error)}"
+            raise InputError(f"{path} is damaged, or is no {self.kind} file. {fault}") from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is damaged, or is no {self.kind} file ({error}). Restore or remake it.") from None
         if not isinstance(content, dict) or content.get("format") != self.stamped({})["format"]:
             raise InputError(f"{path} is no {self.kind} file of solitaire-env. Check the path.")
-        if content.get("version") != self.version:
-            raise InputError(
-                f"{path} has format version {content.get('version')!r}, and this release reads version "
-                f"{self.version}. Upgrade solitaire-env."
-            )
+        if fault := self.version_fault(content.get("version")):
+            raise InputError(f"{path} {fault}")
         return content
+
+    def version_fault(self, version: Any) -> str | None:
+        """Why a file of this version cannot be read, as the end of a sentence about the file."""
+        if version == self.version:
+            return None
+        if version is None:
+            return f'has no format version. Add "version": {self.version}.'
+        if type(version) is int and version > self.version:
+            return (
+                f"has format version {brief(version)}, and this release reads version {self.version}. "
+                "Upgrade solitaire-env."
+            )
+        what = f"the text {brief(version)}" if isinstance(version, str) else brief(version)
+        return f"has {what} as its format version. Write the number {self.version}, without quotes."

@@ -1,4 +1,4 @@
-"""Read the two JSON forms: a layout, and Solvitaire's."""
+"""Read the two JSON forms: a layout, and Solvitaire's, which lonelybot also writes."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from solitaire_env.errors import InputError
+from solitaire_env.formats.files import json_fault
 from solitaire_env.formats.parsed_deal import (
     DEAL_FORMAT,
     Entry,
@@ -26,7 +27,7 @@ MAX_DEPTH = 16
 
 _SETTINGS = ("variant", "redeals", "idle_redeals")
 _LAYOUT_KEYS = ("tableau", "stock", "face_down", "waste", "foundations", *_SETTINGS, "format", "version")
-_SOLVITAIRE_KEYS = (SOLVITAIRE_COLUMNS, "stock", "waste", "foundations", "variant")
+_SOLVITAIRE_KEYS = (SOLVITAIRE_COLUMNS, "stock", "waste", "foundations", "foundation", "variant")
 # A string's closing quote is optional, so that a broken file is still scanned only once.
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}\n]|[^\s"\[\]{},:]+')
 _NUMBERED_RANK = re.compile(r"^1[123]?(?=\D$)")
@@ -48,8 +49,7 @@ def parse_json(text: str) -> Node:
     try:
         content = json.loads(text, object_pairs_hook=_Members, parse_int=lambda digits: int(digits[:40]))
     except json.JSONDecodeError as error:
-        found = brief(text[error.pos : error.pos + 20].partition("\n")[0]) if text[error.pos :] else "the end"
-        raise LineError(error.lineno, f"this is not valid JSON at {found}: {error.msg}.") from None
+        raise LineError(error.lineno, json_fault(error)) from None
     return _with_lines(content, lines)
 
 
@@ -150,8 +150,9 @@ def _read_solvitaire(root: Node) -> ParsedDeal:
     for name in ("stock", "waste"):
         parsed.piles[name] = _solvitaire_pile(members.get(name, Node([], root.line)), name)
     parsed.piles["stock"].entries.reverse()
-    homes = members.get("foundations", Node([], root.line))
-    parsed.piles["up"] = Pile("up", homes.line, [top for pile in _items(homes, "foundations") for top in _top(pile)])
+    if "foundation" in members and "foundations" in members:
+        raise LineError(members["foundation"].line, 'both "foundation" and "foundations" are given. Keep one.')
+    parsed.piles["up"] = _tops(members.get("foundations") or members.get("foundation") or Node([], root.line))
     _mark_by_case(parsed, [[card.value.strip()[-1].islower() for card in column.value] for column in columns])
     return parsed
 
@@ -167,12 +168,22 @@ def _solvitaire_pile(node: Node, name: str) -> Pile:
     return _pile(Node(cards, node.line), name)
 
 
-def _top(node: Node) -> list[Entry]:
-    entries = _solvitaire_pile(node, "a foundation").entries
-    for height, (card, line) in enumerate(entries):
-        if card != RANK_NAMES[height : height + 1] + entries[0].card[1]:
-            raise LineError(line, f"{card} is out of place. A foundation lists one suit from its Ace up.")
-    return entries[-1:]
+def _tops(node: Node) -> Pile:
+    """The file gives every card of the foundations, in one list or in a list for each pile."""
+    items = _items(node, "foundations")
+    cards = [card for item in items for card in (item.value if isinstance(item.value, list) else [item])]
+    entries = _solvitaire_pile(Node(cards, node.line), "the foundations").entries
+    tops: list[Entry] = []
+    for entry in sorted(entries, key=lambda each: RANK_NAMES.find(each.card[0])):
+        if entry.card[0] not in "A?":
+            under = RANK_NAMES[RANK_NAMES.index(entry.card[0]) - 1] + entry.card[1]
+            covered = next((top for top in tops if top.card == under), None)
+            if covered is None:
+                fault = f"{entry.card} has no {under} under it. List every card of a foundation, from its Ace up."
+                raise LineError(entry.line, fault)
+            tops.remove(covered)
+        tops.append(entry)
+    return Pile("up", node.line, tops)
 
 
 def _mark_by_case(parsed: ParsedDeal, lower_case: list[list[bool]]) -> None:

@@ -1,18 +1,19 @@
 """What a deal file says, in any form, and the game that it stands for. Errors name the line."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from solitaire_env.engine.records import MAX_CARDS
 from solitaire_env.errors import InputError
 from solitaire_env.formats.files import JsonFormat
-from solitaire_env.game.checks import brief
 from solitaire_env.game.game import Game, game_holding
 from solitaire_env.game.layouts import FOUNDATIONS, UNKNOWN, Source, read_layout
 from solitaire_env.game.notation import CARD_NAMES, parse_card
 from solitaire_env.game.rules import Rules, get_rules
 
 DEAL_FORMAT = JsonFormat("deal", 1)
+UNSEEN_CARD = r"\?\??|[xX][xX]?|##|\*\*?|__|\[\??\]|\u2591\u2591|\U0001f0a0"
 
 
 class LineError(InputError):
@@ -48,8 +49,8 @@ class Pile:
 class ParsedDeal:
     face_down_remedy: str
     columns: list[Pile] = field(default_factory=list)
-    piles: dict[str, Pile] = field(default_factory=dict)  # stock, waste, and the tops of up and down
-    settings: dict[str, Setting] = field(default_factory=dict)  # variant, face_down, redeals and idle_redeals
+    piles: dict[str, Pile] = field(default_factory=dict)  # stock, waste, and the tops of up, down or foundations
+    settings: dict[str, Setting] = field(default_factory=dict)  # variant, face_down, pass, redeals and idle_redeals
 
     def entries(self, *names: str) -> list[Entry]:
         return [entry for name in names if name in self.piles for entry in self.piles[name].entries]
@@ -66,7 +67,9 @@ class ParsedDeal:
 
 def read_entry(text: Any, line: int, place: str) -> Entry:
     try:
-        return Entry(UNKNOWN if text == UNKNOWN else CARD_NAMES[parse_card(text)], line)
+        return Entry(
+            UNKNOWN if isinstance(text, str) and re.fullmatch(UNSEEN_CARD, text) else CARD_NAMES[parse_card(text)], line
+        )
     except InputError as error:
         raise LineError(line, f"in {place}, {error}.") from None
 
@@ -77,12 +80,8 @@ def check_size(count: int, line: int, place: str) -> None:
 
 
 def check_version(version: Any, line: int) -> None:
-    if str(version) != str(DEAL_FORMAT.version):
-        raise LineError(
-            line,
-            f"the format version is {brief(version)}, and this release reads version {DEAL_FORMAT.version}. "
-            "Upgrade solitaire-env.",
-        )
+    if version != str(DEAL_FORMAT.version) and (fault := DEAL_FORMAT.version_fault(version)):
+        raise LineError(line, f"it {fault}")
 
 
 def game_of(parsed: ParsedDeal, variant: str | Rules | None) -> Game:
@@ -91,6 +90,8 @@ def game_of(parsed: ParsedDeal, variant: str | Rules | None) -> Game:
     if "stock" not in parsed.piles:
         line = parsed.columns[-1].line if parsed.columns else 1
         raise LineError(line, "no stock follows the columns. Give it even if it is empty.")
+    _direct_foundations(parsed, rules)
+    _count_redeals(parsed, rules)
     layout = _layout(parsed)
     positions = read_layout(rules, layout, _source(parsed))
     for place in ("waste", "stock") if layout.get("redeals") else ("waste",):
@@ -114,6 +115,39 @@ def _rules_of(parsed: ParsedDeal, variant: str | Rules | None) -> Rules:
     if asked not in (None, stated):
         raise LineError(line, f"the file is for {stated.name}, but --variant asks for another game. Change one.")
     return stated
+
+
+def _direct_foundations(parsed: ParsedDeal, rules: Rules) -> None:
+    """Foundations that name no direction go up, where none goes down."""
+    pile = parsed.piles.pop("foundations", None)
+    if pile is None or not pile.entries:
+        return
+    card, line = pile.entries[0]
+    if rules.two_way:
+        raise LineError(
+            line,
+            f"{rules.name} builds foundations up from the Ace and down from the King, so {card} may top either. "
+            "List the tops after up: and down:",
+        )
+    if "up" in parsed.piles:
+        raise LineError(line, f"the foundations are also given on line {parsed.piles['up'].line}. Keep one of the two.")
+    parsed.piles["up"] = Pile("up", pile.line, pile.entries)
+
+
+def _count_redeals(parsed: ParsedDeal, rules: Rules) -> None:
+    """Turn a pass into the redeals that came before it."""
+    if "pass" not in parsed.settings:
+        return
+    (current, passes), line = parsed.settings.pop("pass")
+    if passes not in (None, rules.passes) or current > (rules.passes or current):
+        raise LineError(
+            line,
+            f"this pass does not fit {rules.name}, which allows {rules.passes or 'any number'}. Correct it, or "
+            f"change the variant, as in {rules.name.partition(':')[0]}:passes={max(passes or 0, current)}.",
+        )
+    redeals = parsed.settings.setdefault("redeals", Setting(current - 1, line))
+    if redeals.value != current - 1:
+        raise LineError(line, f"pass {current} means redeals: {current - 1}, unlike line {redeals.line}. Keep one.")
 
 
 def _layout(parsed: ParsedDeal) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from solitaire_env.formats.files import decode_text, read_limited
 from solitaire_env.formats.json_forms import Node, parse_json, read_json
 from solitaire_env.formats.parsed_deal import DEAL_FORMAT, game_of
 from solitaire_env.formats.records import RECORD_FORMAT, GameRecord, record_from_json
-from solitaire_env.formats.text_form import has_columns, read_text
+from solitaire_env.formats.text_form import check_only_titles, has_columns, read_text
 from solitaire_env.game.game import Game
 from solitaire_env.game.rules import Rules, get_rules
 
@@ -67,6 +67,7 @@ def _json_in(text: str) -> Node | None:
     start = _JSON_START.search(text)
     if start is None or has_columns(text):
         return None
+    check_only_titles(text[: start.start()])
     title_lines = text.count("\n", 0, start.start())
     return parse_json("\n" * title_lines + text[start.start() :])
 

@@ -1,51 +1,55 @@
-"""Read the text form: a line for each pile, such as `t3: ?? ?? 5C`."""
+"""Read the text form: a line for each pile, such as `t3: ?? ?? 5C`. PySolFC's boards leave the columns unlabelled."""
 
-import difflib
 import re
-import unicodedata
+from collections.abc import Iterator
 
 from solitaire_env.errors import InputError
-from solitaire_env.formats.parsed_deal import (
-    LineError,
-    ParsedDeal,
-    Pile,
-    Setting,
-    check_size,
-    check_version,
-    read_entry,
+from solitaire_env.formats.labels import (
+    ANY_FOUNDATION,
+    ORDINALS,
+    RULES,
+    TALON,
+    Labelled,
+    is_column,
+    is_title,
+    nearest_label,
+    split_label,
+    without_noise,
 )
+from solitaire_env.formats.parsed_deal import LineError, ParsedDeal, Pile, Setting, check_version
+from solitaire_env.formats.typed_piles import BAR, read_pile
 from solitaire_env.game.checks import brief
-from solitaire_env.game.layouts import FOUNDATIONS, UNKNOWN
-
-BAR = "|"
+from solitaire_env.game.layouts import FOUNDATIONS
 
 _PILES = ("stock", "waste", *FOUNDATIONS)
-_LABELS = ("variant", *_PILES, "redeals", "idle_redeals", "version")
-_LINE = re.compile(rf"(t ?\d\d?|w|{'|'.join(_LABELS)})(?!\w)[\s,;]*([:=]?)(.*)", re.IGNORECASE)
-_COMMENT = re.compile(r"^#.*|(?<=\s)#(?!#).*")
-_TOKEN = re.compile(r"\?\? ?[x*\u00d7] ?(\d{1,3})(?!\w)|\||[^\s,;|]+", re.IGNORECASE)
-_NO_CARD = ("-", "--", "\u2013", "\u2014", "empty", "none")
-# Spreadsheets add the quotes; word processors and web pages add the characters of no width.
-_NOISE = dict.fromkeys(map(ord, "\"'\u2018\u2019\u201c\u201d\u200b\u200e\u200f\u2060\ufeff\x1a"))
-_PADDING = " \t,;"
+_PASS = re.compile(r"(\d{1,9})(?:st|nd|rd|th)?(?: ?(?:of|/) ?(\d{1,9}))?")
+_HASHES_AS_CARDS = re.compile(r"(?:#\s+)+(?:(?:10|[2-9ATJQK])\S\s*)+", re.IGNORECASE)
+_MOST_LINES = 10_000
+_REMARK = "If it is only a remark, put # before it."
 
 
 def has_columns(text: str) -> bool:
-    return re.search(r"^[^\w\n]{0,20}t ?\d", text, re.IGNORECASE | re.MULTILINE) is not None
+    """Whether the text is in this form, though a title in it may start as JSON does."""
+    return "t2" in (labels := _labels(text)) or TALON in labels
+
+
+def check_only_titles(text: str) -> None:
+    """For the lines above a deal in JSON."""
+    for number, line, _ in _lines(text):
+        if not is_title(line):
+            raise LineError(number, f"{brief(line, 30)} looks like a setting, but is outside the JSON. {_REMARK}")
 
 
 def read_text(text: str) -> ParsedDeal:
     parsed = ParsedDeal(face_down_remedy=f"put {BAR} between a column's face-down and face-up cards")
     lines: dict[str, int] = {}
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = _COMMENT.sub("", unicodedata.normalize("NFKC", raw).translate(_NOISE).strip()).strip(_PADDING)
-        if not line or (not lines and _is_title(line)):
-            continue
-        label, value = _split(line, number)
-        if label in lines:
-            raise LineError(number, f"{label} is already given on line {lines[label]}. Keep one of the two.")
+    for number, labelled in _labelled_lines(text):
+        label = "stock" if labelled.label == TALON else labelled.label
+        if label in lines and label != ANY_FOUNDATION:
+            note = " A talon is read as the stock; the drawn cards go after waste:" if label == "stock" else ""
+            raise LineError(number, f"{label} is already given on line {lines[label]}. Keep one of the two.{note}")
         lines[label] = number
-        _add(parsed, label, value, number)
+        _add(parsed, labelled._replace(label=label), number)
     if not parsed.columns:
         raise InputError("it holds no deal. Write a line for each column, such as `t2: 6C JH`, and one for the stock.")
     parsed.columns.sort(key=lambda pile: int(pile.name[1:]))
@@ -55,55 +59,75 @@ def read_text(text: str) -> ParsedDeal:
     return parsed
 
 
-def _is_title(line: str) -> bool:
-    """Any text above the first label, unless it may be a mistyped label, which must not be passed over."""
-    if match := _LINE.fullmatch(line):
-        label, colon, value = match.groups()
-        is_prose = re.search(r"[a-z]{3}", value, re.IGNORECASE) is not None and value.strip(_PADDING) not in _NO_CARD
-        return not colon and is_prose and label.lower() != "variant"
-    return ":" not in line or _nearest_label(line) is None
+def _lines(text: str) -> Iterator[tuple[int, str, str]]:
+    """The number, content and comment of each line that has content."""
+    for number, raw in enumerate(text.rstrip().split("\n"), 1):
+        if number > _MOST_LINES:
+            raise InputError(f"it has over {_MOST_LINES:,} lines, as no deal does. Check the path.")
+        line, comment = without_noise(raw)
+        if line:
+            yield number, line, comment
 
 
-def _nearest_label(line: str) -> str | None:
-    return next(iter(difflib.get_close_matches(line.partition(":")[0][:30].lower(), _LABELS, 1, cutoff=0.75)), None)
+def _labels(text: str) -> set[str]:
+    return {each.label for _, line, _ in _lines(text) if (each := split_label(line)) and not is_title(line)}
 
 
-def _split(line: str, number: int) -> tuple[str, str]:
-    match = _LINE.fullmatch(line)
-    if match is None:
-        guess = f" Did you mean {near!r}?" if (near := _nearest_label(line)) else ""
-        raise LineError(
-            number,
-            f"{brief(line, 30)} starts with no known label.{guess} Keep each pile on one line, "
-            "after one of t1: t2: ... stock: waste: up: down: redeals: variant:",
-        )
-    label = match[1].lower()
-    label = f"t{int(label[1:])}" if label.startswith("t") else {"w": "waste"}.get(label, label)
-    return label, match[3].strip(_PADDING)
+def _labelled_lines(text: str) -> Iterator[tuple[int, Labelled]]:
+    """Titles are passed over. Where no column has a label, each line of bare cards is the next column."""
+    is_board = not any(map(is_column, _labels(text)))
+    columns, begun = 0, False
+    for number, line, comment in _lines(text):
+        labelled = split_label(line)
+        if not begun and is_title(line):
+            continue
+        if labelled is None and is_board and re.match(r"[:<?|-]|(10|\w)\S(?!\w)", line):
+            columns += 1
+            labelled = Labelled(f"t{columns}", line.removeprefix(":"), has_colon=False)
+        if labelled is None:
+            guess = f" Did you mean {near!r}?" if (near := nearest_label(line)) else ""
+            raise LineError(
+                number,
+                f"{brief(line, 30)} starts with no known label.{guess} Keep each pile or setting on one line, after "
+                f"one of t1: t2: ... stock: waste: up: down: pass: redeals: variant: {_REMARK}",
+            )
+        if not labelled.value and _HASHES_AS_CARDS.fullmatch(comment):
+            raise LineError(number, "# may start a comment or be an unseen card. Write ?? for the card, or - for none.")
+        begun = True
+        yield number, labelled
 
 
-def _add(parsed: ParsedDeal, label: str, value: str, line: int) -> None:
-    if label == "version":
-        check_version(value, line)
+def _add(parsed: ParsedDeal, labelled: Labelled, line: int) -> None:
+    label, value, _ = labelled
+    if is_column(label):
+        parsed.columns.append(read_pile(label, value, line))
     elif label in _PILES:
-        parsed.piles[label] = _pile(label, value, line)
-    elif label in _LABELS:
-        parsed.settings[label] = Setting(int(value) if value.isdecimal() and len(value) < 12 else value, line)
+        parsed.piles[label] = read_pile(label, value, line)
+    elif label == ANY_FOUNDATION:
+        parsed.piles.setdefault(label, Pile(label, line, [])).entries += read_pile(label, value, line).entries
+    elif label == "version":
+        check_version(_number(value), line)
+    elif label == "pass":
+        parsed.settings[label] = Setting(_pass(value, line), line)
+    elif label in RULES:
+        other = " For the pass that the game is in, write pass: 2." if label == "passes" else ""
+        raise LineError(
+            line,
+            f"{label} is a rule, and rules belong to the variant, as in `variant: klondike:draw=1,passes=3`.{other} "
+            f"{_REMARK}",
+        )
     else:
-        parsed.columns.append(_pile(label, value, line))
+        parsed.settings[label] = Setting(_number(value), line)
 
 
-def _pile(name: str, value: str, line: int) -> Pile:
-    tokens: list[str] = []
-    for match in _TOKEN.finditer(value):
-        if match[0].lower() not in _NO_CARD:
-            tokens += [UNKNOWN] * int(match[1]) if match[1] else [match[0]]
-        check_size(len(tokens), line, name)
-    if tokens.count(BAR) > (name not in _PILES):
-        raise LineError(line, f"{name} has a {BAR} too many. A column may have one, after its face-down cards.")
-    pile = Pile(name, line, [read_entry(token, line, name) for token in tokens if token != BAR])
-    if BAR in tokens:
-        pile.face_down = tokens.index(BAR)
-    elif tokens[:1] == [UNKNOWN]:
-        pile.face_down = next((index for index, token in enumerate(tokens) if token != UNKNOWN), len(tokens))
-    return pile
+def _number(value: str) -> int | str:
+    return int(value) if value.isdecimal() and len(value) < 12 else value
+
+
+def _pass(value: str, line: int) -> tuple[int, int | None]:
+    """The pass that the game is in, and the number of passes if the line gives it."""
+    word, space, rest = value.lower().partition(" ")
+    match = _PASS.fullmatch(f"{ORDINALS.index(word) + 1 if word in ORDINALS else word}{space}{rest}")
+    if match is None or not int(match[1]):
+        raise LineError(line, f"{brief(value, 30)} is no pass. They count from 1: write pass: 2, or pass: 2 of 2.")
+    return int(match[1]), int(match[2]) if match[2] else None

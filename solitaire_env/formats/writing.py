@@ -7,7 +7,7 @@ from typing import Any
 from solitaire_env.errors import InputError
 from solitaire_env.formats.json_forms import SOLVITAIRE_COLUMNS
 from solitaire_env.formats.parsed_deal import DEAL_FORMAT
-from solitaire_env.formats.text_form import BAR
+from solitaire_env.formats.typed_piles import BAR
 from solitaire_env.game.checks import one_of
 from solitaire_env.game.game import Game, view_of
 
