@@ -13,9 +13,10 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 _FOUNDATION = r"(?:foundations?|founds?|home)"
 _NUMBER = r"(?: ?\d(?= ?[:=]))?"
+_BARE_COLUMN = r"\d\d?(?![:.]\d+\b)(?: ?(?=:)|[.)])"  # not a time or a date
 # Of two spellings that start alike, the longer comes first.
 _SPELLINGS = {
-    COLUMN: r"(?:t|c|col\.?|column|pile|stack|row|tableau(?: pile| column)?)[ _-]?\d\d?|\d\d?(?: ?(?=:)|[.)])",
+    COLUMN: rf"(?:t|c|col\.?|column|pile|stack|row|tableau(?: pile| column)?)[ _-]?\d\d?|{_BARE_COLUMN}",
     "stock": r"stock(?: ?pile)?|draw pile|deck|hand",
     TALON: r"talon",
     "waste": r"(?:waste|discards?)(?: ?pile)?|w",
@@ -31,7 +32,7 @@ _SPELLINGS = {
 }
 _GROUPS = "|".join(f"(?P<{label}>{spelling})" for label, spelling in _SPELLINGS.items())
 _LINE = re.compile(rf"(?:{_GROUPS})(?:(?<=[.)])|(?!\w))[\s,;]*([:=]?)(.*)", re.IGNORECASE)
-_BULLET = re.compile(r"^[-*>\u2022] +(?=\w+[^:]*:)")
+_BULLET = re.compile(r"^[-*>\u2022] +(?=\w[^:]*:)")
 _COMMENT = re.compile(r"^#.*|(?<=\s)#(?!#).*")
 # Spreadsheets add the quotes; word processors and web pages add the characters of no width.
 _NOISE = dict.fromkeys(map(ord, "\"'\u2018\u2019\u201c\u201d\u200b\u200e\u200f\u2060\ufeff\x1a"))

@@ -18,7 +18,7 @@ _COUNTED = (
     rf"[(\[]{_COUNT}(?: {_HIDDEN})*[)\]]",
     rf"{_COUNT}(?: {_HIDDEN})+",
 )
-_TOKEN = re.compile(rf"(?:{'|'.join(_COUNTED)})(?![^\s,;|+])(?: ?\+)?|\||[^\s,;|]+", re.IGNORECASE)
+_TOKEN = re.compile(rf"(?:{'|'.join(_COUNTED)})(?![^ |+])(?: ?\+)?|\||[^ |]+", re.IGNORECASE)
 _NO_CARD = re.compile(r"-{1,2}|[\u2013\u2014]|0|\(?(?:empty|none)\)?", re.IGNORECASE)
 _FOUNDATION_TOP = re.compile(r"([CDHS])-(\w\w?)", re.IGNORECASE)  # PySolFC's H-5; H-0 is an empty one
 _FACE_DOWN = re.compile(r"<(.+)>")
@@ -37,7 +37,7 @@ def read_pile(name: str, value: str, line: int) -> Pile:
 
 def _tokens(name: str, value: str, line: int) -> list[str]:
     tokens: list[str] = []
-    for match in _TOKEN.finditer(value):
+    for match in _TOKEN.finditer(re.sub(r"[\s,;]+", " ", value)):
         if count := next(filter(None, match.groups()), None):
             check_size(int(count), line, name)
             tokens += [UNKNOWN] * int(count)

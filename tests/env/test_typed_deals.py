@@ -27,7 +27,7 @@ def layout_of(text, rules=None):
         ("waste:", ["w", "Waste pile:", "discard:", "pass: 1\nwaste:", "Pass 1 of 2\nwaste:", "pass: first\nw:"]),
         ("up: AH", ["foundations: AH", "Founds: H-A C-0", "foundation up: AH", "f1: -\nf2: AH", "home: -- AH"]),
         ("?? x21", ["21", "21 cards", "21 cards left", "(21)", "21 x ??", "x21", "XX*21", "? (21)", "## x20 ##"]),
-        ("?? x4", ["? ? ? ?", "XX xx X x", "## ## ## ##", "** ** * *", "4 face down,", "4 hidden +", "[4]", "4??"]),
+        ("?? x4", ["? ? ? ?", "XX xx X x", "## ## ## ##", "** ** * *", "4 face down,", "4 hidden +", "[4]", "??,x4,"]),
         ("variant:", ["Game:"]),
     ],
 )
@@ -58,7 +58,17 @@ def test_a_line_like_a_setting_is_never_a_title(line, form):
 
 
 @pytest.mark.parametrize(
-    "title", ["Gilbert deal 17", "Date: 2024-05-06", "Note: a hard one", "1. My first try", "Game: Tuesday", "-----"]
+    "title",
+    [
+        "Gilbert deal 17",
+        "Date: 2024-05-06",
+        "Note: a hard one",
+        "1. My first try",
+        "Game: Tuesday",
+        "25.12.2024",
+        "12:30",
+        "-----",
+    ],
 )
 @pytest.mark.parametrize("form", ["text", "json"])
 def test_prose_is_a_title(title, form):
