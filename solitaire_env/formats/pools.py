@@ -12,12 +12,12 @@ from solitaire_env.engine.records import Integers
 from solitaire_env.errors import InputError
 from solitaire_env.formats.files import JsonFormat
 from solitaire_env.game.checks import brief
-from solitaire_env.game.deals import MAX_POOL_DEALS, check_deal
+from solitaire_env.game.deals import deal_numbers
 from solitaire_env.game.rules import Rules, get_rules
 
 Pool: TypeAlias = Iterable[int] | str | os.PathLike[str]
 
-POOL_FORMAT = JsonFormat("deal pool", 1, most_bytes=100 * 10**6)
+POOL_FORMAT = JsonFormat("deal pool", 1, most_bytes=110 * 10**6)  # a deal takes at most 21 bytes
 
 
 def read_pool(rules: Rules, pool: Pool | None) -> Integers:
@@ -26,13 +26,9 @@ def read_pool(rules: Rules, pool: Pool | None) -> Integers:
         return np.empty(0, np.int64)
     if isinstance(pool, str | os.PathLike):
         pool = _read_pool_file(rules, Path(pool))
-    if not isinstance(pool, Iterable):
+    if not np.iterable(pool):
         raise InputError(f"deals must be a list of deal numbers or the path of a pool file, not {brief(pool)}")
-    if isinstance(pool, range) and pool[MAX_POOL_DEALS:]:
-        raise InputError(f"A pool holds at most {MAX_POOL_DEALS:,} deals. Leave it out to train on all of them.")
-    numbers = np.array([check_deal(number) for number in pool], np.int64)
-    if not 0 < len(numbers) <= MAX_POOL_DEALS:
-        raise InputError(f"A pool holds 1 to {MAX_POOL_DEALS:,} deals, and this one has {len(numbers):,}")
+    numbers = np.array(deal_numbers(pool), np.int64)
     if numbers.min() < FIRST_TRAINING_DEAL:
         raise InputError(
             f"Deal {numbers.min()} is a test or validation deal. A pool is for training, so its deals start at "

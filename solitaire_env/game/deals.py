@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief, whole_number
@@ -44,14 +46,19 @@ def parse_deals(text: str) -> range:
     return deals
 
 
+def deal_numbers(deals: Iterable[Any]) -> list[int]:
+    """They are counted before they are checked, so that an endless iterator is soon refused."""
+    numbers = list(itertools.islice(deals, MAX_POOL_DEALS + 1))
+    if not 0 < len(numbers) <= MAX_POOL_DEALS:
+        raise InputError(f"Give from 1 to {MAX_POOL_DEALS:,} deals, not {'more' if numbers else 'none'}.")
+    return list(map(check_deal, numbers))
+
+
 def check_deals(deals: int | Iterable[int]) -> list[int]:
     """Deals to evaluate on: a count of test deals, or the numbers themselves."""
-    if not isinstance(deals, Iterable) or isinstance(deals, str):
+    if not np.iterable(deals) or isinstance(deals, str):
         return list(TEST_DEALS[: whole_number("A count of test deals", deals, 1, len(TEST_DEALS))])
-    too_many = isinstance(deals, range) and deals[MAX_POOL_DEALS:]
-    numbers = [] if too_many else [check_deal(number) for number in itertools.islice(deals, MAX_POOL_DEALS + 1)]
-    if not 0 < len(numbers) <= MAX_POOL_DEALS:
-        raise InputError(f"Give from 1 to {MAX_POOL_DEALS:,} deals.")
+    numbers = deal_numbers(deals)
     if len(set(numbers)) < len(numbers):
         raise InputError("A deal is given twice, which would make the intervals too narrow. Give each once.")
     return numbers

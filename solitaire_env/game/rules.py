@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
+
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief, one_of, whole_number
 
@@ -39,7 +41,8 @@ class Rules:
             if field != "passes" or self.passes is not None:
                 least = 2 if field == "columns" else 1
                 object.__setattr__(self, field, whole_number(field, getattr(self, field), least, most))
-        fill = str(self.fill).upper().replace("10", "T").replace(ANY_CARD.upper(), ANY_CARD)
+        fill = str(self.fill) if isinstance(self.fill, str | np.integer) else brief(self.fill)
+        fill = fill.upper().replace("10", "T").replace(ANY_CARD.upper(), ANY_CARD)
         object.__setattr__(self, "fill", one_of("fill rank", fill, [*RANK_NAMES, ANY_CARD]))
         if not isinstance(self.two_way, bool):
             raise InputError(f"two_way must be True or False, not {brief(self.two_way)}")
@@ -118,4 +121,4 @@ def _parse_change(change: str) -> tuple[str, Any]:
     if field == "fill":
         return field, text
     words = {"unlimited": None, "none": None, "yes": True, "true": True, "no": False, "false": False}
-    return field, int(text) if text.isdecimal() else words.get(text, text)
+    return field, int(text) if text.isdecimal() and len(text) < 20 else words.get(text, text)

@@ -14,6 +14,7 @@ from solitaire_env.game import brief, make_setup, plain_moves, positions_of, who
 DEFAULT_SECONDS = 3.0
 DEFAULT_MEMORY_MB = 800
 MIN_MEMORY_MB = 16
+_MOST_SECONDS, _MOST_NODES = 10**9, 2**63 - 1
 _GRACE_SECONDS = 0.25  # to strip the detours from a win that is found at the last moment
 
 
@@ -70,9 +71,9 @@ def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tu
     """Nodes, seconds and bytes, with infinity for no limit."""
     if seconds is None:
         seconds = DEFAULT_SECONDS if nodes is None else math.inf
-    if not isinstance(seconds, Real) or not seconds > 0:
-        raise InputError(f"seconds must be a number above 0, not {brief(seconds)}")
-    most_nodes = math.inf if nodes is None else whole_number("nodes", nodes, 1)
+    if not isinstance(seconds, Real) or not (0 < seconds <= _MOST_SECONDS or seconds == math.inf):
+        raise InputError(f"seconds must be a number above 0 and at most {_MOST_SECONDS:,}, not {brief(seconds)}")
+    most_nodes = math.inf if nodes is None else whole_number("nodes", nodes, 1, _MOST_NODES)
     return most_nodes, seconds, whole_number("memory_mb", memory_mb, MIN_MEMORY_MB, 10**6) * 10**6
 
 
