@@ -32,6 +32,7 @@ _FRAME = np.dtype(
 _PROGRESS = np.dtype([("depth", np.int64), ("nodes", np.int64)])
 _STACK_STEPS_PER_FRAME = 8
 _LEAST_GROWTH = 4  # each growth of the table copies every key
+_SLOTS_IN_A_SLICE = 2**17  # compiled code does not hear Ctrl-C
 
 _new_keys = stack_allocator(np.dtype([("items", KEY, MAX_MOVES)]))
 
@@ -100,7 +101,8 @@ class ExhaustiveSearch:
         if slots > len(self._table):
             old = self._table
             self._table = np.zeros(min(max(slots, len(old) * _LEAST_GROWTH), self._most_slots), KEY)
-            copy_keys(old, self._table)
+            for start in range(0, len(old), _SLOTS_IN_A_SLICE):
+                copy_keys(old[start : start + _SLOTS_IN_A_SLICE], self._table)
         self.status = _go_on(self._setups, self._progress, self._frames, self._stack, self._table, goal)
         if self.status == PAUSED and self.nodes >= most_nodes:
             self.status = OUT_OF_MEMORY
