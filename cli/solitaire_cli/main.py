@@ -1,6 +1,7 @@
 """Assemble the subcommands, and turn errors into one line."""
 
 import errno
+import io
 import sys
 
 import typer
@@ -16,6 +17,7 @@ from solitaire_cli.commands.solve import solve
 from solitaire_cli.commands.study import study
 from solitaire_cli.commands.train import train
 from solitaire_cli.commands.tune import tune
+from solitaire_cli.stopping import stopping_tidily
 
 app = typer.Typer(
     help="Gargantua, Gilbert and their relatives: train agents, compare them, solve deals and study the games.",
@@ -30,8 +32,12 @@ for command in (train, compare, experiment, solve, play, hint, replay, study, tu
 
 
 def run() -> None:
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):  # a name or a typed line may hold what the terminal cannot
+            stream.reconfigure(errors="backslashreplace")
     try:
-        app()
+        with stopping_tidily():
+            app()
     except ValueError as error:
         from solitaire_env import InputError
 

@@ -9,7 +9,7 @@ import gymnasium
 
 from solitaire_env.envs.single import SolitaireEnv
 from solitaire_env.errors import InputError
-from solitaire_env.formats.files import check_writable
+from solitaire_env.formats.outputs import check_writable
 from solitaire_env.formats.records import record_of, save_as_new
 from solitaire_env.game.checks import brief, whole_number
 from solitaire_env.game.game import Game, positions_of

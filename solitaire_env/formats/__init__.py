@@ -1,6 +1,15 @@
 """Stored files: deals, pools and game records, each versioned and written in one step."""
 
-from solitaire_env.formats.files import JsonFormat, check_writable, decode_text, read_limited, write_atomically
+from solitaire_env.formats.files import JsonFormat, decode_text, read_limited
+from solitaire_env.formats.outputs import (
+    check_apart,
+    check_writable,
+    is_standard_output,
+    is_stream,
+    nearest_folder,
+    real_path,
+    write_atomically,
+)
 from solitaire_env.formats.pools import read_pool, write_pool
 from solitaire_env.formats.reading import GameFile, read_game_file
 from solitaire_env.formats.records import record_of, safe_name, save_as_new
@@ -9,12 +18,17 @@ from solitaire_env.formats.writing import in_form
 __all__ = [
     "GameFile",
     "JsonFormat",
+    "check_apart",
     "check_writable",
     "decode_text",
     "in_form",
+    "is_standard_output",
+    "is_stream",
+    "nearest_folder",
     "read_game_file",
     "read_limited",
     "read_pool",
+    "real_path",
     "record_of",
     "safe_name",
     "save_as_new",

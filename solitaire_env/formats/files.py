@@ -1,46 +1,14 @@
-"""Read and write the project's files: each is versioned, and none is ever left half written."""
+"""Read the project's files, each of which has a kind, a version and a size limit."""
 
 import json
-import os
 import re
-import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from solitaire_env.errors import InputError
+from solitaire_env.formats.outputs import write_atomically
 from solitaire_env.game.checks import brief
-
-
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace the file in one step. After a crash or on a full disk, the old content is still there."""
-    data = content.encode() if isinstance(content, str) else content
-    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        path.write_bytes(data)
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def check_writable(path: Path, overwrite: bool = True) -> None:
-    """Refuse a path for an output file before the long work that would fill it."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. Choose another path, or pass --overwrite.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
-        raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another path.")
 
 
 def read_limited(path: Path, most_bytes: int) -> bytes:
@@ -94,8 +62,8 @@ class JsonFormat(NamedTuple):
         try:
             content = json.loads(text)
         except json.JSONDecodeError as error:
-            fault = f"Line {error.lineno}: {json_fault(error)}"
-            raise InputError(f"{path} is damaged, or is no {self.kind} file. {fault}") from None
+            cause = f"Line {error.lineno}: {json_fault(error)}"
+            raise InputError(f"{path} is damaged, or is no {self.kind} file. {cause}") from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is damaged, or is no {self.kind} file ({error}). Restore or remake it.") from None
         if not isinstance(content, dict) or content.get("format") != self.stamped({})["format"]:

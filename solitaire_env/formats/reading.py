@@ -14,6 +14,7 @@ from solitaire_env.game.game import Game
 from solitaire_env.game.rules import Rules, get_rules
 
 _JSON_START = re.compile(r"^[^\S\n]*[\[{]", re.MULTILINE)
+_RECORD_STAMP = re.compile(rf'"format"\s*:\s*"{RECORD_FORMAT.stamped({})["format"]}"')
 _CODE_FENCE = re.compile(r"^```.*", re.MULTILINE)
 
 
@@ -44,18 +45,24 @@ class GameFile(NamedTuple):
 def read_game_file(path: Path, variant: str | Rules | None = None) -> GameFile:
     """`variant` is for a file that names none."""
     rules = None if variant is None else get_rules(variant)
-    return parse_game_file(read_limited(path, DEAL_FORMAT.most_bytes), path, rules)
+    return parse_game_file(read_limited(path, RECORD_FORMAT.most_bytes), path, rules)
 
 
 def parse_game_file(content: bytes, path: Path, rules: Rules | None) -> GameFile:
     text = _CODE_FENCE.sub("", decode_text(content))
+    if _RECORD_STAMP.search(text):
+        return _record_file(text, path, rules)
     try:
+        if len(content) > DEAL_FORMAT.most_bytes:
+            raise InputError(f"it is over {DEAL_FORMAT.most_bytes / 10**6:g} MB, the limit for a deal. Check the path.")
         root = _json_in(text)
-        if root is None or not _is_record(root):
-            parsed = read_text(text) if root is None else read_json(root)
-            return GameFile(path, game_of(parsed, rules), min((entry.line for entry in parsed.unknown), default=None))
+        parsed = read_text(text) if root is None else read_json(root)
+        return GameFile(path, game_of(parsed, rules), min((entry.line for entry in parsed.unknown), default=None))
     except InputError as error:
         raise InputError(f"{path}{',' if str(error).startswith('line') else ':'} {error}") from None
+
+
+def _record_file(text: str, path: Path, rules: Rules | None) -> GameFile:
     record = record_from_json(RECORD_FORMAT.parse(text, path), path)
     game = record.end()
     if rules not in (None, game.rules):
@@ -70,8 +77,3 @@ def _json_in(text: str) -> Node | None:
     check_only_titles(text[: start.start()])
     title_lines = text.count("\n", 0, start.start())
     return parse_json("\n" * title_lines + text[start.start() :])
-
-
-def _is_record(root: Node) -> bool:
-    kind = root.value.get("format") if isinstance(root.value, dict) else None
-    return kind is not None and kind.value == RECORD_FORMAT.stamped({})["format"]

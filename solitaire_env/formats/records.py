@@ -10,11 +10,14 @@ from typing import Any
 
 from solitaire_env.errors import InputError
 from solitaire_env.formats.files import JsonFormat
+from solitaire_env.formats.outputs import real_path
 from solitaire_env.game.checks import brief
 from solitaire_env.game.game import Game
 from solitaire_env.game.notation import Move
 
-RECORD_FORMAT = JsonFormat("game record", 1)
+MAX_RECORD_MOVES = 10**6
+_LONGEST_PLAYER = 10_000
+RECORD_FORMAT = JsonFormat("game record", 1, most_bytes=20 * 10**6)  # a move takes at most 16 bytes
 _FIELD_TYPES = {"variant": str, "player": str, "layout": dict, "moves": list}
 
 
@@ -42,9 +45,15 @@ class GameRecord:
         return record_from_json(RECORD_FORMAT.read(Path(path)), Path(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the record as JSON, replacing any file at that path."""
-        content = {"variant": self.variant, "deal": self.deal, "player": self.player, "layout": self.layout}
-        RECORD_FORMAT.write(Path(path), content | {"moves": list(map(str, self.moves))}, indent=None)
+        """Write the record as JSON, replacing any file at that path. One that `load` would refuse is not written."""
+        if len(self.moves) > MAX_RECORD_MOVES or len(str(self.player)) > _LONGEST_PLAYER:
+            raise InputError(
+                f"A record holds at most {MAX_RECORD_MOVES:,} moves, and {_LONGEST_PLAYER:,} characters of its "
+                "player's name. Record the game from a later position, or shorten the name."
+            )
+        game = self.end()
+        content = {"variant": game.rules.name, "deal": game.deal, "player": str(self.player), "layout": self.layout}
+        RECORD_FORMAT.write(Path(path), content | {"moves": _in_notation(self.moves)}, indent=None)
 
     def start(self) -> Game:
         """The game before the first move."""
@@ -84,7 +93,11 @@ def record_from_json(content: Mapping[str, Any], path: Path) -> GameRecord:
         record.end()
     except InputError as error:
         raise InputError(f"{path} does not replay. {error}") from None
-    return dataclasses.replace(record, moves=tuple(str(Move.parse(str(move))) for move in moves))
+    return dataclasses.replace(record, moves=_in_notation(moves))
+
+
+def _in_notation(moves: Iterable[Any]) -> tuple[str, ...]:
+    return tuple(str(Move.parse(str(move))) for move in moves)
 
 
 def safe_name(text: str) -> str:
@@ -94,9 +107,9 @@ def safe_name(text: str) -> str:
 
 def _claim(path: Path) -> bool:
     """Create an empty file unless one is there. Of several processes that ask for a path, only one gets it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    real_path(path).parent.mkdir(parents=True, exist_ok=True)
     try:
-        path.touch(exist_ok=False)
+        real_path(path).touch(exist_ok=False)
     except FileExistsError:
         return False
     return True
@@ -108,6 +121,6 @@ def save_as_new(record: GameRecord, paths: Iterable[Path]) -> Path:
     try:
         record.save(path)
     except BaseException:
-        path.unlink()
+        real_path(path).unlink()
         raise
     return path

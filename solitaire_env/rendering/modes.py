@@ -20,7 +20,8 @@ def render_view(view: View, mode: str | None) -> Any:
     if mode == "human":
         from rich.console import Console
 
-        Console().print(coloured_board(view), end="\n\n", highlight=False, soft_wrap=True)
+        console = Console()
+        console.print(coloured_board(view, console.encoding), end="\n\n", highlight=False, soft_wrap=True)
     else:
         gymnasium.logger.warn("render() has nothing to do. Make the env with a render_mode, such as 'ansi'.")
     return None

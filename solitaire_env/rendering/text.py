@@ -14,9 +14,9 @@ def text_board(view: View) -> str:
     return _board(view, lambda name: f" {name} ")
 
 
-def coloured_board(view: View) -> str:
-    """The same board in rich's markup."""
-    return _board(view, _coloured)
+def coloured_board(view: View, encoding: str = "utf-8") -> str:
+    """The same board in rich's markup, or the plain one if the encoding may lack the suits' symbols."""
+    return _board(view, _coloured) if encoding.startswith("utf") else text_board(view)
 
 
 def _coloured(name: str) -> str:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from solitaire_cli.commands.options import Deals, RayAddress, Resume, Seed, Variant, WorkerCount, harness_for
+from solitaire_cli.commands.options import Deals, RayAddress, Resume, Seed, Variant, WorkerCount
+from solitaire_cli.commands.outputs import harness_for, writing_to
 
 
 def compare(
@@ -27,7 +28,6 @@ def compare(
     resume: Resume = True,
 ) -> None:
     """Play agents on the same deals, and compare their win rates."""
-    from solitaire_env.formats import check_writable
     from solitaire_env.game import check_deals, get_rules, parse_deals
     from solitaire_training.evaluation import (
         check_plot_path,
@@ -45,9 +45,11 @@ def compare(
         numbers = only_winnable(rules, known)
     if plot:
         check_plot_path(plot)
-    if records:
-        check_writable(records / "game.json")
-    with harness_for(workers, ray_address, resume, json, csv, plot) as harness:
+    job = [list(loaded), seed, budget]
+    with (
+        writing_to(json, csv, plot, records and records / "game.json", reading=verdicts) as outputs,
+        harness_for(workers, ray_address, resume, outputs, job) as harness,
+    ):
         comparison = compare_loaded(loaded, rules, numbers, seed, {}, harness, known)
         print(comparison)
         for path, save in ((json, comparison.save_json), (csv, comparison.save_csv), (plot, comparison.save_plot)):

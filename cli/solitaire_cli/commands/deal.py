@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from solitaire_cli.commands.options import Variant
+from solitaire_cli.commands.outputs import writing_to
 
 
 def deal(
@@ -17,11 +18,11 @@ def deal(
 ) -> None:
     """Write out the cards of a numbered deal."""
     from solitaire_env import Game
-    from solitaire_env.formats import check_writable, in_form, write_atomically
+    from solitaire_env.formats import in_form, write_atomically
 
     if out is None:
         print(in_form(Game(variant, number), form), end="")
         return
-    check_writable(out, overwrite)
-    write_atomically(out, in_form(Game(variant, number), form))
-    print(f"Wrote {out}")
+    with writing_to(out, overwrite=overwrite):
+        write_atomically(out, in_form(Game(variant, number), form))
+        print(f"Wrote {out}")

@@ -1,16 +1,10 @@
 """Arguments that several subcommands share."""
 
-import contextlib
 import shlex
 import sys
-from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
-
-if TYPE_CHECKING:
-    from solitaire_training.parallel import Harness
 
 VARIANT_HELP = (
     "gargantua, gilbert, klondike, klondike-draw1, double-klondike, pantagruel, harp or steps. "
@@ -35,23 +29,3 @@ Resume = Annotated[
 
 def command_line() -> str:
     return shlex.join(["solitaire", *sys.argv[1:]])
-
-
-@contextlib.contextmanager
-def harness_for(
-    workers: int | None, ray_address: str | None, resume: bool, *outputs: Path | None
-) -> Iterator["Harness"]:
-    """Check the output paths, and keep finished deals beside the first of them until the block has ended."""
-    from solitaire_env.formats import check_writable
-    from solitaire_training.parallel import Harness, Journals, Workers, journal_folder
-
-    paths = [path for path in outputs if path is not None]
-    for path in paths:
-        check_writable(path)
-    where = Workers(workers, ray_address)
-    with Journals(journal_folder(paths), resume) as journals:
-        try:
-            yield Harness(where, journals, progress=True)
-        except KeyboardInterrupt:
-            print("Interrupted. Finished deals are kept: run the same command to go on.", file=sys.stderr)
-            raise

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from solitaire_cli.commands.options import Seed
+from solitaire_cli.commands.outputs import writing_to
 
 _AGENT_HELP = (
     "Who plays the deal. For a record, whose preferences to show.  "
@@ -27,5 +28,6 @@ def replay(
     """Show a game as a GIF, or as a web page that finds the move that threw the win away."""
     from solitaire_cli.replay.writing import write_replay
 
-    print(write_replay(source, out, agent=agent, deal=deal, seed=seed, nodes=nodes, progress=True))
-    print(f"Wrote {out}")
+    with writing_to(out, reading=Path(source) if Path(source).is_file() else None):
+        print(write_replay(source, out, agent=agent, deal=deal, seed=seed, nodes=nodes, progress=True))
+        print(f"Wrote {out}")

@@ -14,8 +14,8 @@ from solitaire_cli.commands.options import (
     VariantOrFile,
     WorkerCount,
     command_line,
-    harness_for,
 )
+from solitaire_cli.commands.outputs import harness_for, writing_to
 from solitaire_env import InputError
 
 
@@ -56,7 +56,7 @@ def solve(
     rules, numbers = get_rules(target), parse_deals("100" if deals is None else deals)
     if pool:
         read_pool(rules, numbers[:1])
-    with harness_for(workers, ray_address, resume, out, pool) as harness:
+    with writing_to(out, pool) as outputs, harness_for(workers, ray_address, resume, outputs) as harness:
         result = solve_deals(
             rules, numbers, seconds=seconds, nodes=nodes, memory_mb=memory_mb, moves=moves, harness=harness
         )
@@ -65,5 +65,7 @@ def solve(
             result.save(out, {"moves": moves, "command": command_line()})
             print(f"Wrote {out}")
         if pool:
+            if not result.deals_with("winnable"):
+                raise InputError(f"No deal was won, so {pool} is not written. Solve more deals, or for longer.")
             write_pool(pool, rules, result.deals_with("winnable"))
             print(f"Wrote {pool}")

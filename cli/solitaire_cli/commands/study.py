@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from solitaire_cli.commands.options import Deals, RayAddress, Resume, Variant, WorkerCount, command_line, harness_for
+from solitaire_cli.commands.options import Deals, RayAddress, Resume, Variant, WorkerCount, command_line
+from solitaire_cli.commands.outputs import harness_for, writing_to
 
 
 def study(
@@ -18,13 +19,15 @@ def study(
     resume: Resume = True,
 ) -> None:
     """Measure what habits, rules and deals are worth, in paired experiments."""
-    from solitaire_env.formats import check_writable, safe_name
+    from solitaire_env.formats import safe_name
     from solitaire_env.game import check_deals, get_rules, parse_deals
     from solitaire_training.coach import REPORT_FILE, run_study, write_study_report
 
     rules, numbers = get_rules(variant), check_deals(parse_deals(deals))
     out = out or Path("runs", f"study-{safe_name(rules.name)}")
-    check_writable(out / REPORT_FILE, overwrite)
-    with harness_for(workers, ray_address, resume, out / REPORT_FILE) as harness:
+    with (
+        writing_to(out / REPORT_FILE, overwrite=overwrite) as outputs,
+        harness_for(workers, ray_address, resume, outputs) as harness,
+    ):
         print(write_study_report(out, rules, numbers, *run_study(rules, numbers, harness), command_line()))
     print(f"\nWrote {out / REPORT_FILE}, with plots")

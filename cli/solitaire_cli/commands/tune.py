@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from solitaire_cli.commands.options import Seed, Variant, command_line
+from solitaire_cli.commands.outputs import writing_to
 
 
 def tune(
@@ -19,15 +20,14 @@ def tune(
 ) -> None:
     """Tune the weights of the heuristic's habits on validation deals."""
     from solitaire_agents.players import HABITS, save_heuristic
-    from solitaire_env.formats import check_writable
     from solitaire_env.game import get_rules
     from solitaire_training.learning import tune_heuristic
 
     rules = get_rules(variant)
-    check_writable(out, overwrite)
-    weights = tune_heuristic(rules, generations, games, seed, progress=True)
-    origin = {"command": command_line(), "seed": seed, "cpu_seconds": round(time.process_time())}
-    save_heuristic(out, rules, weights, origin)
-    for habit in sorted(weights, key=weights.__getitem__, reverse=True):
-        print(f"{weights[habit]:+5.1f}  {HABITS[habit]}")
-    print(f"Wrote {out}")
+    with writing_to(out, overwrite=overwrite):
+        weights = tune_heuristic(rules, generations, games, seed, progress=True)
+        origin = {"command": command_line(), "seed": seed, "cpu_seconds": round(time.process_time())}
+        save_heuristic(out, rules, weights, origin)
+        for habit in sorted(weights, key=weights.__getitem__, reverse=True):
+            print(f"{weights[habit]:+5.1f}  {HABITS[habit]}")
+        print(f"Wrote {out}")

@@ -7,7 +7,7 @@ from solitaire_agents.players import play_out
 from solitaire_cli.replay.gif import animation
 from solitaire_cli.replay.page import page
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
-from solitaire_env.formats import check_writable, record_of, write_atomically
+from solitaire_env.formats import record_of, write_atomically
 from solitaire_env.game import whole_number
 from solitaire_training.coach import find_turning_point
 
@@ -21,7 +21,6 @@ def write_replay(
     kind = out.suffix.lower()
     if kind not in (".html", ".htm", ".gif"):
         raise InputError(f"Cannot tell what to write to {out}. End its name with .html for a page, or with .gif.")
-    check_writable(out)
     whole_number("nodes", nodes, 1)
     record, adviser = _recorded(source, agent, deal, seed) if _is_path(source) else _played(source, agent, deal, seed)
     if kind == ".gif":

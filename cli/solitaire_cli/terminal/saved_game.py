@@ -7,7 +7,7 @@ from pathlib import Path
 
 from solitaire_cli.terminal.one_game import file_named
 from solitaire_env import VALIDATION_DEALS, Game, GameRecord, InputError, Move
-from solitaire_env.formats import check_writable, record_of, safe_name, save_as_new
+from solitaire_env.formats import check_writable, is_stream, record_of, safe_name, save_as_new
 from solitaire_env.game import CARDS, view_of
 
 PLAYER = "human"
@@ -67,12 +67,18 @@ class SavedGame:
     def save_as(self, path: Path) -> None:
         if path.exists() and not (self.has_file and path.resolve() == self.path.resolve()):
             raise InputError(f"{path} exists, and is left as it is. Choose another name.")
-        check_writable(path)
+        _check_keeps_a_game(path)
         self._record().save(path)
         self.take_over(path)
 
     def _record(self) -> GameRecord:
         return record_of(self._games[0], self.moves, self._player)
+
+
+def _check_keeps_a_game(path: Path) -> None:
+    if is_stream(path):
+        raise InputError(f"A game is saved anew after each move, which {path} does not allow. Give a file's name.")
+    check_writable(path)
 
 
 def _names_like(path: Path) -> Iterator[Path]:
@@ -97,7 +103,7 @@ def open_game(target: str, variant: str | None, deal: int | None, save: Path | N
         path = file.path
     elif save is not None and save.is_file() and not overwrite:
         raise InputError(f"{save} exists. Go on with it (solitaire play {save}), choose another path, or --overwrite.")
-    check_writable(path)
+    _check_keeps_a_game(path)
     saved = SavedGame(start, record.moves if record else (), path, player)
     if (resumed or save is not None) and path.is_file():
         saved.take_over(path)

@@ -148,8 +148,8 @@ class Terminal:
         deal = "" if game.deal is None else f", deal {game.deal}"
         score = f"{game.foundation_cards} of {game.rules.cards} cards home, move {len(self._saved.moves)}"
         console.print(f"[bold]{game.rules.name}{deal}[/]   {score}\n")
-        in_colour = console.color_system and not console.no_color and console.encoding.startswith("utf")
-        console.print((coloured_board if in_colour else text_board)(view_of(game)), end="\n\n")
+        view, in_colour = view_of(game), console.color_system and not console.no_color
+        console.print(coloured_board(view, console.encoding) if in_colour else text_board(view), end="\n\n")
         console.print(message, markup=False, soft_wrap=not self._interactive)
         if state := _state_of(game, len(self._saved.moves)):
             console.print(state, style="bold", soft_wrap=not self._interactive)

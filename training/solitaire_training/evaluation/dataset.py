@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
@@ -17,10 +18,11 @@ from solitaire_agents.agent import labelled
 from solitaire_agents.players import play_out
 from solitaire_env import Game, InputError, Move
 from solitaire_env.envs import env_id
-from solitaire_env.formats import check_writable
+from solitaire_env.formats import check_writable, nearest_folder, real_path
 from solitaire_training.evaluation.statistics import Estimate, wilson
 from solitaire_training.extras import require
 from solitaire_training.parallel.progress import progress_bar
+from solitaire_training.parallel.signals import signals_deferred
 
 _FORMAT_VERSION = 1
 _GAMES_AT_A_TIME = 50
@@ -46,9 +48,9 @@ def write_dataset(
     root = root or Path(os.environ.get("MINARI_DATASETS_PATH") or Path.home() / ".minari" / "datasets")
     folder, env = root / dataset_id, _make_env(agent, observation)
     check_writable(folder / "data" / "metadata.json", overwrite)
-    root.mkdir(parents=True, exist_ok=True)
+    data = real_path(folder / "data")
     chunks = [deals[start : start + _GAMES_AT_A_TIME] for start in range(0, len(deals), _GAMES_AT_A_TIME)]
-    with tempfile.TemporaryDirectory(dir=root, prefix=".partial-") as draft, progress_bar(shown=True) as bar:
+    with _draft_for(data) as draft, progress_bar(shown=True) as bar:
         with _datasets_in(draft), warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # Minari asks for an author and a link
             player = labelled(agent.name, agent.sees_hidden_cards)
@@ -61,11 +63,24 @@ def write_dataset(
             episodes = [_episode(env, agent, deal) for deal in chunk]
             wins += sum(bool(episode["infos"]["is_success"][-1]) for episode in episodes)
             dataset.update_dataset_from_buffer([minari.data_collector.EpisodeBuffer(**each) for each in episodes])
-        folder.mkdir(parents=True, exist_ok=True)
-        if (folder / "data").exists():
-            (folder / "data").replace(Path(draft, "replaced"))
-        Path(draft, dataset_id, "data").replace(folder / "data")
+        _put_in_place(Path(draft, dataset_id, "data"), data, Path(draft, ".replaced"))
     return folder, wilson(wins, len(deals))
+
+
+def _draft_for(data: Path) -> "tempfile.TemporaryDirectory[str]":
+    """On the same disk, and in a folder that exists already, so that an interrupted run leaves nothing."""
+    return tempfile.TemporaryDirectory(dir=nearest_folder(data), prefix=".partial-")
+
+
+def _put_in_place(new: Path, data: Path, aside: Path) -> None:
+    with signals_deferred():
+        data.parent.mkdir(parents=True, exist_ok=True)
+        if data.exists():
+            for old in (data, *data.iterdir()):
+                if (successor := new / old.relative_to(data)).exists():
+                    shutil.copymode(old, successor)
+            data.replace(aside)
+        new.replace(data)
 
 
 def _make_env(agent: Agent, observation: str) -> gymnasium.Env[Any, Any]:

@@ -14,7 +14,9 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from solitaire_env import InputError
-from solitaire_env.formats import JsonFormat
+from solitaire_env.formats import JsonFormat, is_stream
+from solitaire_training.parallel.code import code_digest
+from solitaire_training.parallel.progress import notify
 
 _FORMAT = JsonFormat("progress", 1)
 
@@ -37,7 +39,7 @@ def exclusively(lock: Path, what: str) -> Iterator[None]:
 def journal_folder(outputs: Sequence[Path]) -> Path:
     """Beside the first output file, so that both move together; without one, in the user's cache."""
     cache = user_cache_path("solitaire-env")
-    for folder in [*(path.parent for path in outputs if path.is_file() or not path.exists()), cache]:
+    for folder in [*(path.parent for path in outputs if not is_stream(path)), cache]:
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             if os.access(folder, os.W_OK):
@@ -46,11 +48,11 @@ def journal_folder(outputs: Sequence[Path]) -> Path:
 
 
 class Journal:
-    """One file of JSON lines: what the work is, then a line for each finished chunk of deals."""
+    """One file of JSON lines: what the work is and which code does it, then a line for each finished chunk of deals."""
 
     def __init__(self, path: Path, work: Mapping[str, Any]) -> None:
         self.path, self.rows = path, dict[int, Any]()
-        header, whole = (json.dumps(_FORMAT.stamped(work)) + "\n").encode(), 0
+        header, whole = (json.dumps(_FORMAT.stamped({**work, "code": code_digest()})) + "\n").encode(), 0
         lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
         if lines and lines[0] == header:
             whole = len(header)
@@ -60,6 +62,9 @@ class Journal:
                 except (ValueError, TypeError):  # the line that a crash cut short
                     break
                 whole += len(line)
+        elif lines[1:]:
+            aside = path.replace(path.with_suffix(".outdated"))
+            notify(f"The code has changed, so this run starts afresh. Earlier results are set aside in {aside}.")
         with path.open("ab") as file:
             file.truncate(whole)
             file.write(b"" if whole else header)
@@ -74,18 +79,23 @@ class Journal:
 
 @dataclass
 class Journals:
-    """The journals of one command, in `folder`. They are deleted if the `with` block ends without an error."""
+    """The journals of one command, in `folder`. They are deleted if the `with` block ends without an error.
+
+    `owner` is plain data that tells the command from others, which have journals of their own for the same work.
+    """
 
     folder: Path
     resume: bool = True
+    owner: Any = None
 
     def __enter__(self) -> "Journals":
+        code_digest()
         self._locks, self._paths = contextlib.ExitStack(), list[Path]()
         return self
 
     def open(self, work: Mapping[str, Any]) -> Journal:
-        """`work` must say everything on which the results depend."""
-        digest = hashlib.sha256(json.dumps(work).encode()).hexdigest()[:16]
+        """`work` must say everything on which the results depend, apart from the code."""
+        digest = hashlib.sha256(json.dumps([self.owner, work]).encode()).hexdigest()[:16]
         path = self.folder / f"solitaire-{digest}.progress"
         if path not in self._paths:
             self._locks.enter_context(exclusively(path.with_suffix(".lock"), str(path)))
