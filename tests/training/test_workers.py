@@ -12,7 +12,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from solitaire_env import InputError
 from solitaire_training.parallel import deals
+from solitaire_training.parallel.cluster import connected
+from solitaire_training.parallel.jobs import Needs, Workers, run_jobs
 from support import SOLITAIRE, outcomes, wait_until
 from test_interruptions import finished_chunks
 from test_training import EXPERIMENT
@@ -91,6 +94,28 @@ def test_comparisons_and_experiments_run_on_ray(solitaire, cluster, tmp_path):
     serial, on_ray = (sorted(path.name for path in (tmp_path / name).rglob("weights-*")) for name in ("serial", "ray"))
     assert len(serial) == 2
     assert on_ray == serial  # the names are checksums
+
+
+def test_a_workers_error_is_raised_as_itself(cluster):
+    def fail(kind):
+        raise kind("the worker's own")
+
+    workers = Workers(ray_address=cluster[0])
+    with connected(cluster[0]):
+        for kind in (InputError, ZeroDivisionError):
+            with pytest.raises(kind) as raised:
+                list(run_jobs(fail, [kind], workers))
+            assert (type(raised.value), str(raised.value)) == (kind, "the worker's own")
+
+
+def test_a_task_reserves_what_it_needs(cluster):
+    def assigned(_):
+        import ray
+
+        return ray.get_runtime_context().get_assigned_resources()
+
+    workers = Workers(ray_address=cluster[0])
+    assert list(run_jobs(assigned, [0], workers, Needs(2, 100, "auto"))) == [(0, {"CPU": 2, "memory": 400 * 10**6})]
 
 
 def test_an_address_with_no_cluster_is_refused_at_once(solitaire):

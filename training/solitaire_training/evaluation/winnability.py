@@ -14,6 +14,7 @@ from solitaire_env.formats import JsonFormat
 from solitaire_env.game import check_deals, describe_deals, get_rules, make_setup
 from solitaire_training.evaluation.statistics import Estimate, wilson
 from solitaire_training.parallel.deals import QUIETLY, Harness, over_deals
+from solitaire_training.parallel.jobs import Needs
 
 VERDICTS_FORMAT = JsonFormat("verdicts", 1, most_bytes=20 * 10**6)
 _LETTERS = {WINNABLE: "w", UNWINNABLE: "u", UNKNOWN: "?"}
@@ -124,7 +125,8 @@ def solve_deals(
     make_setup(rules, moves)
     limits = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb, "moves": moves}
     work = functools.partial(_solve_each, rules, limits)
-    verdicts = over_deals(work, deals, f"solving {rules.name}", {"solve": rules.name, **limits}, harness)
+    identity, needs = {"solve": rules.name, **limits}, Needs(memory_mb=memory_mb)
+    verdicts = over_deals(work, deals, f"solving {rules.name}", identity, harness, needs=needs)
     return Winnability(rules, dict(zip(deals, verdicts, strict=True)))
 
 

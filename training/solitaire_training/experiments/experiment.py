@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 
 from solitaire_agents.players import POLICY_FILE
 from solitaire_env import TEST_DEALS, InputError
-from solitaire_env.formats import decode_text, read_limited, safe_name, write_atomically
-from solitaire_env.game import brief, one_of, whole_number
+from solitaire_env.formats import JsonFormat, decode_text, read_limited, safe_name, write_atomically
+from solitaire_env.game import brief, get_rules, make_setup, observation_size, one_of, whole_number
 from solitaire_training.evaluation.playing import evaluate
 from solitaire_training.evaluation.statistics import Estimate
+from solitaire_training.experiments.reruns import check_same_run, note_inputs
 from solitaire_training.extras import require
-from solitaire_training.learning.runs import LOCK_FILE, RUN_FILE, Run, check_run_folder
-from solitaire_training.learning.settings import TrainingSettings, settings_from
-from solitaire_training.parallel.jobs import Workers, run_jobs
+from solitaire_training.learning.runs import LOCK_FILE, RUN_FILE, Run
+from solitaire_training.learning.settings import DQN_MLP, TrainingSettings, settings_from
+from solitaire_training.parallel.jobs import Needs, Workers, run_jobs
 from solitaire_training.parallel.journal import exclusively
 from solitaire_training.parallel.progress import progress_bar
 
@@ -26,9 +27,11 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-_VERSION = 1
+_FORMAT = JsonFormat("experiment", 1, most_bytes=10**5)
 _KEYS = ("version", "games", "seeds", "test_deals", "settings", "learners")
-_MOST_BYTES, _MOST_RUNS = 10**5, 10_000
+_MOST_RUNS = 10_000
+_TORCH_MB, _PRACTICE_MB = 500, 200
+_REPLAY_STEPS, _BYTES_IN_A_VALUE = 200_000, 4
 _LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 
 
@@ -60,18 +63,18 @@ class Experiment:
 
 
 def read_experiment(path: Path) -> Experiment:
-    text = decode_text(read_limited(path, _MOST_BYTES))
+    text = decode_text(read_limited(path, _FORMAT.most_bytes))
     try:
         return _experiment_from(tomllib.loads(text))
-    except (InputError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:  # TOML's errors are ValueErrors
         raise InputError(f"{path}: {error}") from None
 
 
 def _experiment_from(content: dict[str, Any]) -> Experiment:
     for key in content:
         one_of("key", key, _KEYS)
-    if content.get("version", _VERSION) != _VERSION:
-        raise InputError(f"it has format version {content['version']!r}. Upgrade solitaire-env to read it.")
+    if fault := _FORMAT.version_fault(content.get("version", _FORMAT.version)):
+        raise InputError(f"it {fault}")
     games, seeds, learners = (
         _listed(content, "games", None),
         _listed(content, "seeds", [0, 1, 2]),
@@ -116,12 +119,13 @@ def run_experiment(experiment: Experiment, out: Path, workers: Workers, device: 
     """One result for each run, in order. Runs that were interrupted go on, and finished ones are kept."""
     require("train")
     for planned in experiment.runs:
-        check_run_folder(out / planned.folder, planned.settings, resume=True, overwrite=False)
+        check_same_run(out / planned.folder, planned.settings)
+    needs = Needs(memory_mb=max(_memory_mb(planned.settings) for planned in experiment.runs), device=device)
     work, results = functools.partial(_train_and_test, out.absolute(), experiment.test_deals, device), {}
     with (
         exclusively(out / LOCK_FILE, str(out)),
         progress_bar(shown=True) as bar,
-        contextlib.closing(run_jobs(work, experiment.runs, workers)) as finished,
+        contextlib.closing(run_jobs(work, experiment.runs, workers, needs)) as finished,
     ):
         for planned, (result, files) in bar.track(finished, len(experiment.runs), description="training runs"):
             results[planned] = result
@@ -131,10 +135,20 @@ def run_experiment(experiment: Experiment, out: Path, workers: Workers, device: 
     return [results[planned] for planned in experiment.runs]
 
 
+def _memory_mb(settings: TrainingSettings) -> int:
+    """An estimate: torch, two copies of the buffered observations, and what imitation and practice hold."""
+    size = observation_size(make_setup(get_rules(settings.variant), **settings.env_options))
+    steps = _REPLAY_STEPS if settings.learner == DQN_MLP else settings.envs * settings.rollout
+    extras = (settings.imitation_games if settings.imitate else 0) + (_PRACTICE_MB if settings.practice_games else 0)
+    return _TORCH_MB + 2 * steps * size * _BYTES_IN_A_VALUE // 10**6 + extras
+
+
 def _train_and_test(out: Path, test_deals: int, device: str, planned: PlannedRun) -> tuple[RunResult, dict[str, bytes]]:
     from solitaire_training.learning.training import train
 
     folder = out / planned.folder
+    check_same_run(folder, planned.settings)  # a node may have a disk of its own
+    note_inputs(folder, planned.settings)
     run = train(planned.settings, folder, resume=True, device=device, command="solitaire experiment")
     test = evaluate(folder, planned.settings.variant, test_deals)
     result = RunResult(planned.label, Run.from_json(run, planned.settings), test_deals, test.win_rate)

@@ -2,13 +2,15 @@
 
 import contextlib
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 from solitaire_env import InputError
 
 _CONNECT_SECONDS = 5
+_PROCESS_MB = 300
+_SAME_PACKAGES = "Every node needs this release of solitaire-env, with the same extras."
 
 
 @contextlib.contextmanager
@@ -22,12 +24,34 @@ def connected(address: str) -> Iterator[Any]:
         ray.init(address=address, logging_level="ERROR", log_to_driver=False)
     try:
         yield ray
+    except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, ImportError | ray.exceptions.RayError):
+            raise OSError(f"A Ray worker cannot load its work: {_gist(error.cause)} {_SAME_PACKAGES}") from None
+        raise error.cause from error  # which holds the worker's traceback
     except ray.exceptions.RayError as error:
-        cause = str(getattr(error, "cause", error)).strip().splitlines()[-1]
-        raise OSError(f"A Ray task failed: {cause} Every node needs this release of solitaire-env.") from None
+        raise OSError(f"Ray could not finish a task: {_gist(error)} Check the cluster, and run again.") from None
     finally:
         if ours:
             ray.shutdown()
+
+
+def reservation(nodes: Sequence[Mapping[str, Any]], threads: int, memory_mb: int, device: str) -> dict[str, int]:
+    """A task's options for `ray.remote`. Ray would wait for ever for what no node has, so that is refused."""
+    offers = [node["Resources"] for node in nodes if node["Alive"]]
+    gpus = int(device.startswith("cuda") or (device == "auto" and any(offer.get("GPU") for offer in offers)))
+    memory = (_PROCESS_MB + memory_mb) * 10**6
+    if not any(offer.get("memory", 0) >= memory and offer.get("GPU", 0) >= gpus for offer in offers):
+        wanted, remedy = (" and a GPU", "use --device cpu") if gpus else ("", "ask for less memory")
+        raise InputError(
+            f"No node of the Ray cluster has {memory // 10**6:,} MB{wanted} for a task. Add one, or {remedy}."
+        )
+    return {"num_cpus": threads, "num_gpus": gpus, "memory": memory}
+
+
+def _gist(error: BaseException) -> str:
+    """The last line of a traceback, or else the first of a message."""
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    return lines[-1 if "Traceback" in str(error) else 0].rstrip(".") + "."
 
 
 def _check_reachable(address: str) -> None:

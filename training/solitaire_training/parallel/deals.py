@@ -1,14 +1,15 @@
 """Work through many deals, with a progress bar, workers, and a journal of what is finished."""
 
 import contextlib
+import functools
 import hashlib
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
-from solitaire_training.parallel.jobs import SERIAL, Workers, run_jobs
+from solitaire_training.parallel.code import code_digest, with_same_code
+from solitaire_training.parallel.jobs import MODEST, SERIAL, Needs, Workers, run_jobs
 from solitaire_training.parallel.journal import Journals
 from solitaire_training.parallel.progress import notify, progress_bar
 
@@ -40,6 +41,7 @@ def over_deals(
     identity: Mapping[str, Any] | None,
     harness: Harness,
     batched: bool = False,
+    needs: Needs = MODEST,
 ) -> list[Any]:
     """One row for each deal, in order. `work` gives rows that JSON can hold, and `identity` is what they depend on.
 
@@ -48,7 +50,8 @@ def over_deals(
     journal, rows = None, dict[int, Any]()
     if harness.journals is not None and identity is not None:
         deals_digest = hashlib.sha256(repr(list(deals)).encode()).hexdigest()
-        journal = harness.journals.open({**identity, "deals": deals_digest, "release": version("solitaire-env")})
+        journal = harness.journals.open({**identity, "deals": deals_digest})
+        work = functools.partial(with_same_code, code_digest(), work)
         rows = journal.rows
         if rows:
             notify(f"{label}: resuming, with {len(rows):,} of {len(deals):,} deals already done.")
@@ -64,13 +67,15 @@ def over_deals(
 
         left = [deal for deal in deals if deal not in rows]
         if batched:
-            _in_chunks(work, left, _LARGEST_CHUNK, harness.workers if harness.workers.ray_address else SERIAL, keep)
+            _in_chunks(
+                work, left, _LARGEST_CHUNK, harness.workers if harness.workers.ray_address else SERIAL, needs, keep
+            )
         else:
-            _share_out(work, left, harness.workers, keep)
+            _share_out(work, left, harness.workers, needs, keep)
     return [rows[deal] for deal in deals]
 
 
-def _share_out(work: Work, deals: list[int], workers: Workers, keep: Keep) -> None:
+def _share_out(work: Work, deals: list[int], workers: Workers, needs: Needs, keep: Keep) -> None:
     """The first deals run here: that compiles once for all workers, and shows how large a chunk should be."""
     work([])
     done, size, started = 0, 1, time.perf_counter()
@@ -87,11 +92,11 @@ def _share_out(work: Work, deals: list[int], workers: Workers, keep: Keep) -> No
             break
     if done < len(deals):
         size = max(1, min(int(_CHUNK_SECONDS * done / elapsed), len(deals) // 64, _LARGEST_CHUNK))
-        _in_chunks(work, deals[done:], size, workers, keep)
+        _in_chunks(work, deals[done:], size, workers, needs, keep)
 
 
-def _in_chunks(work: Work, deals: list[int], size: int, workers: Workers, keep: Keep) -> None:
+def _in_chunks(work: Work, deals: list[int], size: int, workers: Workers, needs: Needs, keep: Keep) -> None:
     chunks = [deals[start : start + size] for start in range(0, len(deals), size)]
-    with contextlib.closing(run_jobs(work, chunks, workers)) as finished:
+    with contextlib.closing(run_jobs(work, chunks, workers, needs)) as finished:
         for chunk, results in finished:
             keep(chunk, results)

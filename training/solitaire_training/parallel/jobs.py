@@ -40,15 +40,30 @@ class Workers:
         return self.processes or cores or 1
 
 
-SERIAL = Workers()
+@dataclass(frozen=True)
+class Needs:
+    """What one job takes, for a cluster to reserve.
+
+    Attributes:
+        threads: the cores that it keeps busy.
+        memory_mb: its memory, besides that of a process with the packages loaded.
+        device: torch's name for where it computes. "auto" takes a GPU if the cluster has one.
+    """
+
+    threads: int = 1
+    memory_mb: int = 0
+    device: str = "cpu"
+
+
+SERIAL, MODEST = Workers(), Needs()
 
 
 def run_jobs(
-    work: Callable[[Job], Result], jobs: Sequence[Job], workers: Workers
+    work: Callable[[Job], Result], jobs: Sequence[Job], workers: Workers, needs: Needs = MODEST
 ) -> Generator[tuple[Job, Result], None, None]:
     """Yield each job with its result, as they finish. `work` must give the same result if it is run twice."""
     if workers.ray_address is not None:
-        yield from _on_ray(work, jobs, workers.ray_address)
+        yield from _on_ray(work, jobs, workers.ray_address, needs)
     elif min(workers.local_count, len(jobs)) > 1:
         yield from _on_processes(work, jobs, min(workers.local_count, len(jobs)))
     else:
@@ -74,29 +89,32 @@ def _on_processes(
 ) -> Generator[tuple[Job, Result], None, None]:
     others, waiting = set(multiprocessing.active_children()), iter(jobs)
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _serve_parent)
-    running = {pool.submit(work, job): job for job in itertools.islice(waiting, 2 * count)}
+    finished = False
     try:
+        running = {pool.submit(work, job): job for job in itertools.islice(waiting, 2 * count)}
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
                 running.update({pool.submit(work, job): job for job in itertools.islice(waiting, 1)})
+        finished = True
     except BrokenProcessPool:
         raise OSError("A worker process died, perhaps for lack of memory. Run again, with fewer --workers.") from None
     finally:
-        if running:
+        if not finished:
             for process in set(multiprocessing.active_children()) - others:
                 process.terminate()
         pool.shutdown(cancel_futures=True)
 
 
 def _on_ray(
-    work: Callable[[Job], Result], jobs: Sequence[Job], address: str
+    work: Callable[[Job], Result], jobs: Sequence[Job], address: str, needs: Needs
 ) -> Generator[tuple[Job, Result], None, None]:
-    from solitaire_training.parallel.cluster import connected
+    from solitaire_training.parallel.cluster import connected, reservation
 
     with connected(address) as ray:
         shared, waiting = ray.put(work), iter(jobs)
-        task = ray.remote(max_retries=_RAY_RETRIES)(_call)
+        reserved = reservation(ray.nodes(), needs.threads, needs.memory_mb, needs.device)
+        task = ray.remote(max_retries=_RAY_RETRIES, **reserved)(_call)
         running = {task.remote(shared, job): job for job in itertools.islice(waiting, _JOBS_IN_FLIGHT)}
         while running:
             (finished,), _ = ray.wait(list(running))

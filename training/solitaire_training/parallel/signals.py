@@ -1,17 +1,29 @@
 """Hold back Ctrl-C and SIGTERM until the work can stop cleanly."""
 
 import contextlib
+import os
 import signal
 import threading
 from collections.abc import Iterator
 
+_NOTICE = b"\nStopping at the next safe point. Ctrl-C again stops at once.\n"
+
 
 @contextlib.contextmanager
 def signals_deferred() -> Iterator[list[int]]:
-    """Collect Ctrl-C and SIGTERM in a list, and deliver the first when the block ends."""
+    """Collect Ctrl-C and SIGTERM in a list, and deliver the first when the block ends. A second Ctrl-C is not held."""
     received: list[int] = []
+
+    def hold(number: int, _: object) -> None:
+        if number == signal.SIGINT and number in received:
+            raise KeyboardInterrupt
+        received.append(number)
+        if number == signal.SIGINT:
+            os.write(2, _NOTICE)  # `print` may be in the middle of a line, and cannot be entered again
+
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in numbers}
+    # A worker ignores Ctrl-C, and leaves it to its parent.
+    handlers = {number: signal.signal(number, hold) for number in numbers if signal.getsignal(number) != signal.SIG_IGN}
     try:
         yield received
     finally:
@@ -19,4 +31,4 @@ def signals_deferred() -> Iterator[list[int]]:
             signal.signal(number, handler)
     if received:
         signal.raise_signal(received[0])
-        raise KeyboardInterrupt  # the signal was ignored, but the run has stopped all the same
+        raise KeyboardInterrupt  # the caller's handler returned, but the run has stopped all the same
