@@ -1,44 +1,14 @@
-"""Read and write the project's files: each is versioned, and none is ever left half written."""
+"""Read the project's files, each of which has a kind, a version and a size limit."""
 
 import json
-import os
-import secrets
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from solitaire_env.errors import InputError
-
-
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace the file in one step. After a crash or on a full disk, the old content is still there."""
-    data = content.encode() if isinstance(content, str) else content
-    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        path.write_bytes(data)
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def check_writable(path: Path, overwrite: bool = True) -> None:
-    """Refuse a path for an output file before the long work that would fill it."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. Choose another path, or pass --overwrite.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
-        raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another path.")
+from solitaire_env.formats.outputs import write_atomically
+from solitaire_env.game.checks import brief
 
 
 def read_limited(path: Path, most_bytes: int) -> bytes:
@@ -57,6 +27,19 @@ def decode_text(content: bytes) -> str:
     """UTF-8, -16 or -32, with any line endings. Other bytes do no harm in a title; elsewhere parsers report them."""
     text = content.decode(json.detect_encoding(content), errors="replace")
     return text.lstrip("\ufeff").rstrip("\x1a\x00").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def json_fault(error: json.JSONDecodeError) -> str:
+    """What is wrong at the error's line, in the words of someone who edits by hand."""
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if re.match(r",\s*[\]}]", before[-1:] + after) or re.match(r",\s*[\]}]", after):
+        return "JSON allows no comma before a closing bracket. Remove the trailing comma."
+    if after.startswith(tuple("'\u2018\u2019\u201c\u201d\u201e")):
+        return 'JSON takes only straight double quotes, as in "7H". Replace the others.'
+    if after.startswith(("#", "//", "/*")):
+        return "JSON allows no comments. Remove them."
+    found = brief(after[:20].partition("\n")[0]) if after else "the end"
+    return f"this is not valid JSON at {found}: {error.msg}."
 
 
 class JsonFormat(NamedTuple):
@@ -78,13 +61,27 @@ class JsonFormat(NamedTuple):
     def parse(self, text: bytes | str, path: Path) -> dict[str, Any]:
         try:
             content = json.loads(text)
+        except json.JSONDecodeError as error:
+            cause = f"Line {error.lineno}: {json_fault(error)}"
+            raise InputError(f"{path} is damaged, or is no {self.kind} file. {cause}") from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is damaged, or is no {self.kind} file ({error}). Restore or remake it.") from None
         if not isinstance(content, dict) or content.get("format") != self.stamped({})["format"]:
             raise InputError(f"{path} is no {self.kind} file of solitaire-env. Check the path.")
-        if content.get("version") != self.version:
-            raise InputError(
-                f"{path} has format version {content.get('version')!r}, and this release reads version "
-                f"{self.version}. Upgrade solitaire-env."
-            )
+        if fault := self.version_fault(content.get("version")):
+            raise InputError(f"{path} {fault}")
         return content
+
+    def version_fault(self, version: Any) -> str | None:
+        """Why a file of this version cannot be read, as the end of a sentence about the file."""
+        if version == self.version:
+            return None
+        if version is None:
+            return f'has no format version. Add "version": {self.version}.'
+        if type(version) is int and version > self.version:
+            return (
+                f"has format version {brief(version)}, and this release reads version {self.version}. "
+                "Upgrade solitaire-env."
+            )
+        what = f"the text {brief(version)}" if isinstance(version, str) else brief(version)
+        return f"has {what} as its format version. Write the number {self.version}, without quotes."

@@ -56,6 +56,7 @@ SCHEDULE = uniform_record(
     "on_line",
     "reuse",  # updates for each new sample
     "adaptive",
+    "discount",
 )
 
 
@@ -83,7 +84,7 @@ def _note_search(learning: Learning, rules: RulesRecord, schedule: Any, goal: in
     for branch in tree.branches[1 : tree.counts[0].branches]:
         if _chance(generator) < schedule.off_line and count < len(game) // 2:
             copy_record(branch.position, game[count].position)
-            backed_up = tree.nodes[branch.node].backed_up
+            backed_up = min(tree.nodes[branch.node].backed_up - schedule.discount, tree.nodes[max(goal, 0)].value)
             game[count].target = (
                 _consolation(branch.position, rules, schedule) if backed_up <= LOSS else chance_of(backed_up)
             )
