@@ -4,15 +4,26 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 QUICK := runs/quickstart
 
-.PHONY: quickstart test lint
+.PHONY: quickstart quick-ppo quick-planner test lint
 
 # --resume picks up an interrupted quickstart, and leaves a finished one as it is.
 quickstart: $(VENV)/.train
+	@$(MAKE) --no-print-directory --jobs 2 quick-ppo quick-planner
 	@set -e; for game in gargantua gilbert; do \
-		$(BIN)/solitaire train $$game --steps 1200000 --set evaluations=4 --out $(QUICK)/$$game --resume; \
+		$(BIN)/solitaire compare $$game --agents random,greedy,$(QUICK)/$$game-ppo,$(QUICK)/$$game-planner \
+			--deals 1000 --plot $(QUICK)/$$game.png; \
 		echo; \
-		$(BIN)/solitaire compare $$game --agents random,greedy,$(QUICK)/$$game --deals 2000 --plot $(QUICK)/$$game.png; \
-		echo; \
+	done
+
+quick-ppo:
+	@set -e; for game in gargantua gilbert; do \
+		$(BIN)/solitaire train $$game --steps 1000000 --set evaluations=2 --out $(QUICK)/$$game-ppo --resume; \
+	done
+
+quick-planner:
+	@set -e; for game in gargantua gilbert; do \
+		$(BIN)/solitaire train $$game --learner value --steps 1500000 --set evaluations=1 --set evaluation_deals=200 \
+			--out $(QUICK)/$$game-planner --resume; \
 	done
 
 test: $(VENV)/.dev

@@ -19,6 +19,8 @@ from matplotlib.figure import Figure
 from open_spiel.python.observation import make_observation
 
 from sampling import choose
+from solitaire_agents import load
+from solitaire_env import GameBatch
 from solitaire_training.evaluation.plots import COLOURS, save_figure, tidy_axes
 
 GAMES = ("Gargantua", "Gilbert")
@@ -104,6 +106,54 @@ def measure(rounds, seconds, sizes):
     return {name: statistics.median(sample[name] for sample in samples) for name in cases}
 
 
+def mid_game(size):
+    """Gargantua positions from 10 to 150 moves into `greedy`'s games."""
+    games, greedy, chance = (
+        GameBatch("gargantua", range(20_000, 20_000 + size)),
+        load("greedy", "gargantua"),
+        np.random.default_rng(0),
+    )
+    stops = chance.integers(10, 150, size)
+    for move in range(stops.max()):
+        rows = np.flatnonzero(stops > move)
+        stepped = games[rows]
+        stepped.step(greedy.act(stepped))
+        games[rows[~stepped.ended]] = stepped[~stepped.ended]
+    return games
+
+
+def repeated(work):
+    """`work` returns something with a row for each game or child that it made."""
+    while True:
+        yield len(work())
+
+
+def batch_shares(rounds, seconds, size=1024):
+    """Each operation of a `GameBatch`, as a share of the vector env's steps a second in the same round."""
+    games, ppo, rows = mid_game(size), load("ppo", "gargantua"), np.random.default_rng(0).integers(size, size=size)
+    works = {
+        "gathering rows": lambda: games[rows],
+        "afterstates, for each child": lambda: games.afterstates().parents,
+        "resample": lambda: games.resample(1),
+        "keys": games.keys,
+        "ppo.act": lambda: ppo.act(games),
+    }
+    cases, steps = (
+        {name: warmed(repeated(work), 2) for name, work in works.items()},
+        warmed(batch_steps("Gargantua", size), 200),
+    )
+    samples = [
+        (rate(steps, seconds), {name: rate(case, seconds) for name, case in cases.items()}) for _ in range(rounds)
+    ]
+    return {
+        name: (
+            statistics.median(each[name] for _, each in samples),
+            statistics.median(each[name] / base for base, each in samples),
+        )
+        for name in cases
+    }
+
+
 def thread_gain(game, size, rounds, seconds):
     clocks = [0.0], [0.0]
     cases = [warmed(batch_steps(game, size, index + 1, clock), 100) for index, clock in enumerate(clocks)]
@@ -147,6 +197,8 @@ def main():
             print(f"{game} {size}: {rates[game, size]:,.0f} = {rates[game, size] / rates[OPEN_SPIEL]:.1f}x{ceiling}")
         gain = thread_gain(game, max(options.sizes), options.rounds, options.seconds)
         print(f"{game} {max(options.sizes)}: two threads step {gain:.2f}x as fast as one, by the wall clock")
+    for name, (per_second, share) in batch_shares(options.rounds, options.seconds).items():
+        print(f"GameBatch of 1,024, {name}: {per_second:,.0f} = {share:.2f} of the vector env's steps")
     if options.plot:
         plot(options.plot, rates, options.sizes)
 

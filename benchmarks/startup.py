@@ -15,6 +15,7 @@ import tracemalloc
 import gymnasium
 import numpy as np
 
+from solitaire_env import GameBatch
 from solitaire_env.engine.batched import EPISODE
 from solitaire_env.engine.records import POSITION
 
@@ -38,6 +39,15 @@ def bytes_per_game(size):
     return held / size
 
 
+def bytes_per_game_in_a_batch(size):
+    tracemalloc.start()
+    games = GameBatch("gargantua", range(size))
+    games.step(np.zeros(size, int))
+    held, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return held / size, peak / size
+
+
 def main():
     for name, code in (("one env", FIRST_STEP), ("a batch", FIRST_BATCH)):
         with tempfile.TemporaryDirectory() as cache:
@@ -49,6 +59,9 @@ def main():
     bytes_per_game(1)
     for size in (1024, 8192, 65536):
         print(f"a vector env of {size:,} holds {bytes_per_game(size):.0f} bytes a game")
+    bytes_per_game_in_a_batch(1)
+    held, peak = bytes_per_game_in_a_batch(10**6)
+    print(f"a GameBatch of a million holds {held:.0f} bytes a game, and {peak:.0f} at its peak")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from solitaire_agents import AGENTS, load
 from solitaire_agents.players.built_in import considered_moves
 from solitaire_agents.players.weights import DATA
 from solitaire_agents.search.practice import TRIAL, try_game
-from solitaire_env import VARIANTS, Game
+from solitaire_env import VARIANTS, Game, GameBatch
 from solitaire_env.game.game import game_holding
 from solitaire_env.game.notation import plain_moves
 from support import EVERY_VARIANT, names, played, position, quick, wander
@@ -205,3 +205,57 @@ def test_a_heuristic_can_be_edited_by_hand(tmp_path):
 def test_an_agent_refuses_another_variants_game():
     with pytest.raises(ValueError, match="plays gilbert"):
         load("greedy", "gilbert").choose(Game("gargantua"))
+
+
+@pytest.mark.parametrize("variant", MAIN_VARIANTS)
+def test_the_planners_values_and_scores_owe_nothing_to_unseen_cards(variant):
+    games = GameBatch.of([game.copy() for game in wander(variant, 2, 90)][::6], moves="all")
+    one, other, twins = quick("planner", variant), quick("planner", variant), games.resample(5)
+    values = one.values(games)
+    assert np.array_equal(values, other.values(twins))
+    assert np.array_equal(one.scores(games), other.scores(twins))
+    assert 0 <= values.min() < values.max() <= 1
+
+
+def given_up(games):
+    games.step([-1])
+    return games
+
+
+def test_a_value_is_exact_where_the_end_is_in_sight_whatever_the_batchs_mask():
+    piles = {"up": ["QC", "KS", "KD", "9H"]}
+    stuck = position("klondike", "KC QH TH JH", "KH", face_down=[3, 0, 0, 0, 0, 0, 0], foundations=piles)
+    last_card = position(
+        "klondike", "QC KC", face_down=[1, 0, 0, 0, 0, 0, 0], foundations={"up": ["JC", "KS", "KD", "KH"]}
+    )
+    won = position("klondike", foundations={"up": ["KC", "KS", "KD", "KH"]})
+    games = GameBatch.of([won, last_card, stuck, last_card])
+    games[[3]] = given_up(games[[3]])
+    assert games.endings.tolist() == ["won", "playing", "no_moves", "gave_up"]
+    assert load("planner", "klondike").values(games).tolist() == [
+        1,
+        pytest.approx(1, abs=0.2),
+        pytest.approx(1, abs=0.5),
+        0,
+    ]
+
+
+def test_another_variants_network_says_that_its_chances_are_not_calibrated():
+    with pytest.warns(UserWarning, match="not calibrated"):
+        quick("planner", "gilbert:passes=3").values(GameBatch("gilbert:passes=3", [0]))
+
+
+@pytest.mark.parametrize("name", ["planner", "search"])
+def test_under_the_useful_mask_every_move_is_useful(name):
+    agent, games = load(name, "gilbert", budget=100, moves="useful"), GameBatch("gilbert", range(6), stock="direct")
+    while not games.ended.all():
+        actions, masks = agent.act(games), games.masks()
+        assert masks[np.arange(6), actions][actions >= 0].all()
+        games.step(actions)
+    assert games.foundation_cards.sum() > 0
+
+
+@pytest.mark.parametrize(("name", "budget"), [("planner", 0), ("planner", 10**6), ("search", 10**9), ("ppo", 5)])
+def test_a_budget_that_cannot_be_kept_is_refused(name, budget):
+    with pytest.raises(ValueError, match="budget"):
+        load(name, "gilbert", budget=budget)

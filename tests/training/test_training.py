@@ -75,6 +75,14 @@ def test_imitation_and_fine_tuning_start_from_a_policy_that_plays(tmp_path):
     assert tuned["started_from"]["command"].startswith("solitaire train")
 
 
+def test_the_search_agent_can_be_imitated(tmp_path):
+    settings = TrainingSettings("gilbert", **SMALL_RUN | {"steps": 1, "imitate": "search", "imitation_games": 1})
+    train(settings, tmp_path / "copy")
+    train(dataclasses.replace(settings, imitate=None), tmp_path / "plain")
+    copy, plain = (last_checkpoint(tmp_path / name)["weights/score_layer.weight"] for name in ("copy", "plain"))
+    assert not np.array_equal(copy, plain)
+
+
 def test_practice_improves_a_policy_that_has_hardly_learnt(tmp_path):
     changes = {"steps": 1, "evaluation_deals": 300, "evaluations": 1, "practice_games": 4000}
     run = train(TrainingSettings("gilbert", **SMALL_RUN | changes), tmp_path)

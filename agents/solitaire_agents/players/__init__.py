@@ -8,7 +8,7 @@ from solitaire_agents.players.inputs import describe_observations
 from solitaire_agents.players.mlp import MlpAgent
 from solitaire_agents.players.network import FIRST_WIDTH, SECOND_WIDTH
 from solitaire_agents.players.shipped import best_stock_option, heuristic_agent, shipped_heuristic
-from solitaire_agents.players.value_features import slots_used
+from solitaire_agents.players.value_features import ROW_COUNT, slots_used
 from solitaire_agents.players.value_network import (
     HIDDEN_WIDTH,
     SUM_WIDTH,
@@ -48,6 +48,7 @@ __all__ = [
     "MOVE_SCORER",
     "MOVE_WIDTH",
     "POLICY_FILE",
+    "ROW_COUNT",
     "SECOND_WIDTH",
     "SUM_WIDTH",
     "TABLE_WIDTH",

@@ -25,7 +25,7 @@ VALUE_NETWORK = np.dtype(
         ("hidden_weights", np.float32, (SUM_WIDTH, HIDDEN_WIDTH)),
         ("hidden_bias", np.float32, HIDDEN_WIDTH),
         ("output_weights", np.float32, HIDDEN_WIDTH),
-        ("output_bias", np.float32, 1),
+        ("output_bias", np.float32, (1,)),
     ]
 )
 ValueNetwork: TypeAlias = Any

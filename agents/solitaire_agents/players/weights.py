@@ -28,7 +28,8 @@ Arrays = Mapping[str, Any]
 
 def pack_arrays(arrays: Arrays) -> bytes:
     buffer = io.BytesIO()
-    np.savez(buffer, **arrays)
+    shrinks = any(array.dtype == np.int8 for array in arrays.values())  # floats hardly do
+    (np.savez_compressed if shrinks else np.savez)(buffer, **arrays)
     return buffer.getvalue()
 
 

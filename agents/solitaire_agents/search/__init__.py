@@ -3,7 +3,17 @@
 from solitaire_agents.search.planner import planning_for
 from solitaire_agents.search.playouts import count_wins
 from solitaire_agents.search.practice import MOVES_TRIED, TRIAL, describe_trials, try_game
-from solitaire_agents.search.tree import LOSS, NO_NODE, Tree, back_up, parent_of, plan, position_of, spell_line
+from solitaire_agents.search.tree import (
+    LOSS,
+    NO_NODE,
+    Tree,
+    back_up,
+    new_tree,
+    parent_of,
+    plan,
+    position_of,
+    spell_line,
+)
 
 __all__ = [
     "LOSS",
@@ -14,6 +24,7 @@ __all__ = [
     "back_up",
     "count_wins",
     "describe_trials",
+    "new_tree",
     "parent_of",
     "plan",
     "planning_for",

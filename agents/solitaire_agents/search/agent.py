@@ -1,5 +1,6 @@
 """The search agent: it weighs the planner's best lines by what the planner makes of the cards that may turn."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,27 +15,32 @@ from solitaire_env.engine import MAX_CARDS, Integers, PackedMove, Records, game_
 from solitaire_env.game import positions_of, whole_number
 
 MAX_BUDGET = 10**8
-DEFAULT_BUDGET = 8000
+DEFAULT_BUDGET = 4000
 
-S = {"root": 0.1, "inner": 100, "candidates": 8, "spread": 0.7, "prior": 0.3, "grow": 1, "first": 1, "scale": 100}
-_NODES_IN_A_SLICE = 50_000  # compiled code does not hear Ctrl-C
+_NODES_IN_A_GAME = 100  # for each unit of the budget, shared between the cards that have to be turned
+_FEWEST_TURNS = 20
+_SHARE_FOR_CANDIDATES = 0.08
+_MOST_CANDIDATES = 8
+_CANDIDATE_RANGE = 0.6  # in logits, below the planner's choice
+_INNER_BUDGET = 70  # of each decision that is looked ahead to
+_FEWEST_RESHUFFLES = 3
+_WEIGHT_OF_FIRST_SIGHT = 0.5  # of the planner's own view of a line, beside each round's
 
 
 class _Candidate(NamedTuple):
     line: list[PackedMove]
-    reached: Records  # blanked
-    chance: float  # as the network sees it
+    reached: Records  # its blanked position
+    chance: float  # as the planner sees it
 
 
 class SearchAgent(PlannerAgent):
-    """Its `values` and the scores of the moves that it does not choose are the planner's."""
+    """Its `values`, and its scores for the moves that it does not choose, are the planner's."""
 
     def __init__(self, rules: Rules, trained: TrainedValues, seed: int, budget: int | None, moves: str) -> None:
         super().__init__("search", rules, trained, None, moves)
         budget = DEFAULT_BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
-        # A budget costs about the same time for a game in every variant, however many decisions that has.
-        unseen = rules.cards - rules.columns - (0 if self.picks_from_stock else -rules.stock_size) - rules.stock_size
-        self._nodes, self._seed = max(budget * S["scale"] // max(unseen, 20), 1), seed
+        turns = rules.cards - rules.columns - (rules.stock_size if self.picks_from_stock else 0)
+        self._nodes, self._seed = max(budget * _NODES_IN_A_GAME // max(turns, _FEWEST_TURNS), 1), seed
 
     def fingerprint(self) -> bytes:
         return super().fingerprint() + repr((self._nodes, self._seed)).encode()
@@ -47,55 +53,50 @@ class SearchAgent(PlannerAgent):
     def _decide(self, positions: Records) -> list[PackedMove]:
         unseen = np.empty(MAX_CARDS, np.int64)
         unseen = unseen[: list_unseen(self._setups, positions, unseen)]
-        candidates = self._candidates(positions, self._nodes if len(unseen) == 0 else int(self._nodes * S["root"]))
+        candidates = self._candidates(positions, round(self._nodes * (_SHARE_FOR_CANDIDATES if len(unseen) else 1)))
         if len(candidates) > 1 and len(unseen):
-            chance = np.random.default_rng([self._seed, game_key(self._setups, positions)])
+            chance = np.random.default_rng([self._seed, int(game_key(self._setups, positions))])
             return self._best_of(candidates, unseen, chance).line
         return candidates[0].line if candidates else []
 
     def _candidates(self, positions: Records, budget: int) -> list[_Candidate]:
-        """The planner's choice, and the leaves that come closest to it."""
-        with self._planner(min(max(budget, 1), MAX_PLANNER_BUDGET)) as planner:
+        """The planner's choice, and then the leaves that come closest to it."""
+        with self._planner(min(max(budget, _INNER_BUDGET), MAX_PLANNER_BUDGET)) as planner:
             goal = plan_position(planner, positions)
             if goal == NO_NODE:
                 return []
             nodes = planner.tree.nodes[: planner.tree.counts["nodes"][0]]
             merits = nodes["value"] - nodes["cost"]
-            rivals = (nodes["is_leaf"] & (merits > merits[goal] - S["spread"])).nonzero()[0]
+            rivals = (nodes["is_leaf"] & (merits > merits[goal] - _CANDIDATE_RANGE)).nonzero()[0]
             ranked = dict.fromkeys([goal, *rivals[np.argsort(-merits[rivals], kind="stable")].tolist()])
-            chosen = list(ranked)[: 1 if nodes["value"][goal] == WIN else S["candidates"]]
             return [
-                _Candidate(*self._line(planner, positions, node), 1 / (1 + math.exp(-nodes["value"][node])))
-                for node in chosen
+                _Candidate(*self._line(planner, positions, node), 1 / (1 + math.exp(-merits[node])))
+                for node in itertools.islice(ranked, 1 if nodes["value"][goal] == WIN else _MOST_CANDIDATES)
             ]
 
     def _best_of(self, candidates: list[_Candidate], unseen: Integers, chance: np.random.Generator) -> _Candidate:
-        """Successive halving. Each round looks further ahead, and all candidates meet the same cards."""
+        """Successive halving. Each round looks further ahead, and all its candidates meet the same cards."""
         rounds = (len(candidates) - 1).bit_length()
-        totals = {index: S["prior"] * candidate.chance for index, candidate in enumerate(candidates)}
-        for lap in range(rounds):
-            depth = S["first"] + lap * S["grow"]
-            count = self._nodes // (rounds * len(totals) * depth * S["inner"])
-            if count < min(len(unseen), 4):
-                totals = dict(list(totals.items())[: (len(totals) + 1) // 2])
-                continue
-            count = count - count % len(unseen) if count > len(unseen) else count
-            count = min(count, len(unseen) ** depth)
-            for reshuffles in _reshuffles(unseen, count, depth * S["inner"], chance):
-                with self._planner(S["inner"]) as planner:
+        totals = {index: _WEIGHT_OF_FIRST_SIGHT * candidate.chance for index, candidate in enumerate(candidates)}
+        for depth in range(1, rounds + 1):
+            affordable = self._nodes // (rounds * len(totals) * depth * _INNER_BUDGET)
+            count = min(affordable - affordable % len(unseen) or affordable, len(unseen) ** depth)
+            for reshuffles in _reshuffles(unseen, count if affordable >= _FEWEST_RESHUFFLES else 0, chance):
+                with self._planner(_INNER_BUDGET) as planner:
                     for index in totals:
-                        totals[index] += (
-                            look_ahead(planner, candidates[index].reached, reshuffles, depth) * len(reshuffles) / count
-                        )
+                        outlook = look_ahead(planner, candidates[index].reached, reshuffles, depth)
+                        totals[index] += outlook * len(reshuffles) / count
             ranked = sorted(totals.items(), key=lambda item: -item[1])
             totals = dict(ranked[: (len(ranked) + 1) // 2])
         return candidates[next(iter(totals))]
 
 
-def _reshuffles(unseen: Integers, count: int, nodes_for_each: int, chance: np.random.Generator) -> Iterator[Integers]:
-    """Orders of the unseen cards, a few at a time. They are Latin squares: each card comes as often in each place."""
+def _reshuffles(unseen: Integers, count: int, chance: np.random.Generator) -> Iterator[Integers]:
+    """Orders of the unseen cards, in Latin squares: each card comes as often in each place.
+
+    A square at a time also keeps each compiled call short, as none hears Ctrl-C.
+    """
     size = len(unseen)
     for done in range(0, count, size):
         shifts = chance.permutation(size)[: count - done, np.newaxis] + chance.permutation(size)
-        square = chance.permutation(unseen)[shifts % size]
-        yield from np.array_split(square, min(len(square) * nodes_for_each // _NODES_IN_A_SLICE + 1, len(square)))
+        yield chance.permutation(unseen)[shifts % size]

@@ -103,7 +103,7 @@ def _turn_up(position: Position, cards: Integers, taken: int) -> int:
 
 @entry
 def look_ahead(planner: Planner, positions: Records, reshuffles: Integers, depth: int) -> float:
-    """The mean chance after `depth` more decisions from a blanked position. A row of `reshuffles` is the cards to come."""
+    """The mean chance `depth` decisions after a blanked position. Each of `reshuffles` is the cards to come."""
     position, tree, total = new_position(), planner.tree, 0.0
     for cards in reshuffles:
         copy_record(positions[0], position)

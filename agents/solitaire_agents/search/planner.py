@@ -33,7 +33,7 @@ from solitaire_env.engine import (
 from solitaire_env.game import game_holding, make_setup, options_of, packed_moves, positions_of, state_of, whole_number
 
 MAX_PLANNER_BUDGET = 200_000  # a search is one compiled call, which does not hear Ctrl-C
-_MOST_NODES = 400_000
+_LEAST_PATIENCE, _MOST_NODES = 200, 400_000
 _STOCK_SAMPLES = 8
 
 
@@ -59,12 +59,15 @@ def _checked_budget(budget: Any) -> int:
     return whole_number("budget", budget, 1, MAX_PLANNER_BUDGET)
 
 
-TUNE = {"margin": 1.0, "leaf_bonus": 0.0, "step_cost": 0.03, "return_cost": 0.1, "leaf_cost": 0.5, "patience": 4}
-
-
-def planning_for(budget: int) -> Records:
-    patience = min(TUNE["patience"] * budget + 20, _MOST_NODES)
-    return np.array([(budget, patience, *list(TUNE.values())[:5], 0.0)], PLANNING)
+def planning_for(rules: Rules, budget: int, patience: int | None = None) -> Records:
+    """`PLANNING` says what each setting means. They were chosen on training deals."""
+    plannings = np.zeros(1, PLANNING)
+    plannings["budget"], plannings["patience"] = budget, patience or min(4 * budget + _LEAST_PATIENCE, _MOST_NODES)
+    plannings["margin"], plannings["leaf_bonus"] = 2.0, 0.7
+    plannings["step_cost"], plannings["leaf_cost"] = (0.02, 0.5) if rules.passes else (0.03, 1.0)
+    plannings["return_cost"] = 0.1
+    plannings["progress_bonus"] = 0.02 if rules.passes else 0
+    return plannings
 
 
 class PlannerAgent(BuiltInAgent):
@@ -109,7 +112,7 @@ class PlannerAgent(BuiltInAgent):
         try:
             planner = spare.pop()
         except IndexError:
-            plannings = planning_for(budget)
+            plannings = planning_for(self.rules, budget)
             planner = Planner(self._trained.networks, self._setups, plannings, new_tree(int(plannings["patience"][0])))
         yield planner
         spare.append(planner)

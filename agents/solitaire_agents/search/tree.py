@@ -64,8 +64,9 @@ PLANNING = np.dtype(
         ("leaf_bonus", np.float64),  # by which an open position must beat the best leaf to be played for
         ("step_cost", np.float64),  # in the search's order, for each step from the root
         ("return_cost", np.float64),  # more for a step that takes a card off a foundation
+        # The share of those costs that a leaf bears. Long lines would otherwise seek out the network's errors.
         ("leaf_cost", np.float64),
-        ("progress_bonus", np.float64),
+        ("progress_bonus", np.float64),  # for each card turned or played from the talon
     ]
 )
 _NODE = np.dtype(
@@ -75,11 +76,11 @@ _NODE = np.dtype(
         ("branch", np.int32),  # the expanded position that it came from
         ("step", np.int32),
         ("depth", np.int32),
-        ("cost", np.float32),  # of the steps to it
+        ("effort", np.float32),  # the costs of the steps to it
+        ("cost", np.float32),  # what is taken off its value when nodes are compared
         ("value", np.float32),
         ("backed_up", np.float32),  # the best value below it
         ("is_leaf", np.bool_),
-        ("is_open", np.bool_),  # neither a leaf nor expanded
         ("progressed", np.bool_),  # since the root
     ],
     align=True,
@@ -156,7 +157,7 @@ def _add_node(tree: Tree, key: np.uint64, slot: int, value: float, cost: float, 
     counts = tree.counts[0]
     index, node = counts.nodes, tree.nodes[counts.nodes]
     node.key, node.slot, node.value, node.backed_up = key, slot, value, value
-    node.cost, node.is_leaf, node.is_open = cost, is_leaf, not is_leaf
+    node.cost, node.is_leaf = cost, is_leaf
     counts.nodes += 1
     tree.visited[slot] = counts.nodes
     if not is_leaf:
@@ -195,7 +196,7 @@ def _plant(network: ValueNetwork, position: Position, setup: Setup, tree: Tree) 
     value = WIN if is_as_good_as_won(root.position) else _guess(network, root.accumulator)
     key = pattern_key(root.position, setup)
     node = _add_node(tree, key, _slot_for(tree, key), value, 0.0, is_at_horizon(root.position))
-    node.branch, node.depth, node.progressed = 0, 0, False
+    node.branch, node.depth, node.effort, node.progressed = 0, 0, 0, False
 
 
 @kernel
@@ -206,7 +207,7 @@ def _expand(network: ValueNetwork, setup: Setup, planning: Any, tree: Tree, inde
     if index:
         position_of(tree, index, rules, branch.position)
         accumulate_from(network, branch.position, rules, tree.branches[parent.branch].accumulator, branch.accumulator)
-    branch.node, parent.is_open, parent.backed_up = index, False, LOSS
+    branch.node, parent.backed_up = index, LOSS
     list_blind_steps(branch.position, setup, steps)
     if parent.depth >= _MOST_DEPTH:
         steps.count = 0
@@ -223,12 +224,12 @@ def _expand(network: ValueNetwork, setup: Setup, planning: Any, tree: Tree, inde
         accumulate_from(network, child, rules, branch.accumulator, sums)
         value = WIN if is_as_good_as_won(child) else _guess(network, sums)
         returns = source_of(step) == UP or source_of(step) == DOWN
-        cost = parent.cost + planning.step_cost + returns * planning.return_cost
-        cost *= planning.leaf_cost if is_at_horizon(child) else 1
-        cost -= planning.progress_bonus * (progress_of(child, rules) - progress_of(branch.position, rules))
+        effort = parent.effort + planning.step_cost + returns * planning.return_cost
+        progress = progress_of(child, rules) - progress_of(tree.branches[0].position, rules)
+        cost = effort * (planning.leaf_cost if is_at_horizon(child) else 1) - planning.progress_bonus * progress
         node = _add_node(tree, key, slot, value, cost, is_at_horizon(child))
         node.branch, node.step, node.depth = counts.branches, step, parent.depth + 1
-        node.progressed = progress_of(child, rules) > progress_of(tree.branches[0].position, rules)
+        node.effort, node.progressed = effort, progress > 0
     counts.branches += 1
 
 

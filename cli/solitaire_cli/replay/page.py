@@ -26,7 +26,6 @@ def page(record: GameRecord, agent: Agent, review: TurningPoint, outcome: str) -
         "firstUnwinnable": review.first_unwinnable,
         "fatalMove": review.fatal_move,
         "decisions": [_decision(decision) for decision in review.decisions],
-        "givesScores": _gives_scores(agent),
     }
     texts = {
         "title": f"{rules.name.capitalize()}{deal}",
@@ -51,16 +50,10 @@ def _asset(name: str) -> str:
     return (resources.files("solitaire_cli.replay") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _gives_scores(agent: Agent) -> bool:
-    return agent.name != "search"
-
-
 def _whose_preferences(record: GameRecord, agent: Agent) -> str:
     sight = "It sees the hidden cards." if agent.sees_hidden_cards else "It sees only what a player sees."
-    role = "played this game" if agent.name == record.player else "did not play this game"
+    role = "played this game" if agent.label == record.player else "did not play this game"
     scale = "Numbers show how far it scores a move below its first choice."
-    if not _gives_scores(agent):
-        scale = "It names its first choice, and does not rank the rest."
     return f"The preferences are those of the agent “{agent.name}”, which {role}. {sight} {scale}"
 
 

@@ -97,7 +97,7 @@ def check_run_folder(folder: Path, settings: TrainingSettings, resume: bool, ove
             f"The run in {folder} has gone on to practice, so its steps cannot change. "
             f"Use --start-from {folder} with another --out."
         )
-    if settings.steps != stored.get("steps") and settings.steps < _steps_done(folder):
+    if settings.steps and settings.steps != stored.get("steps") and settings.steps < _steps_done(folder):
         raise InputError(
             f"The run in {folder} has already made {_steps_done(folder):,} steps. Ask for more, or start another run."
         )

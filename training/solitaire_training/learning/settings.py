@@ -21,8 +21,8 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     VALUE_LEARNER: {"moves": "all", "observation": "full", "evaluations": 4, "evaluation_deals": 1000},
 }
 # A game with limited passes is long, and each draw in its first pass ends a search.
-_VALUE_DEFAULTS_FOR_FREE_PASSES = {"learning_rate": 3e-3, "td_lambda": 0.3, "budget": 60}
-_VALUE_DEFAULTS_FOR_LIMITED_PASSES = {"learning_rate": 2e-3, "td_lambda": 0.8, "budget": 25}
+_VALUE_DEFAULTS_FOR_FREE_PASSES = {"learning_rate": 2e-3, "td_lambda": 0.3, "budget": 80}
+_VALUE_DEFAULTS_FOR_LIMITED_PASSES = {"learning_rate": 3e-3, "td_lambda": 0.75, "budget": 40}
 _ONLY_FOR_VALUE = ("minutes", "td_lambda", "budget")
 _NOT_FOR_VALUE = (
     *("reward", "forced_moves", "envs", "batch_size", "gamma", "rollout", "epochs", "gae_lambda", "entropy"),
@@ -37,7 +37,7 @@ class TrainingSettings:
 
     Attributes:
         variant: a variant's name, with any changes to its rules.
-        steps: env steps in all, 3,000,000 unless `minutes` is given. The learning rate falls linearly to zero over them.
+        steps: env steps in all: 3,000,000, unless `minutes` is given. The learning rate falls linearly over them.
         learner: "ppo-scorer" (MaskablePPO with `MoveScorerPolicy`), "ppo-mlp", "dqn-mlp" or "value".
         seed: for the weights, the deals and the sampling.
         moves, observation, reward, stock: the env's options. The scorer uses `stock="direct"` where it can.

@@ -8,6 +8,7 @@ from solitaire_env import VALIDATION_DEALS
 from solitaire_env.game import get_rules
 from solitaire_training.evaluation.playing import evaluate
 from solitaire_training.learning.runs import CurvePoint, Run
+from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.learning.trainer import Trainer
 
 
@@ -21,6 +22,12 @@ def _stage(run: Run, reached: Run | CurvePoint) -> tuple[int, int]:
     by_time = int(count * min(run.share_at(0, reached.seconds), 1))
     in_steps = reached.steps * count // settings.steps if settings.steps else by_time
     return in_steps, reached.practice_games * count // max(settings.practice_games, 1)
+
+
+def warm_up_validation(trainer: Trainer, settings: TrainingSettings) -> None:
+    """Compile before the clock starts, and before Ctrl-C has to wait for a checkpoint."""
+    rules = get_rules(settings.variant)
+    evaluate(policy_agent("warm-up", rules, trainer.description, trainer.weights(), 0), rules, VALIDATION_DEALS[:1])
 
 
 def validate(trainer: Trainer, run: Run, folder: Path) -> CurvePoint:

@@ -10,6 +10,7 @@ import numpy as np
 
 from solitaire_agents.players import (
     HIDDEN_WIDTH,
+    ROW_COUNT,
     SUM_WIDTH,
     VALUE,
     Arrays,
@@ -17,17 +18,16 @@ from solitaire_agents.players import (
     value_arrays,
     value_network_from,
 )
-from solitaire_agents.search import planning_for
-from solitaire_agents.trained import policy_agent
-from solitaire_env import VALIDATION_DEALS, InputError
-from solitaire_env.engine import Records
+from solitaire_agents.search import new_tree, planning_for
+from solitaire_env import InputError
+from solitaire_env.engine import GENERATOR, Floats, Integers, Records
 from solitaire_env.formats import read_pool
 from solitaire_env.game import get_rules, make_setup
-from solitaire_training.evaluation.playing import evaluate
 from solitaire_training.learning.board import Board
 from solitaire_training.learning.checkpoints import Checkpoint
+from solitaire_training.learning.descent import Replay, play_and_learn
 from solitaire_training.learning.runs import Run
-from solitaire_training.learning.self_play import SCHEDULE, Learning, play_and_learn
+from solitaire_training.learning.self_play import MOST_SAMPLES_IN_A_GAME, SAMPLE, SCHEDULE, SelfPlayer
 from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.parallel.deals import Harness
 
@@ -35,10 +35,12 @@ _STEPS_IN_A_ROUND = 10_000  # for each thread
 _REPLAY_SAMPLES = 30_000
 _LAST_RATE = 0.03  # of the first
 # A new network wins too seldom to learn from wins. At first the search favours progress, and a lost game earns credit.
-_PROGRESS_BONUS, _CREDIT = 0.5, 0.3
-_MOST_STEPS_OF_HELP, _MOST_SHARE_OF_HELP = 1_500_000, 0.4
-_PLAY_BUDGET_RATIO = 4  # of the budget in play to that in training
+_PROGRESS_BONUS, _CREDIT = 0.4, 0.3
+_MOST_STEPS_OF_HELP, _MOST_SHARE_OF_HELP = 1_000_000, 0.3
+_PLAY_BUDGET_RATIO, _PATIENCE_RATIO = 4, 4  # to the budget in training
 _BIAS = 0.1
+# A row that few positions switch on takes larger steps, as under Adagrad.
+_USUAL_USE, _RARITY_POWER, _MOST_ROW_RATE, _USES_KEPT = 0.1, 0.35, 6, 0.99
 
 
 class ValueTrainer:
@@ -49,15 +51,16 @@ class ValueTrainer:
             raise InputError(f"The value learner runs on the CPU, not on {device!r}. Use --threads for more cores.")
         rules, budget = get_rules(settings.variant), settings.budget or 1
         self._settings, self._setups = settings, make_setup(rules, settings.moves or "all")
-        self._plannings, self._schedules = planning_for(budget), np.zeros(1, SCHEDULE)
-        self._plannings["patience"] = 2 * budget
-        self._networks = _fresh_network(np.random.default_rng(settings.seed))
+        self._plannings, self._schedules = planning_for(rules, budget, _PATIENCE_RATIO * budget), np.zeros(1, SCHEDULE)
+        self._usual_bonus = float(self._plannings["progress_bonus"][0])
+        # Where passes are limited a game has many more decisions, and fewer samples from each serve better.
+        self._schedules["on_line"], self._schedules["off_line"] = (0.2, 0.05) if rules.passes else (0.4, 0.1)
+        self._networks = fresh_network(np.random.default_rng(settings.seed))
         pool = read_pool(rules, settings.pool)
-        self._learnings = [new_learning(self._plannings, _REPLAY_SAMPLES, pool) for _ in range(threads)]
+        self._row_rates = np.ones(ROW_COUNT, np.float32)
+        self._workers = [new_worker(_PATIENCE_RATIO * budget, pool, self._row_rates) for _ in range(threads)]
         self.description = {"policy": VALUE, "options": settings.env_options, "budget": _PLAY_BUDGET_RATIO * budget}
-        self._play_and_learn(self._learnings[0], 0)  # compile now, and not in the minutes that were asked for
-        agent: Any = policy_agent("warm-up", rules, self.description, self.weights(), 0)
-        evaluate(agent, rules, VALIDATION_DEALS[:1])
+        self._play_and_learn(self._workers[0], 0)  # compile now, and not in the minutes that were asked for
 
     def weights(self) -> dict[str, Any]:
         return value_arrays(self._networks, in_eight_bits=False)
@@ -79,17 +82,17 @@ class ValueTrainer:
 
     def learn(self, run: Run, board: Board, pause: Callable[[], None]) -> None:
         # The steps already taken are in the seed, so that a resumed run meets new deals.
-        seeds = np.random.SeedSequence([self._settings.seed, run.steps]).generate_state(len(self._learnings), np.uint64)
-        for learning, seed in zip(self._learnings, seeds, strict=True):
-            learning.workers["generator"]["random_state"] = seed
-        with ThreadPoolExecutor(len(self._learnings)) as threads:
+        seeds = np.random.SeedSequence([self._settings.seed, run.steps]).generate_state(len(self._workers), np.uint64)
+        for (player, _), seed in zip(self._workers, seeds, strict=True):
+            player.generators["random_state"] = seed
+        with ThreadPoolExecutor(len(self._workers)) as threads:
             pause()
             while run.share_done < 1:
                 self._follow_schedule(run)
                 left = self._settings.steps - run.steps if self._settings.steps else math.inf
-                steps = math.ceil(min(_STEPS_IN_A_ROUND, left / len(self._learnings)))
+                steps = math.ceil(min(_STEPS_IN_A_ROUND, left / len(self._workers)))
                 moves, games, wins = np.sum(
-                    list(threads.map(self._play_and_learn, self._learnings, itertools.repeat(steps))), axis=0
+                    list(threads.map(self._play_and_learn, self._workers, itertools.repeat(steps))), axis=0
                 ).tolist()
                 run.steps += moves
                 board.record({"rollout/success_rate": wins / games, "rollout/ep_len_mean": moves / games}, run.steps)
@@ -101,13 +104,22 @@ class ValueTrainer:
         help_left = 0 if settings.start_from else max(1 - weaned, 0)
         schedule["learning_rate"] = (settings.learning_rate or 0) * (1 - (1 - _LAST_RATE) * run.share_done)
         schedule["td_lambda"], schedule["credit"] = settings.td_lambda, _CREDIT * help_left
-        self._plannings["progress_bonus"] = _PROGRESS_BONUS * help_left
+        uses = np.sum([replay.row_uses for _, replay in self._workers], axis=0) + 1
+        self._row_rates[:] = np.minimum((_USUAL_USE * uses.max() / uses) ** _RARITY_POWER, _MOST_ROW_RATE)
+        for _, replay in self._workers:
+            replay.row_uses[:] *= _USES_KEPT
+        self._plannings["progress_bonus"] = self._usual_bonus + _PROGRESS_BONUS * help_left
 
-    def _play_and_learn(self, learning: Learning, steps: int) -> tuple[int, int, int]:
-        return play_and_learn(self._networks, self._setups, self._plannings, self._schedules, learning, steps)
+    def _play_and_learn(self, worker: tuple[SelfPlayer, Replay], steps: int) -> tuple[int, int, int]:
+        return play_and_learn(self._networks, self._setups, self._plannings, self._schedules, *worker, steps)
 
 
-def _fresh_network(chance: np.random.Generator) -> Records:
+def new_worker(most_nodes: int, pool: Integers, row_rates: Floats) -> tuple[SelfPlayer, Replay]:
+    player = SelfPlayer(np.zeros(1, GENERATOR), pool, new_tree(most_nodes), np.zeros(MOST_SAMPLES_IN_A_GAME, SAMPLE))
+    return player, Replay(np.zeros(_REPLAY_SAMPLES, SAMPLE), np.zeros(1, np.int64), np.zeros_like(row_rates), row_rates)
+
+
+def fresh_network(chance: np.random.Generator) -> Records:
     """Its rows are zero, so those that no position switches on need not be stored."""
     networks = new_value_network()
     networks["row_bias"], networks["hidden_bias"] = chance.normal(_BIAS, _BIAS, SUM_WIDTH), _BIAS

@@ -33,7 +33,6 @@ function preferenceWords(option, decision) {
   const best = decision.options[0].score, behind = best - option.score;
   const shared = decision.options.filter((other) => other.score === best).length > 1;
   const favourite = shared ? "joint first" : "first choice";
-  if (!data.givesScores) return behind ? [] : [favourite];
   const bar = element("div", "bar");
   bar.style.width = `${100 * Math.exp(-behind)}%`;
   return [behind ? `−${behind.toFixed(2)}` : favourite, bar];

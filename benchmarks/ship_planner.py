@@ -1,0 +1,47 @@
+"""Make a value learner's run into shipped weights: 8 bits each, a default budget, and a calibration.
+
+python benchmarks/ship_planner.py gilbert runs/gilbert --budget 600
+"""
+
+import argparse
+from pathlib import Path
+
+from scipy.optimize import minimize
+from scipy.special import log_expit, logit
+
+from calibration import chances_and_wins
+from solitaire_agents import load
+from solitaire_agents.players.value_network import value_arrays, value_network_from
+from solitaire_agents.players.weights import DATA, read_policy, save_policy
+from solitaire_env import VALIDATION_DEALS
+from solitaire_env.game.rules import get_rules
+
+
+def platt_scaling(chances, won):
+    """The slope and the offset under which these outcomes are likeliest."""
+    uncertain = (chances > 0) & (chances < 1)
+    logits, signs = logit(chances[uncertain]), 2.0 * won[uncertain] - 1
+    return minimize(lambda fit: -log_expit(signs * (fit[0] * logits + fit[1])).sum(), (1, 0)).x.round(3).tolist()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("variant")
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--budget", type=int, required=True)
+    parser.add_argument("--deals", type=int, default=3000, help="validation deals to calibrate on")
+    options = parser.parse_args()
+    rules, folder = get_rules(options.variant), DATA / "planner" / options.variant
+    description, arrays = read_policy(options.run, rules)
+    arrays = value_arrays(value_network_from(arrays), in_eight_bits=True)
+    description |= {"budget": options.budget, "calibration": [1, 0]}
+    save_policy(folder, rules, description, arrays)
+    description["calibration"] = platt_scaling(
+        *chances_and_wins(load(folder, rules), VALIDATION_DEALS[: options.deals])
+    )
+    save_policy(folder, rules, description, arrays)
+    print(f"Wrote {folder}, with calibration {description['calibration']}")
+
+
+if __name__ == "__main__":
+    main()

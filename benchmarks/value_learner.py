@@ -1,0 +1,111 @@
+"""The compiled value learner beside one in torch, and what a second thread gains.
+
+python benchmarks/value_learner.py [VARIANT]
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+
+import numpy as np
+import torch
+from torch import nn
+
+from solitaire_agents.players.value_features import ROW_COUNT, SLOTS, find_rows
+from solitaire_agents.players.value_network import HIDDEN_WIDTH, SUM_WIDTH
+from solitaire_agents.search.planner import planning_for
+from solitaire_env.engine.lowlevel.jit import entry
+from solitaire_env.game.rules import get_rules
+from solitaire_env.game.setup import make_setup
+from solitaire_training.learning.descent import descend, play_and_learn
+from solitaire_training.learning.self_play import SCHEDULE
+from solitaire_training.learning.settings import TrainingSettings
+from solitaire_training.learning.training import train
+from solitaire_training.learning.value_trainer import fresh_network, new_worker
+
+BATCH = 256
+
+
+@entry
+def descend_all(networks, setups, replay):
+    for sample in replay.samples:
+        descend(networks[0], setups[0].rules, sample, 1e-3, replay)
+
+
+@entry
+def find_all_rows(setups, samples, slots):
+    for index in range(len(samples)):
+        find_rows(samples[index].position, setups[0].rules, slots[index])
+
+
+class TorchNetwork(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.rows = nn.EmbeddingBag(ROW_COUNT, SUM_WIDTH, mode="sum", sparse=True)
+        self.layers = nn.Sequential(
+            nn.ReLU(), nn.Linear(SUM_WIDTH, HIDDEN_WIDTH), nn.ReLU(), nn.Linear(HIDDEN_WIDTH, 1)
+        )
+
+
+def descend_in_torch(network, optimiser, setups, samples):
+    """Minibatches, with the rows found by the same compiled code."""
+    for batch in np.array_split(samples, len(samples) // BATCH):
+        slots = np.zeros(len(batch), SLOTS)
+        find_all_rows(setups, batch, slots)
+        active = slots["rows"] != 0
+        counts = active.sum(axis=1)
+        sums = network.rows(
+            torch.from_numpy(slots["rows"][active].astype(np.int64)), torch.from_numpy(counts.cumsum() - counts)
+        )
+        optimiser.zero_grad()
+        nn.functional.binary_cross_entropy_with_logits(
+            network.layers(sums)[:, 0], torch.tensor(batch["target"].copy())
+        ).backward()
+        optimiser.step()
+
+
+def samples_a_second(work, count):
+    work()
+    started = time.process_time()
+    work()
+    return count / (time.process_time() - started)
+
+
+def compare_learners(variant):
+    settings = TrainingSettings(variant, learner="value")
+    setups, networks, (player, replay) = (
+        make_setup(get_rules(variant), "all"),
+        fresh_network(np.random.default_rng(0)),
+        new_worker(2 * settings.budget, np.empty(0, np.int64), np.ones(ROW_COUNT, np.float32)),
+    )
+    plannings, schedules = (
+        planning_for(get_rules(variant), settings.budget, 2 * settings.budget),
+        np.array([(1e-3, 0.5, 0.3, 0.4, 0.2)], SCHEDULE),
+    )
+    while replay.added[0] < len(replay.samples):
+        play_and_learn(networks, setups, plannings, schedules, player, replay, 10_000)
+    network = TorchNetwork()
+    optimiser, count = torch.optim.SGD(network.parameters(), 1e-3), len(replay.samples)
+    ours = samples_a_second(lambda: descend_all(networks, setups, replay), count)
+    theirs = samples_a_second(lambda: descend_in_torch(network, optimiser, setups, replay.samples), count)
+    print(f"samples a second: {ours:,.0f} compiled, {theirs:,.0f} in torch: {ours / theirs:.1f}x")
+
+
+def steps_in_a_run(variant, threads):
+    settings = TrainingSettings(
+        variant, learner="value", minutes=0.1, evaluations=1, evaluation_deals=1, start_from="planner"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        return train(settings, folder, threads=threads)["steps"]
+
+
+def main(variant="gilbert"):
+    torch.set_num_threads(1)
+    compare_learners(variant)
+    gains = [steps_in_a_run(variant, 2) / steps_in_a_run(variant, 1) for _ in range(3)]
+    print(f"two threads train {statistics.median(gains):.2f}x as fast as one, by the wall clock")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
