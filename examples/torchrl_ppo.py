@@ -8,7 +8,7 @@ import sys
 import gymnasium
 import torch
 from tensordict.nn import TensorDictModule
-from torchrl.envs import ActionMask, GymWrapper, TransformedEnv
+from torchrl.envs import ActionMask, GymWrapper, TransformedEnv, step_mdp
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
@@ -17,16 +17,16 @@ from solitaire_env.wrappers import MaskInObservation
 from solitaire_training import evaluate
 
 STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000
-ROLLOUT, BATCH, EPOCHS = 2048, 256, 4
+ENVS, ROLLOUT, BATCH, EPOCHS = 32, 2048, 256, 4
 
 torch.manual_seed(0)
 torch.set_num_threads(1)
-game = gymnasium.make("solitaire_env:Gargantua-v0")
-env = TransformedEnv(GymWrapper(MaskInObservation(game, "torchrl"), categorical_action_encoding=True), ActionMask())
+games = gymnasium.make_vec("solitaire_env:Gargantua-v0", ENVS, autoreset_mode="Disabled")
+env = TransformedEnv(GymWrapper(MaskInObservation(games, "torchrl"), categorical_action_encoding=True), ActionMask())
 env.set_seed(0)
 
-inputs = game.observation_space.shape[0]
-network = MLP(inputs, int(game.action_space.n), num_cells=[64, 64])
+inputs = games.single_observation_space.shape[0]
+network = MLP(inputs, int(games.single_action_space.n), num_cells=[64, 64])
 actor = ProbabilisticActor(
     TensorDictModule(
         lambda observation, mask: (network(observation), mask.bool()),
@@ -44,9 +44,12 @@ advantages, losses = (
 )
 optimiser = torch.optim.Adam([*network.parameters(), *critic.parameters()], 1e-3)
 
+state = env.reset()
 for _ in range(0, STEPS, ROLLOUT):
     with torch.no_grad():
-        rollout = advantages(env.rollout(ROLLOUT, actor, break_when_any_done=False))
+        steps = env.rollout(ROLLOUT // ENVS, actor, break_when_any_done=False, auto_reset=False, tensordict=state)
+        state = env.maybe_reset(step_mdp(steps[:, -1]))  # the games go on in the next rollout
+        rollout = advantages(steps).reshape(-1)
     for _ in range(EPOCHS):
         for batch in torch.randperm(ROLLOUT).split(BATCH):
             loss = losses(rollout[batch])

@@ -1,7 +1,7 @@
 """The Gymnasium environments."""
 
-from solitaire_env.envs.options import ENV_VERSION, Start, check_render_mode, read_start
+from solitaire_env.envs.options import ENV_VERSION, Start, read_start
 from solitaire_env.envs.registration import env_id
-from solitaire_env.envs.vector import live_games_of
+from solitaire_env.envs.vector import assign_to_members, live_games_of, member_of
 
-__all__ = ["ENV_VERSION", "Start", "check_render_mode", "env_id", "live_games_of", "read_start"]
+__all__ = ["ENV_VERSION", "Start", "assign_to_members", "env_id", "live_games_of", "member_of", "read_start"]

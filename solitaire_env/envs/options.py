@@ -1,6 +1,7 @@
 """What the single and the batched env share outside the kernels: spaces, reset options and messages."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,10 @@ from gymnasium import spaces
 
 from solitaire_env.engine.records import Records
 from solitaire_env.errors import InputError
+from solitaire_env.formats.reading import parse_game_file
 from solitaire_env.game.checks import brief, one_of
+from solitaire_env.game.game import Game, check_game
+from solitaire_env.game.rules import Rules
 from solitaire_env.game.setup import action_count, observation_size
 
 ENV_VERSION = 0
@@ -24,6 +28,22 @@ def make_spaces(setups: Records) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
 
 def check_render_mode(render_mode: str | None) -> str | None:
     return None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+
+
+def check_generator(generator: Any) -> np.random.Generator:
+    if not isinstance(generator, np.random.Generator):
+        raise InputError(f"np_random must be a Generator, such as np.random.default_rng(0), not {brief(generator)}")
+    return generator
+
+
+def game_from_layout(rules: Rules, layout: Any) -> Game:
+    """A layout as a dict, or as the text of a deal file, which is the form that Minari's HDF5 files can hold."""
+    if not isinstance(layout, str):
+        return Game.from_layout(rules, layout)
+    game = parse_game_file(layout.encode(errors="replace"), Path("layout"), rules)
+    if game.unknown_line is not None:
+        raise InputError(f"Line {game.unknown_line} of the layout hides a card, and an env needs them all. Name it.")
+    return check_game(game.game, rules)
 
 
 class Start(NamedTuple):

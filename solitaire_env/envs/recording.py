@@ -7,7 +7,7 @@ from typing import Any, SupportsFloat
 
 import gymnasium
 
-from solitaire_env.envs.options import Start, read_start
+from solitaire_env.envs.options import Start, game_from_layout, read_start
 from solitaire_env.envs.single import SolitaireEnv
 from solitaire_env.errors import InputError
 from solitaire_env.formats.outputs import check_writable
@@ -40,10 +40,10 @@ class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordC
                 f"RecordGames wraps a single solitaire env, not {brief(env)}. For a vector env, pass it to "
                 "gymnasium.make_vec in `wrappers`, with vectorization_mode='sync'."
             )
+        player, every = str(player), whole_number("every", every, 1)
         gymnasium.utils.RecordConstructorArgs.__init__(self, folder=os.fspath(folder), player=player, every=every)
         gymnasium.Wrapper.__init__(self, env)
-        self._solitaire, self._folder, self._player = solitaire, Path(folder), str(player)
-        self._every = whole_number("every", every, 1)
+        self._solitaire, self._folder, self._player, self._every = solitaire, Path(folder), player, every
         self._episodes = self._last_number = 0
         self._start: Game | None = None  # None while no episode is being recorded
         self._moves: list[Move] = []
@@ -80,7 +80,7 @@ class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordC
         elif live.deal is not None:
             start = Game(live.rules, live.deal)
         else:
-            start = live.copy() if given.layout is None else Game.from_layout(live.rules, given.layout)
+            start = live.copy() if given.layout is None else game_from_layout(live.rules, given.layout)
         # With stock="direct" the reset has already drawn through the stock.
         draws = int(positions_of(live)[0]["moves_played"] - positions_of(start)[0]["moves_played"])
         self._start, self._moves, self._stepped = start, [Move()] * draws, False

@@ -14,7 +14,17 @@ from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON, Mask
 from solitaire_env.engine.records import Floats
 from solitaire_env.engine.single import look_through_game_stock, observe_game, step_game
 from solitaire_env.envs.old_pickles import upgraded_env
-from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, Start, check_render_mode, make_spaces, read_start
+from solitaire_env.envs.options import (
+    RENDER_FPS,
+    RENDER_MODES,
+    Start,
+    check_generator,
+    check_render_mode,
+    game_from_layout,
+    make_spaces,
+    read_start,
+)
+from solitaire_env.envs.spec import PlainSpec
 from solitaire_env.formats.pools import Pool, read_pool
 from solitaire_env.game.checks import whole_number
 from solitaire_env.game.deals import seed_word
@@ -33,7 +43,7 @@ from solitaire_env.rendering.modes import render_view
 _OPTIONS_OF_BATCHES = ("max_episode_steps", "num_threads")
 
 
-class SolitaireEnv(gymnasium.Env[Floats, Any]):
+class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     """Solitaire of the Klondike family, one move to a step.
 
     ## Description
@@ -110,6 +120,8 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
 
     `reset(seed=...)` starts a stream of deals from 20,000 to 2**32 - 1, or from the pool `deals`.
     `options={"deal": 17}`, `{"layout": ...}` or `{"game": game}` chooses the cards. They are fixed from then on.
+    A layout is a dict, as `Game.from_layout` takes it, or the text of a deal file, such as `json.dumps(layout)`.
+    A generator assigned to `np_random` starts a new stream at the next reset that has no seed.
     With `stock="direct"` the reset first draws through any unseen stock and turns the waste over.
     A start with no move at all reports that ending at once, and the first step terminates.
 
@@ -184,6 +196,14 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
             raise gymnasium.error.ResetNeeded("There is no game yet. Call reset() first.")
         return self._game
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed, self._seeded = check_generator(generator), -1, False
+
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         chosen = self._chosen_game(read_start(options))
         if seed is not None:
@@ -192,14 +212,14 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
         if seed is not None or not self._seeded:
             self._seed_deals(int(self.np_random.integers(2**63)) if seed is None else seed)
         game = chosen or Game(self.rules, choose_deal(self._deal_stream, self._pool))
-        self._game = game_holding(self.rules, positions_of(game).copy(), game.deal, self._options.stock)
+        game = game_holding(self.rules, positions_of(game).copy(), game.deal, self._options.stock)
         if self._options.stock == "direct":
-            look_through_game_stock(self._setups, positions_of(self._game))
-        self._terminated, self._illegal_actions = False, 0
+            look_through_game_stock(self._setups, positions_of(game))
+        self._game, self._terminated, self._illegal_actions = game, False, 0
         observation, mask, ending = self._observe()
         if self.render_mode == "human":
             self.render()
-        return observation, self._info(self._game, mask, ending, False)
+        return observation, self._info(game, mask, ending, False)
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         game = self._game or self.game
@@ -252,7 +272,7 @@ class SolitaireEnv(gymnasium.Env[Floats, Any]):
     def _chosen_game(self, start: Start) -> Game | None:
         if start.layout is None and start.game is None:
             return None if start.deal is None else Game(self.rules, start.deal)
-        game = Game.from_layout(self.rules, start.layout) if start.game is None else check_game(start.game, self.rules)
+        game = game_from_layout(self.rules, start.layout) if start.game is None else check_game(start.game, self.rules)
         check_position_fits(self._setups, positions_of(game))
         return game
 

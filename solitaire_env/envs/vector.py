@@ -1,6 +1,6 @@
 """The native Gymnasium vector environment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,15 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from solitaire_env.engine.autoreset import AT_RANDOM, Outputs, begin_episodes, observe_rows, step_rows
-from solitaire_env.engine.records import Floats
+from solitaire_env.engine.records import Floats, Integers
+from solitaire_env.envs.members import Members
 from solitaire_env.envs.old_pickles import upgraded_vector_env
-from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, check_render_mode, make_spaces
+from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, check_generator, check_render_mode, make_spaces
 from solitaire_env.envs.recycler import Recycler
+from solitaire_env.envs.single import SolitaireEnv
+from solitaire_env.envs.spec import PlainSpec
 from solitaire_env.envs.vector_info import final_info, full_info, partial_info
-from solitaire_env.envs.vector_starts import begin, read_starts
+from solitaire_env.envs.vector_starts import begin, read_starts, seed_from
 from solitaire_env.errors import InputError
 from solitaire_env.formats.pools import Pool, read_pool
 from solitaire_env.game.batch import GameBatch, blank_batch, lock_of, options_of, refuse_illegal, state_of
@@ -31,19 +34,22 @@ from solitaire_env.rendering.modes import render_view
 Flags = NDArray[np.bool_]
 
 
-class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
+class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
     """Many games stepped by one compiled call. It equals `SyncVectorEnv` over `SolitaireEnv`, step for step.
 
     Args:
         num_envs: the number of games, up to 4,194,304.
         variant: a name or a `Rules` record.
-        autoreset_mode: an `AutoresetMode` or its value: "NextStep", "SameStep" or "Disabled".
+        autoreset_mode: an `AutoresetMode` or its value: "NextStep", "SameStep" or "Disabled". Under SameStep,
+            the vector `RecordEpisodeStatistics` of Gymnasium 1.2.2 miscounts episodes; that of 1.4 is right.
         render_mode: as for `SolitaireEnv`; `render` returns one frame for each game.
+        disable_env_checker: as `make_vec` passes it on. There is no checker to add: the env checks its own input.
         options: those of `SolitaireEnv`, `max_episode_steps`, and `num_threads`, which changes no result.
 
     `reset` takes one seed (game i gets seed + i) or a list of them. Its options are `deal`, `layout` or `game`
     (one for all envs, or a list with one for each), `games` (a `GameBatch` with a game for each) and `reset_mask`.
     Under `info="numeric"`, SameStep's `final_obs` is one array, with zeros where no episode ended.
+    A generator assigned to `np_random` gives every env a new stream of deals.
     """
 
     def __init__(
@@ -54,8 +60,11 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         deals: Pool | None = None,
+        disable_env_checker: bool | None = None,
         **options: Any,
     ) -> None:
+        if not isinstance(disable_env_checker, bool | np.bool_ | None):
+            raise InputError(f"disable_env_checker must be True, False or None, not {brief(disable_env_checker)}")
         self.rules, self.num_envs = get_rules(variant), whole_number("num_envs", num_envs, 1, MAX_GAMES)
         self._games = blank_batch(self.rules, DEFAULT_OPTIONS.changed(options), self.num_envs)
         setups, _, episodes, _ = state_of(self._games)
@@ -64,6 +73,7 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
         self._action_count = action_count(setups)
         self._observations = Recycler((self.num_envs, observation_size(setups)), np.float32)
         self._masks = Recycler((self.num_envs, self._action_count), np.int8)
+        self._members = Members(self._games)
         self._started = self._warned = False
         if not isinstance(autoreset_mode, AutoresetMode):
             one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
@@ -84,6 +94,15 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
         """A copy of the envs' games. `reset(options={"games": games})` sets them."""
         return live_games_of(self).copy()
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        seed_from(self._games, np.arange(self.num_envs), check_generator(generator))
+        self._np_random, self._np_random_seed = generator, -1
+
     def game(self, index: int) -> Game:
         """A copy of one env's `Game`."""
         return live_games_of(self)[whole_number("The index of an env", index, 0, self.num_envs - 1)]
@@ -96,13 +115,14 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
             chosen = self._checked_reset_mask(options["reset_mask"])
             options = {key: value for key, value in options.items() if key != "reset_mask"}
         rows = chosen.nonzero()[0]
-        starts, seeds = read_starts(self._games, rows, options), self._seeds(seed)
+        starts, seeds = read_starts(self._games, rows, options), self._seeds(seed, rows)
         with lock_of(self._games):
             begin(self._games, self._pool, rows, starts, seeds)
+            self._members.note_seeds(seeds)
             self._started = True
             out = self._observe()
-        if isinstance(seed, int):
-            super().reset(seed=seed)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
         if self.render_mode == "human":
             self.render()
         return out.observations, full_info(out, self._numeric) if chosen.all() else partial_info(
@@ -111,8 +131,9 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Floats, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         games = live_games_of(self)
-        state, options, out = state_of(games), options_of(games), self._new_outputs()
+        state, options = state_of(games), options_of(games)
         with lock_of(games):
+            out = self._new_outputs()
             if self.autoreset_mode is AutoresetMode.DISABLED and state.episodes["over"].any():
                 raise ResetNeeded(
                     f"The episode of env {state.episodes['over'].argmax()} is over and autoreset is disabled. "
@@ -137,10 +158,28 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
             return self._observe().masks.view(np.bool_)
 
     def render(self) -> Any:
-        return tuple(render_view(view_of(game), self.render_mode) for game in live_games_of(self))
+        return tuple(render_view(view_of(game), self.render_mode) for game in self.games)
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each env, what this method of `SolitaireEnv` returns, or this attribute. `game` is a copy."""
+        with lock_of(self._games):
+            found = [getattr(member_of(self, row), name) for row in range(self.num_envs)]
+            return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The same as `call(name)`, as in `SyncVectorEnv`."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set `np_random` or an attribute of your own: one value for all, or a list with one each."""
+        each = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(each) != self.num_envs:
+            raise InputError(f"Give one value for all envs or one for each of the {self.num_envs}, not {len(each)}")
+        assign_to_members(self, name, dict(enumerate(each)))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgraded_vector_env(state))
+        self._members = state.get("_members") or Members(self._games)
 
     @property
     def _numeric(self) -> bool:
@@ -175,15 +214,15 @@ class SolitaireVectorEnv(VectorEnv[Floats, Any, Any]):
         out.illegal[rows] = False
         return final
 
-    def _seeds(self, seed: Any) -> Sequence[int | None] | None:
+    def _seeds(self, seed: Any, rows: Integers) -> dict[int, int]:
         if seed is None:
-            return None
+            return {}
         if not isinstance(seed, Sequence) and not np.ndim(seed):
             first = whole_number("A seed", seed, 0)
-            return range(first, first + self.num_envs)
+            return {row: first + row for row in rows.tolist()}
         if len(seed) != self.num_envs:
             raise InputError(f"Give one seed, or one for each of the {self.num_envs} envs, not {brief(seed)}")
-        return list(seed)
+        return {row: whole_number("A seed", seed[row], 0) for row in rows.tolist() if seed[row] is not None}
 
     def _checked_reset_mask(self, mask: Any) -> Flags:
         chosen = np.asarray(mask)
@@ -199,6 +238,17 @@ def live_games_of(envs: SolitaireVectorEnv) -> GameBatch:
     if not envs._started:
         raise ResetNeeded("There are no games yet. Call reset() first.")
     return envs._games
+
+
+def member_of(envs: SolitaireVectorEnv, row: int) -> SolitaireEnv:
+    """One of the envs, to ask and not to step."""
+    return envs._members.get(envs, row)
+
+
+def assign_to_members(envs: SolitaireVectorEnv, name: str, values: Mapping[int, Any]) -> None:
+    """Set an attribute of the envs in some rows."""
+    with lock_of(envs._games):
+        envs._members.assign(envs, name, values)
 
 
 def _batched_box(space: Any, count: int) -> Any:

@@ -1,6 +1,6 @@
 """Start a vector env's episodes from the deals, layouts or games that a reset names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +8,12 @@ import numpy as np
 from solitaire_env.engine.autoreset import AT_RANDOM, begin_episodes, seed_episodes
 from solitaire_env.engine.batched import FROM_LAYOUT
 from solitaire_env.engine.records import Integers
-from solitaire_env.envs.options import Start, read_start
+from solitaire_env.envs.options import Start, game_from_layout, read_start
 from solitaire_env.errors import InputError
-from solitaire_env.game.batch import GameBatch, batch_from, options_of, state_of
+from solitaire_env.game.batch import GameBatch, batch_from, lock_of, options_of, state_of
 from solitaire_env.game.checks import brief
 from solitaire_env.game.deals import check_deal, seed_word
-from solitaire_env.game.game import Game, check_game
+from solitaire_env.game.game import check_game
 
 
 class Starts(NamedTuple):
@@ -44,7 +44,7 @@ def read_starts(games: GameBatch, rows: Integers, options: Any) -> Starts:
                 deals[index] = check_deal(deal)
             elif layout is not None or game is not None:
                 deals[index] = FROM_LAYOUT
-                given.append(Game.from_layout(rules, layout) if game is None else check_game(game, rules))
+                given.append(game_from_layout(rules, layout) if game is None else check_game(game, rules))
     return Starts(deals, batch_from(rules, options_of(games), given))
 
 
@@ -65,12 +65,18 @@ def _for_each_game(option: str, value: Any, size: int) -> Any:
     return value
 
 
-def begin(games: GameBatch, pool: Integers, rows: Integers, starts: Starts, seeds: Sequence[int | None] | None) -> None:
-    """Start new episodes in `rows`. `seeds` has one for each game of the batch. Each env keeps its stream of deals."""
+def seed_from(games: GameBatch, rows: Integers, generator: np.random.Generator) -> None:
+    """Give each of these envs the stream of deals that a single env would take from the generator."""
+    with lock_of(games):
+        seed_episodes(state_of(games).episodes, rows, generator.integers(2**63, size=len(rows)).astype(np.uint64))
+
+
+def begin(games: GameBatch, pool: Integers, rows: Integers, starts: Starts, seeds: Mapping[int, int]) -> None:
+    """Start new episodes in `rows`. An env that has no entry in `seeds` keeps its stream of deals."""
     state, given, given_rows = state_of(games), state_of(starts.given), rows[starts.deals == FROM_LAYOUT]
-    if seeds is not None:
-        words = {row: seed_word(seeds[row]) for row in rows.tolist() if seeds[row] is not None}
-        seed_episodes(state.episodes, np.array(list(words), np.int64), np.array(list(words.values()), np.uint64))
+    if seeds:
+        words = np.array(list(map(seed_word, seeds.values())), np.uint64)
+        seed_episodes(state.episodes, np.array(list(seeds), np.int64), words)
     state.positions.put(given_rows, given.positions)
     begin_episodes(state, pool, rows, starts.deals)
     state.episodes["deal"][given_rows] = given.episodes["deal"]

@@ -197,7 +197,8 @@ class GameBatch:
         return f"<GameBatch {self.rules.name}, {len(self):,} games, {self.ended.sum():,} ended, {self.won.sum():,} won>"
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.rules, self._options, self._state.positions, self._state.episodes
+        state = self.copy()._state  # another thread may step before the arrays are written
+        return self.rules, self._options, state.positions, state.episodes
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._hold(*state)

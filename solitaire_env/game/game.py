@@ -57,7 +57,7 @@ class Game:
 
     def layout(self) -> dict[str, Any]:
         """The position as `from_layout` takes it. It shows every card, unseen ones too."""
-        return write_layout(self.rules, self._positions[0])
+        return write_layout(self.rules, self._positions.copy()[0])  # another thread may be playing
 
     @property
     def won(self) -> bool:
@@ -158,7 +158,7 @@ def positions_of(game: Game) -> Records:
 
 
 def view_of(game: Game) -> View:
-    return view_of_position(game.rules, positions_of(game)[0])
+    return view_of_position(game.rules, positions_of(game).copy()[0])
 
 
 def packed_moves(game: Game, moves: str, stock: str = "draw") -> list[PackedMove]:

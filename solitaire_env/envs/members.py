@@ -1,0 +1,102 @@
+"""The envs that a vector env stands for, as `call`, `get_attr` and `set_attr` reach them."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from solitaire_env.envs.options import check_generator
+from solitaire_env.envs.single import SolitaireEnv
+from solitaire_env.envs.vector_starts import seed_from
+from solitaire_env.errors import InputError
+from solitaire_env.game.batch import GameBatch, options_of, state_of
+from solitaire_env.game.game import Game
+from solitaire_env.game.options import NO_STEP_LIMIT, Options
+from solitaire_env.game.setup import action_count, observation_size
+
+if TYPE_CHECKING:
+    from solitaire_env.envs.vector import SolitaireVectorEnv
+
+_CONSTRUCTOR_OPTIONS = {"variant", "deals", "autoreset_mode", *(field.name for field in dataclasses.fields(Options))}
+
+
+class FixedAttributeError(InputError, AttributeError):
+    pass
+
+
+class Member(SolitaireEnv):
+    """One row of a vector env. It answers as a single env does, and leaves playing to the vector env."""
+
+    def __init__(self, envs: "SolitaireVectorEnv", games: GameBatch, row: int) -> None:
+        self._envs, self._games, self._row = envs, games, row
+        self.rules, self.observation_map, self.render_mode = envs.rules, envs.observation_map, envs.render_mode
+        self.observation_space, self.action_space = envs.single_observation_space, envs.single_action_space
+        self._options, self._setups = options_of(games), state_of(games).setups
+        self._observation_size, self._action_count = observation_size(self._setups), action_count(self._setups)
+        self._assigned: set[str] = set()
+
+    @property
+    def game(self) -> Game:
+        """A copy."""
+        return self._envs.game(self._row)
+
+    @property  # type: ignore[misc, override]
+    def spec(self) -> EnvSpec | None:
+        spec, limit = self._envs.spec, state_of(self._games).step_limit
+        if spec is None:
+            return None
+        options = {name: spec.kwargs[name] for name in spec.kwargs.keys() & {"variant", "deals", *self.options}}
+        options |= {} if self.render_mode is None else {"render_mode": self.render_mode}
+        return dataclasses.replace(spec, kwargs=options, max_episode_steps=None if limit == NO_STEP_LIMIT else limit)
+
+    def _refuse_to_play(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise InputError("The games of a vector env move together. Call the vector env's own step or reset.")
+
+    step = reset = _refuse_to_play
+
+    def note_seed(self, seed: int) -> None:
+        gymnasium.Env.reset(self, seed=seed)
+
+    def check_assignment(self, name: str, value: Any) -> None:
+        if name == "np_random":
+            check_generator(value)
+        elif name not in self._assigned and (name in _CONSTRUCTOR_OPTIONS or name in dir(self)):
+            raise FixedAttributeError(
+                f"The games of a vector env cannot be given another {name!r}. Pass options to the constructor, "
+                "and games or deals to reset."
+            )
+
+    def assign(self, name: str, value: Any) -> None:
+        setattr(self, name, value)
+        self._assigned.add(name)
+        if name == "np_random":
+            seed_from(self._games, np.array([self._row]), value)
+
+
+class Members:
+    """Each is made on first use, since most vector envs are never asked."""
+
+    def __init__(self, games: GameBatch) -> None:
+        self._games = games
+        self._made: dict[int, Member] = {}
+        self._seeds: dict[int, int] = {}
+
+    def note_seeds(self, seeds: Mapping[int, int]) -> None:
+        self._seeds.update(seeds)
+
+    def get(self, envs: "SolitaireVectorEnv", row: int) -> Member:
+        if row not in self._made:
+            self._made[row] = Member(envs, self._games, row)
+        if (seed := self._seeds.pop(row, None)) is not None:
+            self._made[row].note_seed(seed)
+        return self._made[row]
+
+    def assign(self, envs: "SolitaireVectorEnv", name: str, values: Mapping[int, Any]) -> None:
+        """Set an attribute in some rows, or else in none."""
+        for row, value in values.items():
+            self.get(envs, row).check_assignment(name, value)
+        for row, value in values.items():
+            self.get(envs, row).assign(name, value)
