@@ -16,6 +16,17 @@ from solitaire_env.engine import Records
 from solitaire_env.game import action_count, get_rules, make_setup, observation_size
 
 EXCLUDED = -1e8
+# What Stable-Baselines3's own policies take to shape their networks.
+NETWORK_OPTIONS = frozenset(
+    {
+        "net_arch",
+        "activation_fn",
+        "ortho_init",
+        "features_extractor_class",
+        "features_extractor_kwargs",
+        "share_features_extractor",
+    }
+)
 _USUAL_MOVES = 8
 
 
@@ -36,11 +47,12 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         env = SolitaireVecEnv("gilbert", 256, observation="full")
         MaskablePPO(MoveScorerPolicy, env, policy_kwargs={"variant": "gilbert"})
 
-    The observations must reach it unchanged, so do not normalise them.
+    The observations must reach it unchanged, so do not normalise them. Its layers are fixed, so it refuses
+    `net_arch` and the like. It cannot be traced or exported, since the description is made outside torch.
 
     Args:
         variant: the env's variant.
-        moves: the env's `moves` option.
+        moves: the env's `moves` option. A mask that holds other moves is refused.
     """
 
     def __init__(
@@ -54,6 +66,12 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
     ) -> None:
         if variant is None:
             raise InputError("MoveScorerPolicy needs to know the game. Pass policy_kwargs={'variant': 'gargantua'}.")
+        asked = sorted(name for name in kwargs.keys() & NETWORK_OPTIONS if kwargs[name] is not None)
+        if asked and lr_schedule is not self._dummy_schedule:  # a file from `policy.save` lists every default
+            raise InputError(
+                f"MoveScorerPolicy has fixed layers, and cannot honour {', '.join(asked)}. "
+                "Leave that out of policy_kwargs, or use 'MlpPolicy'."
+            )
         self._game_arguments = {"variant": get_rules(variant).name, "moves": moves}
         self._setups = _matching_setup(get_rules(variant), moves, observation_space, action_space)
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
@@ -78,6 +96,11 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
 
     def _describe(self, observations: Tensor) -> list[Tensor]:
         """The table features and the number of moves of each observation, and the features and id of each move."""
+        if _is_being_traced():
+            raise InputError(
+                "MoveScorerPolicy describes moves outside torch, so a trace or an export would ignore its input. "
+                "Keep it with model.save, or train an 'MlpPolicy' to export."
+            )
         rows = np.ascontiguousarray(observations.detach().cpu().numpy(), np.float32)
         if rows.ndim != 2 or rows.shape[1] != observation_size(self._setups):
             raise InputError(f"Expected rows of {observation_size(self._setups)} values, not shape {rows.shape}")
@@ -97,14 +120,24 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         second = torch.relu(self.second_layer(first))
         return self.score_layer(second).squeeze(1), second
 
+    def _allowed(self, masks: Any, size: int, row: Tensor, actions: Tensor) -> Tensor:
+        """Whether each described move is in its mask. A masked move with no description could never be played."""
+        marked = torch.as_tensor(masks, device=self.device).reshape(size, -1)
+        allowed = marked[row, actions] != 0
+        if allowed.count_nonzero() < marked.count_nonzero():
+            raise InputError(
+                f"The mask holds moves that MoveScorerPolicy does not find with {self._game_arguments}. Give it the "
+                "env's own variant and moves in policy_kwargs, such as 'moves': 'all', and unchanged observations."
+            )
+        return allowed
+
     def _weigh(self, observations: Any, masks: Any = None) -> _Choice:
         tables, counts, moves, actions = self._describe(observations)
         row = torch.repeat_interleave(counts)
         place = torch.arange(len(row), device=self.device) - (counts.cumsum(0) - counts)[row]
         scores, second = self.score_moves(tables, moves, row)
         if masks is not None:
-            allowed = torch.as_tensor(masks, device=self.device).reshape(len(counts), -1)[row, actions]
-            scores = scores.masked_fill(allowed == 0, EXCLUDED)
+            scores = scores.masked_fill(~self._allowed(masks, len(counts), row, actions), EXCLUDED)
         shape = (len(counts), max(int(counts.max()), 1))
         log_probabilities = scores.new_full(shape, EXCLUDED).index_put((row, place), scores).log_softmax(1)
         # The critic sees the moves through the policy's eyes: each counts as much as it is likely.
@@ -122,9 +155,9 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
 
     def evaluate_actions(self, obs: Tensor, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
         log_probabilities, listed, values = self._weigh(obs, action_masks)
-        picks = (listed == actions.unsqueeze(1)).byte().argmax(1, True)
+        found, picks = (listed == actions.reshape(-1, 1)).byte().max(1, True)
         entropy = -(log_probabilities.exp() * log_probabilities).sum(1)
-        return values, log_probabilities.gather(1, picks).squeeze(1), entropy
+        return values, log_probabilities.gather(1, picks).masked_fill(found == 0, EXCLUDED).squeeze(1), entropy
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._weigh(obs).values
@@ -133,6 +166,11 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         log_probabilities, actions, _ = self._weigh(obs, action_masks)
         logits = log_probabilities.new_full((len(actions), action_count(self._setups)), EXCLUDED)
         return self.action_dist.proba_distribution(logits.scatter_reduce(1, actions, log_probabilities, "amax"))
+
+
+def _is_being_traced() -> bool:
+    jit: Any = torch.jit
+    return bool(jit.is_tracing() or getattr(torch.compiler, "is_exporting", bool)())  # older torches lack the second
 
 
 def _matching_setup(rules: Rules, moves: str, observation_space: Any, action_space: Any) -> Records:

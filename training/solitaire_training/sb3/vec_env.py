@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
-from solitaire_env import GameBatch, Rules, SolitaireVectorEnv
+from solitaire_env import GameBatch, InputError, Rules, SolitaireEnv, SolitaireVectorEnv, observation_map
 from solitaire_env.engine import Floats
-from solitaire_env.envs import Start, check_render_mode, live_games_of, read_start
-from solitaire_env.game import state_of, view_of
+from solitaire_env.envs import Start, assign_to_members, live_games_of, member_of, read_start
+from solitaire_env.game import options_of, state_of, view_of
 from solitaire_env.rendering import render_view
 
 
@@ -28,9 +28,13 @@ class SolitaireVecEnv(VecEnv):
     """
 
     def __init__(self, variant: str | Rules, num_envs: int, *, render_mode: str | None = None, **options: Any) -> None:
-        self._envs = SolitaireVectorEnv(num_envs, variant, autoreset_mode="SameStep", **options)
-        self.render_mode = check_render_mode(render_mode)
+        if "autoreset_mode" in options:
+            raise InputError("Stable-Baselines3 always resets in the same step. Leave out autoreset_mode.")
+        self._envs = SolitaireVectorEnv(
+            num_envs, variant, autoreset_mode="SameStep", render_mode=render_mode, **options
+        )
         super().__init__(self._envs.num_envs, self._envs.single_observation_space, self._envs.single_action_space)
+        self.metadata = dict(SolitaireEnv.metadata)  # VecVideoRecorder reads its frame rate here
         self._masks: Any = None
 
     @property
@@ -73,26 +77,28 @@ class SolitaireVecEnv(VecEnv):
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_batch" in state:  # pickled by 0.1.0
             envs = SolitaireVectorEnv(state["num_envs"], state["_batch"].rules, autoreset_mode="SameStep")
-            envs.__setstate__({"_batch": state.pop("_batch")})
+            envs.__setstate__({"_batch": state.pop("_batch"), "render_mode": state["render_mode"]})
+            envs.single_observation_space, envs.single_action_space = state["observation_space"], state["action_space"]
+            envs.observation_map = observation_map(envs.rules, options_of(envs._games).observation)
             state["_envs"] = envs
         vars(self).update(state)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """`game` gives a copy of each env's `Game`. Other attributes are shared."""
-        if attr_name == "game":
-            return [self._envs.game(row) for row in self._get_indices(indices)]
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        """An attribute of `SolitaireEnv`, for each env. `game` is a copy."""
+        return [getattr(member_of(self._envs, row), attr_name) for row in self._rows(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError("The games of a batch have no attributes of their own. Pass options to the constructor.")
+        """Set `np_random` or an attribute of your own."""
+        assign_to_members(self._envs, attr_name, dict.fromkeys(self._rows(indices), value))
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
-        rows = list(self._get_indices(indices))
-        if method_name == "action_masks":
-            return self.action_masks()[rows]
-        if method_name == "render":
-            return [render_view(view_of(self._envs.game(row)), self.render_mode) for row in rows]
-        raise AttributeError(f"The games of a batch have the methods action_masks and render, not {method_name!r}")
+        if method_name == "action_masks" and not args and not kwargs:  # MaskablePPO asks at every step
+            return self.action_masks()[list(self._get_indices(indices))]
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def _rows(self, indices: VecEnvIndices) -> list[int]:
+        rows: list[int] = np.arange(self.num_envs)[list(self._get_indices(indices))].tolist()
+        return rows
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
