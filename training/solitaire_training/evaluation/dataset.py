@@ -1,6 +1,7 @@
 """Write an agent's games as a Minari data set."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -15,9 +16,9 @@ import numpy as np
 
 from solitaire_agents import Agent
 from solitaire_agents.agent import play_and_record
-from solitaire_env import Game, InputError, Move
+from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Move, Rules
 from solitaire_env.envs import env_id
-from solitaire_env.formats import check_writable, nearest_folder, real_path
+from solitaire_env.formats import check_writable, nearest_folder, real_path, write_atomically
 from solitaire_training.evaluation.statistics import Estimate, wilson
 from solitaire_training.extras import require
 from solitaire_training.parallel.progress import progress_bar
@@ -25,7 +26,11 @@ from solitaire_training.parallel.signals import signals_deferred
 
 _FORMAT_VERSION = 1
 _GAMES_AT_A_TIME = 50
-_DATASET_ID = re.compile(r"([A-Za-z0-9][\w-]*/)*[A-Za-z0-9][\w-]*-v\d+")
+# Minari takes no namespace of one letter, and takes a folder named `data` for the inside of a set.
+_DATASET_ID = re.compile(r"(?!\w/[^/]*$)((?!data/)[A-Za-z0-9][\w-]*/)*[A-Za-z0-9][\w-]*-v\d+")
+_NAMESPACE_FILE = "namespace_metadata.json"
+_RETURN_OF_A_WIN = 2.0
+_REFERENCE_DEALS = VALIDATION_DEALS[:1000]
 
 
 def default_dataset_id(agent: Agent) -> str:
@@ -47,14 +52,23 @@ def write_dataset(
     root = root or Path(os.environ.get("MINARI_DATASETS_PATH") or Path.home() / ".minari" / "datasets")
     folder, env = root / dataset_id, _make_env(agent, observation)
     check_writable(folder / "data" / "metadata.json", overwrite)
-    data = real_path(folder / "data")
+    data, namespaces = real_path(folder / "data"), _missing_namespaces(root, dataset_id)
+    for path in namespaces:
+        check_writable(path)
     chunks = [deals[start : start + _GAMES_AT_A_TIME] for start in range(0, len(deals), _GAMES_AT_A_TIME)]
     with _draft_for(data) as draft, progress_bar(shown=True) as bar:
         with _datasets_in(draft), warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # Minari asks for an author and a link
             player = agent.label
             dataset = minari.create_dataset_from_buffers(
-                dataset_id, [], env=env, algorithm_name=player, description=f"Games of {agent.rules.name} by {player}"
+                dataset_id,
+                [],
+                env=env,
+                algorithm_name=player,
+                description=f"Games of {agent.rules.name} by {player}",
+                ref_min_score=_random_return(agent.rules),
+                ref_max_score=_RETURN_OF_A_WIN,
+                num_episodes_average_score=len(_REFERENCE_DEALS),
             )
         dataset.storage.update_metadata({"solitaire_env_format_version": _FORMAT_VERSION})
         wins = 0
@@ -63,8 +77,27 @@ def write_dataset(
             episodes = [_episode(env, deal, game.moves) for deal, game in zip(chunk, played, strict=True)]
             wins += sum(bool(episode["infos"]["is_success"][-1]) for episode in episodes)
             dataset.update_dataset_from_buffer([minari.data_collector.EpisodeBuffer(**each) for each in episodes])
-        _put_in_place(Path(draft, dataset_id, "data"), data, Path(draft, ".replaced"))
+        with signals_deferred():
+            _put_in_place(Path(draft, dataset_id, "data"), data, Path(draft, ".replaced"))
+            for path in namespaces:
+                write_atomically(path, json.dumps({"description": "Games of solitaire, with action masks"}))
     return folder, wilson(wins, len(deals))
+
+
+def _missing_namespaces(root: Path, dataset_id: str) -> list[Path]:
+    """The files by which Minari knows the folders above a data set."""
+    paths = (root / namespace / _NAMESPACE_FILE for namespace in list(Path(dataset_id).parents)[:-1])
+    return [path for path in paths if not path.exists()]
+
+
+def _random_return(rules: Rules) -> float:
+    """The mean return of random useful moves. It is the same for every set of a variant, so that scores compare."""
+    games, generator, total = GameBatch(rules, _REFERENCE_DEALS), np.random.default_rng(0), 0.0
+    while len(games := games[~games.ended]):
+        rows, actions = games.masks().nonzero()
+        counts = np.bincount(rows)
+        total += games.step(actions[counts.cumsum() - 1 - generator.integers(counts)]).sum()
+    return float(total / len(_REFERENCE_DEALS))
 
 
 def _draft_for(data: Path) -> "tempfile.TemporaryDirectory[str]":
@@ -73,14 +106,13 @@ def _draft_for(data: Path) -> "tempfile.TemporaryDirectory[str]":
 
 
 def _put_in_place(new: Path, data: Path, aside: Path) -> None:
-    with signals_deferred():
-        data.parent.mkdir(parents=True, exist_ok=True)
-        if data.exists():
-            for old in (data, *data.iterdir()):
-                if (successor := new / old.relative_to(data)).exists():
-                    shutil.copymode(old, successor)
-            data.replace(aside)
-        new.replace(data)
+    data.parent.mkdir(parents=True, exist_ok=True)
+    if data.exists():
+        for old in (data, *data.iterdir()):
+            if (successor := new / old.relative_to(data)).exists():
+                shutil.copymode(old, successor)
+        data.replace(aside)
+    new.replace(data)
 
 
 def _make_env(agent: Agent, observation: str) -> gymnasium.Env[Any, Any]:
