@@ -43,8 +43,8 @@ class Member(SolitaireEnv):
         """A copy."""
         return self._envs.game(self._row)
 
-    @property  # type: ignore[misc, override]
-    def spec(self) -> EnvSpec | None:
+    @property  # type: ignore[misc]
+    def spec(self) -> EnvSpec | None:  # type: ignore[override]
         spec, limit = self._envs.spec, state_of(self._games).step_limit
         if spec is None:
             return None
