@@ -1,10 +1,17 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/python $(PIP_INSTALL) --constraint constraints.txt
 QUICK := runs/quickstart
 
-.PHONY: quickstart test lint
+OLDEST_PYTHON ?= python3.10
+NEWEST_PYTHON ?= python3.13
+FLOORS := $(shell sed -nE 's/^ *"(gymnasium|numba|numpy)>=([0-9.]+).*/\1==\2/p' pyproject.toml)
+TEST_TOOLS := hypothesis psutil pytest
+TESTS ?= tests/env tests/agents tests/cli
+
+.PHONY: quickstart test test-oldest test-newest lint
 
 # --resume picks up an interrupted quickstart, and leaves a finished one as it is.
 quickstart: $(VENV)/.train
@@ -17,6 +24,10 @@ quickstart: $(VENV)/.train
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+# The tests that need no torch, at each end of the versions that pyproject.toml allows.
+test-oldest test-newest: test-%: $(VENV)-%/.installed
+	$(VENV)-$*/bin/python -m pytest $(TESTS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -36,3 +47,13 @@ $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV). This takes a few minutes, once."
 	$(INSTALL) --editable '.[train,ray,data,dev]'
 	@touch $@ $(VENV)/.train
+
+$(VENV)-oldest/.installed: pyproject.toml
+	$(OLDEST_PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python $(PIP_INSTALL) --no-compile --editable . $(FLOORS) $(TEST_TOOLS)
+	@touch $@
+
+$(VENV)-newest/.installed: pyproject.toml
+	$(NEWEST_PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python $(PIP_INSTALL) --no-compile --editable . $(TEST_TOOLS)
+	@touch $@

@@ -18,3 +18,20 @@ jobs:
         with:
           python-version: "3.11"
       - run: .ci/run
+
+  pythons:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { python: "3.10", libraries: oldest }
+          - { python: "3.13", libraries: newest }
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make test
+      - run: make test-${{ matrix.libraries }}

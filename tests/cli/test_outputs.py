@@ -89,6 +89,7 @@ def test_two_outputs_on_one_path_are_refused_before_the_work(solitaire, command)
 
 
 def test_a_data_set_goes_to_a_relative_folder_and_keeps_its_mode(solitaire):
+    pytest.importorskip("minari")
     assert solitaire(*DATASET, "sets")[0] == 0
     data = Path("sets/solitaire/gilbert-greedy-v0/data")
     data.chmod(0o700)
@@ -97,6 +98,7 @@ def test_a_data_set_goes_to_a_relative_folder_and_keeps_its_mode(solitaire):
 
 
 def test_sigterm_leaves_no_part_of_a_data_set(solitaire, monkeypatch):
+    pytest.importorskip("minari")
     monkeypatch.setattr(
         "solitaire_training.evaluation.dataset._episode", lambda *_: signal.raise_signal(signal.SIGTERM)
     )
