@@ -23,7 +23,11 @@ def upgraded_env(state: dict[str, Any]) -> dict[str, Any]:
         return state
     options, game = _options_in(state), state["_game"]
     game = game and game_holding(game.rules, positions_of(game), game.deal, options.stock)
-    return state | {"_options": options, "_game": game, "_deal_stream": _episodes_from(state["_deal_stream"])}
+    return _with_spec(state) | {
+        "_options": options,
+        "_game": game,
+        "_deal_stream": _episodes_from(state["_deal_stream"]),
+    }
 
 
 def upgraded_vector_env(state: dict[str, Any]) -> dict[str, Any]:
@@ -31,11 +35,15 @@ def upgraded_vector_env(state: dict[str, Any]) -> dict[str, Any]:
         return state
     old = vars(state["_batch"])
     kept = {name: old[name] for name in ("_pool", "_action_count", "_observations", "_masks", "_warned")}
-    others = {name: value for name, value in state.items() if name != "_batch"}
+    others = {name: value for name, value in _with_spec(state).items() if name != "_batch"}
     limits = {"max_episode_steps": old["_step_limit"], "num_threads": old["_helpers"] + 1}
     options = _options_in(old | {"_setups": old["setups"]}).changed(limits)
     games = batch_holding(old["rules"], options, old["positions"], _episodes_from(old["episodes"]))
     return others | kept | {"_games": GameBatch.of(games) if old["started"] else games, "_started": old["started"]}
+
+
+def _with_spec(state: dict[str, Any]) -> dict[str, Any]:
+    return {"_spec" if name == "spec" else name: value for name, value in state.items()}
 
 
 def _options_in(state: dict[str, Any]) -> Options:

@@ -15,11 +15,11 @@ class PlainSpec:
     """Gymnasium assigns `spec` the options just as they were given, and Minari stores it as JSON."""
 
     _pool: Integers
+    _spec: EnvSpec | None = None
 
     @property
     def spec(self) -> EnvSpec | None:
-        spec: EnvSpec | None = vars(self).get("spec")
-        return spec
+        return self._spec
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
@@ -28,7 +28,7 @@ class PlainSpec:
             if options.get("deals") is not None:
                 options["deals"] = self._pool.tolist()  # an iterator is used up by now, and a file may move
             spec = dataclasses.replace(spec, kwargs=options)
-        vars(self)["spec"] = spec
+        self._spec = spec
 
 
 def _plain(value: Any) -> Any:
