@@ -107,6 +107,7 @@ def action_of(position: Position, table: ActionTable, move: PackedMove) -> int:
 
 @kernel
 def _direct_move(position: Position, rules: RulesRecord, draws: int, target: int) -> PackedMove:
+    """The play to `target` of the card that this many draws reach, or NO_MOVE."""
     reachable = new_move_list()
     list_reachable(position, rules, reachable)
     for index in short_range(reachable.count):

@@ -50,6 +50,7 @@ def draw_deal(generator: Generator, pool: Integers) -> int:
 
 @kernel
 def _next_deal(episode: Episode, pool: Integers) -> int:
+    """Draw a deal from the episode's own stream, and move the stream on."""
     generator = new_generator()
     generator.random_state = episode.random_state
     number = draw_deal(generator, pool)
@@ -74,6 +75,7 @@ def _begin(position: Position, episode: Episode, setup: Setup, number: int) -> N
 
 @entry
 def begin_episodes(games: BatchState, pool: Integers, rows: Integers, deals: Integers) -> None:
+    """Start an episode in each of `rows`, from its entry in `deals`: a number, AT_RANDOM or FROM_LAYOUT."""
     for index in range(len(rows)):
         episode = games.episodes[rows[index]]
         number = _next_deal(episode, pool) if deals[index] == AT_RANDOM else deals[index]

@@ -17,6 +17,7 @@ _TALON_BASE = np.uint64(1_000_003)
 
 @kernel
 def deal(position: Position, rules: RulesRecord, number: int) -> None:
+    """Overwrite the position with the deal of this number."""
     cards, generator = new_pack().cards, new_generator()
     for index in short_range(rules.cards):
         cards[index] = index if index < DECK else index - DECK
@@ -62,6 +63,7 @@ def sort_unseen(pack: Any) -> int:
 
 @kernel
 def place_unseen(position: Position, rules: RulesRecord, pack: Any) -> None:
+    """Lay `pack.cards` on the face-down places, and then on the unseen part of the stock."""
     dealt = 0
     for column in short_range(rules.columns):
         for depth in short_range(position.face_down[column]):

@@ -56,6 +56,7 @@ def add_each(moves: MoveList, cards: CardSet, source: int, target: int) -> None:
 
 @kernel
 def _add_for_targets(moves: MoveList, move: PackedMove, targets: ColumnSet) -> None:
+    """Append the lifted move once for each target column."""
     append_if(moves, aimed_at(move, trailing_zeros(targets)), targets != 0)  # there is seldom a second
     targets = without_lowest(targets)
     while targets:
@@ -108,6 +109,7 @@ def add_homeward_moves(position: Position, rules: RulesRecord, move: PackedMove,
 def _add_waste_moves(
     position: Position, rules: RulesRecord, reached: PackedMove, gaps: ColumnSet, moves: MoveList
 ) -> None:
+    """Append every play of a reached talon card, with the draws that reach it."""
     move = after_draws(lifting(card_of(reached), WASTE), draws_of(reached))
     add_homeward_moves(position, rules, move, moves)
     _add_for_targets(moves, move, columns_taking(position, rules, only(card_of(move)), gaps))
@@ -115,6 +117,7 @@ def _add_waste_moves(
 
 @kernel
 def add_reachable_moves(position: Position, rules: RulesRecord, gaps: ColumnSet, moves: MoveList) -> None:
+    """Append the plays of every card that draws can reach."""
     playable = accepted_home(position, rules) | accepted_by_tableau(position, rules)
     reachable = new_move_list()
     list_reachable(position, rules, reachable)

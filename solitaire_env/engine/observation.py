@@ -110,6 +110,7 @@ def _share(part: int, whole: int) -> np.float32:
 
 @kernel
 def _find_card_sets(position: Position, rules: RulesRecord, sets: Any) -> None:
+    """Fill `sets` with the cards that raise each flag."""
     waste = waste_top(position)
     sets.goes_up, sets.goes_down = accepted_up(position, rules), accepted_down(position, rules)
     sets.unneeded = EVERY_CARD & ~parents_of(EVERY_CARD & ~wholly_home(position, rules))
@@ -178,6 +179,7 @@ def _write_columns(position: Position, rules: RulesRecord, sets: Any, out: Float
 
 @kernel
 def _write_memory(position: Position, rules: RulesRecord, plan: Any, out: Floats) -> None:
+    """Write what the full observation adds: every face-up card, the talon, and the unseen cards' counts."""
     out[plan.face_up : plan.size] = 0
     for column in short_range(rules.columns):
         run = position.face_up[column]
@@ -199,6 +201,7 @@ def _write_memory(position: Position, rules: RulesRecord, plan: Any, out: Floats
 
 @kernel
 def _write_hidden(position: Position, rules: RulesRecord, out: Floats, start: int) -> None:
+    """Write the face-down cards, for the open observation."""
     for column in short_range(rules.columns):
         count = position.face_down[column]
         for turn in short_range(count):

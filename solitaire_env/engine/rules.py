@@ -110,6 +110,7 @@ def is_won(position: Position, rules: RulesRecord) -> bool:
 
 @kernel
 def draw(position: Position, rules: RulesRecord) -> None:
+    """Turn cards onto the waste, or on an empty stock turn the waste over."""
     if position.waste_size == position.talon_size:
         position.waste_size = 0
         position.redeals += 1
@@ -122,6 +123,7 @@ def draw(position: Position, rules: RulesRecord) -> None:
 
 @kernel
 def _lift_from_column(position: Position, column: int, card: CardSet) -> CardSet:
+    """Take a card and those on it, turn up any card that this uncovers, and return what was taken."""
     run = position.face_up[column]
     lifted: CardSet = run & (2 * card - 1)
     position.face_up[column] = run ^ lifted
@@ -160,6 +162,7 @@ def _lift(position: Position, source: int, card: CardSet) -> CardSet:
 
 @kernel
 def _put(position: Position, target: int, cards: CardSet) -> None:
+    """Lay cards on a column or a foundation."""
     if is_column(target):
         position.face_up[target] |= cards
     elif target != UP:

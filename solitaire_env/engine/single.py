@@ -28,6 +28,7 @@ def resample_game(setups: Records, positions: Records, seed: np.uint64) -> None:
 
 @atomic_entry
 def list_game_moves(setups: Records, positions: Records, out: Integers) -> int:
+    """Fill `out` with the mask's moves, and return how many there are."""
     moves = new_move_list()
     list_moves(positions[0], setups[0].rules, setups[0].useful, setups[0].direct, moves)
     for index in range(moves.count):

@@ -200,3 +200,15 @@ def test_it_has_a_place_in_an_experiment(solitaire, tmp_path):
 def test_a_setting_that_would_do_nothing_is_refused(solitaire, tmp_path, arguments, reason):
     status, _, errors = solitaire("train", "gilbert", "--out", tmp_path, *arguments.split())
     assert (status, reason in errors) == (2, True)
+
+
+def test_ctrl_c_abandons_a_validation_and_the_resumed_run_makes_it(tmp_path, monkeypatch):
+    def interrupted(*_):
+        signal.raise_signal(signal.SIGINT)
+        pytest.fail("the validation went on")
+
+    settings = TrainingSettings("gilbert", **SMALL)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("solitaire_training.learning.supervisor.validation_rate", interrupted)
+        train(settings, tmp_path)
+    assert train(settings, tmp_path, resume=True)["curve"][0]["steps"] == 0

@@ -92,6 +92,7 @@ def _height(piles: int, card: int) -> int:
 
 @kernel
 def describe_table(survey: Survey, rules: RulesRecord, out: Any) -> None:
+    """Fill `out`, a TABLE_FEATURES record."""
     position, filled, covered = survey.position, 0, 0
     copy_record(survey.prospects, out.prospects)
     for column in range(MAX_COLUMNS):
@@ -125,6 +126,7 @@ def _pair_depth(survey: Survey, card: int) -> np.float32:
 
 @kernel
 def _describe_card(survey: Survey, rules: RulesRecord, card: int, downward: bool, out: Any) -> None:
+    """Fill the features of `out` that concern the moving card and its relatives."""
     position, rank, opposite = survey.position, rank_of(card), card ^ _OTHER_COLOUR
     out.rank, out.fills = (rank - 6) * 2 * _PER_RANK, only(card) & rules.fill != 0
     out.goes_up = only(card) & accepted_up(position, rules) != 0
@@ -148,6 +150,7 @@ def _describe_card(survey: Survey, rules: RulesRecord, card: int, downward: bool
 
 @kernel
 def _describe_places(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
+    """Fill the features of `out` that concern the move's source and target."""
     card, source, target = only(card_of(move)), source_of(move), target_of(move)
     homeward = accepted_home(position, rules)
     out.from_waste, out.to_up, out.to_down = source == WASTE, target == UP, target == DOWN

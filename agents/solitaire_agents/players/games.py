@@ -54,6 +54,7 @@ def _is_looking(position: Position, setup: Setup) -> bool:
 
 @kernel
 def _decide(player: Player, position: Position, setup: Setup, seed: np.uint64) -> PackedMove:
+    """The move that the player makes, with any draws that come first, or NO_MOVE."""
     if _is_looking(position, setup):
         return DRAW  # looking is free
     moves, scores = new_move_list(), new_scores().values

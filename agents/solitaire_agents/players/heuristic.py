@@ -109,6 +109,7 @@ def _foresight_habits(move: Any, out: Any) -> None:
 
 @kernel
 def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
+    """Score each move by the weighted sum of its habits."""
     survey, move, habits = new_survey(), new_move_features(), _new_habits()
     make_survey(position, rules, survey)
     weights, values = floats_of(player), floats_of(habits)

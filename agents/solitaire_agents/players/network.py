@@ -38,6 +38,7 @@ _new_layers = stack_allocator(
 
 @kernel
 def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
+    """Score each move by the network, in the context of the table."""
     survey, table, move, layers = new_survey(), new_table_features(), new_move_features(), _new_layers()
     make_survey(position, rules, survey)
     describe_table(survey, rules, table)

@@ -54,6 +54,7 @@ _QUARTER = np.float32(0.25)
 
 @kernel
 def _home_chain(up: CardSet, down: CardSet, available: CardSet) -> CardSet:
+    """The available cards that could go home one after another."""
     up, down = up & available, down & available
     while True:
         further_up, further_down = up | up << SUITS & available, down | down >> SUITS & available
@@ -87,6 +88,7 @@ def _play_in_sequence(position: Position, rules: RulesRecord, spots: CardSet) ->
 
 @kernel
 def find_prospects(position: Position, rules: RulesRecord, unseen: CardSet, out: Any) -> None:
+    """Fill `out`, a PROSPECTS record, from a position whose unseen cards are blanked."""
     waiting = bases = 0
     for column in short_range(rules.columns):
         lead = lead_of(position.face_up[column]) & EVERY_CARD

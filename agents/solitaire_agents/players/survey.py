@@ -113,6 +113,7 @@ def _tally_talon(survey: Survey, rules: RulesRecord) -> None:
 
 @kernel
 def make_survey(position: Position, rules: RulesRecord, survey: Survey) -> None:
+    """Fill `survey` with a blanked copy of the position, where each card is, and the prospects."""
     copy_record(position, survey.position)
     _blank_unseen(survey.position, rules)
     survey.tallies[:], survey.depths[:] = 0, 0

@@ -179,6 +179,7 @@ def _magnitude(count: int) -> int:
 
 @kernel
 def _describe_columns(position: Position, rules: RulesRecord, found: Whereabouts, out: Any) -> None:
+    """Fill the slot of each column, and that of the gaps."""
     bridged = children_of(found.soon)
     filled_bases = covered = 0
     for column in short_range(rules.columns):
@@ -195,6 +196,7 @@ def _describe_columns(position: Position, rules: RulesRecord, found: Whereabouts
 
 @kernel
 def _describe_table(position: Position, rules: RulesRecord, found: Whereabouts, out: Any) -> None:
+    """Fill the slots of the suits, the stage of the game, the pass, and what a turning card may bring."""
     for suit in range(SUITS):
         out.suits[suit] = _by_suit(found.heights[0, suit], found.heights[1, suit], 0, 0)
     turns_column, turns_stock = found.tops >> NO_CARD, position.waste_size > position.talon_seen

@@ -98,6 +98,7 @@ _SAME_COLOUR = 0b11  # flipping these bits of a card gives the other suit of its
 
 @kernel
 def _note(found: Whereabouts, card: int, place: int) -> None:
+    """Record one copy of a card, and keep the more settled copy first."""
     lane, new = np.uint64(card + MARGIN), np.uint8(place)
     first = found.places[0, lane]
     found.places[0, lane] = found.mirrored_places[lane ^ np.uint64(_SAME_COLOUR)] = min(first, new)
@@ -112,6 +113,7 @@ def _note_seen(found: Whereabouts, cards: CardSet) -> None:
 
 @kernel
 def _locate_home(position: Position, found: Whereabouts) -> None:
+    """Set the piles' heights, and place every card on a foundation or else among the unseen."""
     found.seen, found.seen_twice = position.up | position.down, position.up_twice
     first = second = 0
     for suit in range(SUITS):
@@ -203,6 +205,7 @@ def _sum_up_kind(found: Whereabouts, kind: CardSet, returnable: CardSet, unseen_
 
 @kernel
 def _sum_up_kinds(position: Position, rules: RulesRecord, found: Whereabouts) -> None:
+    """Fill in the supply and the demand of every kind."""
     returnable = offered_by(position, UP, True) | offered_by(position, DOWN, True)
     found.unseen = ~(found.seen_twice if rules.decks == 2 else found.seen) & EVERY_CARD
     unseen_twice = ~found.seen & EVERY_CARD if rules.decks == 2 else 0

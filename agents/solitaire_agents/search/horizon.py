@@ -62,6 +62,7 @@ def forced_step(position: Position, rules: RulesRecord) -> Step:
 
 @kernel
 def settle(position: Position, rules: RulesRecord) -> None:
+    """Take every forced step."""
     while True:
         step = forced_step(position, rules)
         if step == NO_MOVE:

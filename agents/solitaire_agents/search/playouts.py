@@ -61,6 +61,7 @@ def best_index(scores: Floats, count: int) -> int:
 def start_sampling(
     sample: Determinization, position: Position, rules: RulesRecord, seed: np.uint64, stops_early: bool
 ) -> None:
+    """Set `sample` to the position, with random numbers that depend only on the seed and on what is seen."""
     copy_record(position, sample.position)
     sample.random_state = sample.salt = visible_digest(position, rules, seed)
     sample.spent, sample.stops_early, sample.records_visits = 0, stops_early, True
@@ -70,6 +71,7 @@ def start_sampling(
 
 @kernel
 def reshuffle(sample: Determinization, rules: RulesRecord) -> None:
+    """Deal the sample's unseen cards anew, and forget the positions visited."""
     generator = new_generator()
     generator.random_state = sample.random_state
     resample(sample.position, rules, generator)
@@ -91,6 +93,7 @@ def first_moves_win(start: Position, rules: RulesRecord) -> bool:
 
 @kernel
 def _first_visitor(sample: Determinization, position: Position, rules: RulesRecord, candidate: int) -> int:
+    """The candidate whose playout first came to this position in this reshuffle. It may be this one."""
     digest = visible_digest(position, rules, sample.salt)
     visit = sample.visited[digest % np.uint64(_VISITED_SLOTS)]
     if visit.digest == digest:

@@ -51,6 +51,7 @@ TRIAL = np.dtype(
 
 @kernel
 def _choose_moves(moves: MoveList, scores: Floats, score_range: float, trial: Any) -> None:
+    """Put the best-scored moves in the trial. It spoils `scores`."""
     best = best_index(scores, moves.count)
     lowest, trial.count = scores[best] - score_range, 0
     while trial.count == 0 or (trial.count < min(moves.count, MOVES_TRIED) and scores[best] >= lowest):

@@ -154,6 +154,7 @@ def _slot_for(tree: Tree, key: np.uint64) -> int:
 
 @kernel
 def _add_node(tree: Tree, key: np.uint64, slot: int, value: float, cost: float, is_leaf: bool) -> Any:
+    """Add a node and return it. A leaf may become the best, and any other joins the heap."""
     counts = tree.counts[0]
     index, node = counts.nodes, tree.nodes[counts.nodes]
     node.key, node.slot, node.value, node.backed_up = key, slot, value, value
@@ -250,6 +251,7 @@ def _is_finished(planning: Any, tree: Tree) -> bool:
 
 @kernel
 def _goal(planning: Any, tree: Tree) -> int:
+    """The best leaf, or an open node that has made progress and is clearly better. NO_NODE if there is neither."""
     goal = tree.counts[0].best_leaf
     best = -np.inf if goal == NO_NODE else merit_of(tree.nodes[goal]) + planning.leaf_bonus
     for waiting in tree.heap[: tree.counts[0].open]:

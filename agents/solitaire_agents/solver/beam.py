@@ -34,6 +34,7 @@ _FAMILIES = 2**14
 
 @kernel
 def _family(position: Position, rules: RulesRecord) -> int:
+    """A hash of how many cards are face down in each column."""
     counts = 0
     for column in short_range(rules.columns):
         counts = counts << 5 | position.face_down[column]
@@ -67,6 +68,7 @@ def _list_candidates(
 
 @entry
 def _charge_for_crowding(candidates: Records, best_first: Integers, members: Integers) -> None:
+    """Raise each candidate's cost by how many better ones share its family."""
     for index in best_first:
         members[candidates[index].family] += 1
         candidates[index].cost += int(_CROWDING_COST * np.log2(members[candidates[index].family]))
@@ -76,6 +78,7 @@ def _charge_for_crowding(candidates: Records, best_first: Integers, members: Int
 
 @entry
 def _make_beam(setups: Records, beam: Records, chosen: Records, kept: Records, out: Records) -> None:
+    """Fill `out` with the chosen children, and remember their keys."""
     key = new_key()
     for index in range(len(chosen)):
         make_child(beam[chosen[index].parent], setups[0], chosen[index].step, out[index])

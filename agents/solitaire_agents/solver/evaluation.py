@@ -66,6 +66,7 @@ def _evaluate_talon(position: Position, rules: RulesRecord, waiting: int, points
 
 @kernel
 def evaluate_position(position: Position, rules: RulesRecord, points: Any) -> int:
+    """The position's points under one set of weights. More is better."""
     total = waiting = 0
     for column in short_range(rules.columns):
         lead, face_down = lead_of(position.face_up[column]), position.face_down[column]

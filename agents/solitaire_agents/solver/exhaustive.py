@@ -39,6 +39,7 @@ _new_keys = stack_allocator(np.dtype([("items", KEY, MAX_MOVES)]))
 
 @kernel
 def _push_new_children(node: Node, setup: Setup, table: Records, stack: Integers, end: int) -> int:
+    """Push the steps to children that are new to the table, and return the stack's new end."""
     steps, keys = new_move_list(), _new_keys().items
     list_choices(node.position, setup, steps)
     for index in short_range(steps.count):

@@ -63,6 +63,7 @@ def _subtract(key: Key, term: Key) -> None:
 
 @kernel
 def _key_pattern_after(node: Node, step: Step, key: Key) -> None:
+    """Set `key` to the table's key after the step, without taking it."""
     position, card, source, target = node.position, card_of(step), source_of(step), target_of(step)
     copy_record(node.table, key)
     if not is_column(source):
@@ -96,6 +97,7 @@ def _key_arrangement(position: Position, rules: RulesRecord, key: Key) -> None:
 
 @kernel
 def _talon_pointer(position: Position, rules: RulesRecord) -> int:
+    """What matters of the waste's size and the pass."""
     size: int = position.waste_size
     if rules.passes != UNLIMITED:
         return int(size | position.redeals << 8)
@@ -105,6 +107,7 @@ def _talon_pointer(position: Position, rules: RulesRecord) -> int:
 
 @kernel
 def key_talon(position: Position, rules: RulesRecord, key: Key) -> None:
+    """Set `key` from the talon's cards and its pointer."""
     head = _talon_pointer(position, rules) << 8 | position.talon_size
     key.first, key.second = mix_in(_ON_DOWN[0].first, head), mix_in(_ON_DOWN[0].second, head)
     for start in range(0, position.talon_size, _CARDS_IN_WORD):

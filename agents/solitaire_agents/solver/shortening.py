@@ -126,6 +126,7 @@ def _without_detours(setups: Records, positions: Records, steps: list[Step], dea
 
 @entry
 def _spell_out(setups: Records, positions: Records, steps: Integers, out: Integers) -> int:
+    """Fill `out` with the plain moves of the steps, and then those that send the runs home. Count them."""
     position, rules, count = positions[0], setups[0].rules, 0
     for step in steps:
         if uncovering_move(position, step) != NO_MOVE:

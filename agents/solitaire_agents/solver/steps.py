@@ -123,6 +123,7 @@ def _add_to_gap(rules: RulesRecord, lifted: Step, gaps: ColumnSet, steps: MoveLi
 
 @kernel
 def _add_column_steps(position: Position, rules: RulesRecord, source: int, gaps: ColumnSet, steps: MoveList) -> None:
+    """Append the steps of a column's cards: home, onto a card, and into a gap."""
     run = position.face_up[source]
     cards = run & accepted_home(position, rules)
     while cards:
@@ -142,6 +143,7 @@ def _add_column_steps(position: Position, rules: RulesRecord, source: int, gaps:
 
 @kernel
 def _add_returns(position: Position, rules: RulesRecord, source: int, cards: CardSet, steps: MoveList) -> None:
+    """Append the steps that bring these cards back from a foundation."""
     cards &= offered_by(position, source, True)
     while cards:
         _add_to_one_card(position, rules, lifting(lowest_card(cards), source), steps)

@@ -1,6 +1,7 @@
 """Watch over a trainer: show its progress, and validate, save or stop it between its updates."""
 
 import contextlib
+import math
 import time
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from solitaire_training.learning.board import Board
 from solitaire_training.learning.checkpoints import write_checkpoint
 from solitaire_training.learning.runs import RUN_FILE, RUN_FORMAT, Run
 from solitaire_training.learning.trainer import Trainer
-from solitaire_training.learning.validation import is_validation_due, validate
+from solitaire_training.learning.validation import add_to_curve, is_validation_due, validation_rate
 from solitaire_training.parallel.progress import notify
 from solitaire_training.parallel.signals import signals_deferred
 
@@ -28,9 +29,8 @@ class Supervisor:
 
     def see_through(self) -> None:
         settings = self._run.settings
-        self._steps_task = self._bar.add_task(
-            settings.variant, total=settings.steps or round(60 * (settings.minutes or 0))
-        )
+        self._total = settings.steps or math.ceil(60 * (settings.minutes or 0))
+        self._steps_task = self._bar.add_task(settings.variant, total=self._total)
         self._practice_task = self._bar.add_task("practice games", total=settings.practice_games, visible=False)
         with (
             contextlib.closing(Board(self._folder / "tensorboard")) as self._board,
@@ -38,28 +38,34 @@ class Supervisor:
             contextlib.suppress(_Stopped),
         ):
             self._trainer.learn(self._run, self._board, self._pause)
-            self._take_stock(must_save=True)
+            self._pause(finished=True)
 
-    def _pause(self) -> None:
+    def _pause(self, finished: bool = False) -> None:
+        self._note_progress()
+        validated = is_validation_due(self._run) and not self._signals and self._validate()
         stopping = bool(self._signals)
-        self._take_stock(must_save=stopping)
+        if validated or finished or stopping or time.monotonic() - self._last_saved >= self._checkpoint_seconds:
+            write_checkpoint(self._folder, self._trainer.snapshot(), self._run)
+            RUN_FORMAT.write(self._folder / RUN_FILE, self._run.as_json())
+            self._last_saved = time.monotonic()
         if stopping:
             notify(f"Stopped at step {self._run.steps:,}, with a checkpoint in {self._folder}. Add --resume to go on.")
             raise _Stopped
 
-    def _take_stock(self, must_save: bool) -> None:
+    def _note_progress(self) -> None:
         run = self._run
         run.cpu_seconds = round(time.process_time() - self._cpu_origin, 1)
         run.seconds = round(time.monotonic() - self._clock_origin, 3)
-        self._bar.update(
-            self._steps_task, completed=min(run.steps, run.settings.steps) if run.settings.steps else int(run.seconds)
-        )
+        self._bar.update(self._steps_task, completed=round(min(run.share_done, 1) * self._total))
         self._bar.update(self._practice_task, completed=run.practice_games, visible=run.practice_games > 0)
-        if validating := is_validation_due(run):
-            rate = validate(self._trainer, run, self._folder).win_rate
-            self._board.record({"eval/success_rate": rate}, run.steps)
-            self._bar.update(self._steps_task, description=f"{run.settings.variant}, validation {rate:5.1%}")
-        if validating or must_save or time.monotonic() - self._last_saved >= self._checkpoint_seconds:
-            write_checkpoint(self._folder, self._trainer.snapshot(), run)
-            RUN_FORMAT.write(self._folder / RUN_FILE, run.as_json())
-            self._last_saved = time.monotonic()
+
+    def _validate(self) -> bool:
+        """False if a signal cut it short. It is then still due when the run is resumed."""
+        rate, run = None, self._run
+        with self._signals.abandoning():
+            rate = validation_rate(self._trainer, run.settings)
+        if rate is not None:
+            add_to_curve(self._trainer, run, self._folder, rate)
+            self._board.record({"eval/success_rate": rate.value}, run.steps)
+            self._bar.update(self._steps_task, description=f"{run.settings.variant}, validation {rate.value:5.1%}")
+        return rate is not None

@@ -12,7 +12,7 @@ from solitaire_training.learning.runs import LOCK_FILE, RUN_FILE, RUN_FORMAT, Ru
 from solitaire_training.learning.settings import VALUE_LEARNER, TrainingSettings
 from solitaire_training.learning.supervisor import Supervisor
 from solitaire_training.learning.trainer import Trainer
-from solitaire_training.learning.validation import warm_up_validation
+from solitaire_training.learning.validation import validation_rate
 from solitaire_training.learning.value_trainer import ValueTrainer
 from solitaire_training.parallel.deals import Harness
 from solitaire_training.parallel.journal import exclusively
@@ -56,7 +56,7 @@ def train(
     trainer = _make_trainer(settings, device, whole_number("threads", threads, 1, 1024))
     fresh = not (resume and checkpoints_in(folder))
     run = Run(settings, command, started_from=_start_from(trainer, settings) if settings.start_from and fresh else None)
-    warm_up_validation(trainer, settings)
+    validation_rate(trainer, settings, 1)  # compile before the clock starts, and before Ctrl-C is held back
     with exclusively(folder / LOCK_FILE, str(folder)):
         check_run_folder(folder, settings, resume, overwrite)
         checkpoint = read_checkpoint(folder) if resume else None

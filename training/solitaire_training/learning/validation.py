@@ -7,6 +7,7 @@ from solitaire_agents.trained import policy_agent
 from solitaire_env import VALIDATION_DEALS
 from solitaire_env.game import get_rules
 from solitaire_training.evaluation.playing import evaluate
+from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.learning.runs import CurvePoint, Run
 from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.learning.trainer import Trainer
@@ -24,17 +25,15 @@ def _stage(run: Run, reached: Run | CurvePoint) -> tuple[int, int]:
     return in_steps, reached.practice_games * count // max(settings.practice_games, 1)
 
 
-def warm_up_validation(trainer: Trainer, settings: TrainingSettings) -> None:
-    """Compile before the clock starts, and before Ctrl-C has to wait for a checkpoint."""
+def validation_rate(trainer: Trainer, settings: TrainingSettings, deals: int | None = None) -> Estimate:
     rules = get_rules(settings.variant)
-    evaluate(policy_agent("warm-up", rules, trainer.description, trainer.weights(), 0), rules, VALIDATION_DEALS[:1])
+    agent = policy_agent("validation", rules, trainer.description, trainer.weights(), 0)
+    return evaluate(agent, rules, VALIDATION_DEALS[: deals or settings.evaluation_deals]).win_rate
 
 
-def validate(trainer: Trainer, run: Run, folder: Path) -> CurvePoint:
-    """Add a point to the run's curve. If no earlier one is higher, the policy in the folder is replaced."""
+def add_to_curve(trainer: Trainer, run: Run, folder: Path, rate: Estimate) -> None:
+    """If no earlier point is higher, the policy in the folder is replaced."""
     rules, deals, weights = get_rules(run.settings.variant), run.settings.evaluation_deals or 1, trainer.weights()
-    agent = policy_agent("validation", rules, trainer.description, weights, 0)
-    rate = evaluate(agent, rules, VALIDATION_DEALS[:deals]).win_rate
     point = CurvePoint(run.steps, run.practice_games, run.cpu_seconds, deals, *rate, run.seconds)
     if all(rate.value >= earlier.win_rate for earlier in run.curve):
         origin = {key: value for key, value in run.as_json().items() if key in ("command", "settings", "started_from")}
@@ -42,4 +41,3 @@ def validate(trainer: Trainer, run: Run, folder: Path) -> CurvePoint:
             folder, rules, trainer.description | origin | {"seed": run.settings.seed} | point._asdict(), weights
         )
     run.curve.append(point)
-    return point

@@ -9,10 +9,28 @@ from collections.abc import Iterator
 _NOTICE = b"\nStopping at the next safe point. Ctrl-C again stops at once.\n"
 
 
+class _Abandoned(BaseException):
+    pass
+
+
+class HeldSignals(list[int]):
+    abandons_work = False
+
+    @contextlib.contextmanager
+    def abandoning(self) -> Iterator[None]:
+        """A signal ends the block at once, and stays held. It is for work that changes nothing."""
+        with contextlib.suppress(_Abandoned):
+            try:
+                self.abandons_work = True
+                yield
+            finally:
+                self.abandons_work = False
+
+
 @contextlib.contextmanager
-def signals_deferred() -> Iterator[list[int]]:
+def signals_deferred() -> Iterator[HeldSignals]:
     """Collect Ctrl-C and SIGTERM in a list, and deliver the first when the block ends. A second Ctrl-C is not held."""
-    received: list[int] = []
+    received = HeldSignals()
 
     def hold(number: int, _: object) -> None:
         if number == signal.SIGINT and number in received:
@@ -20,6 +38,9 @@ def signals_deferred() -> Iterator[list[int]]:
         received.append(number)
         if number == signal.SIGINT:
             os.write(2, _NOTICE)  # `print` may be in the middle of a line, and cannot be entered again
+        if received.abandons_work:
+            received.abandons_work = False
+            raise _Abandoned
 
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     # A worker ignores Ctrl-C, and leaves it to its parent.
