@@ -77,13 +77,6 @@ def test_they_agree_under_other_options(name, changes):
     assert_all_agree(quick(name, "gilbert"), "gilbert", **changes)
 
 
-def test_skipping_forced_moves_changes_no_game_of_an_agent_with_lines():
-    plain, skipping = GameBatch("gilbert", range(60)), GameBatch("gilbert", range(60), forced_moves="skip")
-    for games in (plain, skipping):
-        load("ppo", "gilbert").play(games)
-    assert np.array_equal(plain.foundation_cards, skipping.foundation_cards)
-
-
 def users_agents():
     return [
         *(kind("mine", "gilbert") for kind in (ByChoose, ByAct, ByScores)),

@@ -9,11 +9,12 @@ import pytest
 
 from plain_rules import PlainGame, column, split
 from solitaire_agents import AGENTS, load
-from solitaire_agents.players.built_in import considered_moves
+from solitaire_agents.players.shipped import best_stock_option
 from solitaire_agents.players.weights import DATA
 from solitaire_agents.search.practice import TRIAL, try_game
 from solitaire_env import VARIANTS, Game, GameBatch
-from solitaire_env.game.game import game_holding
+from solitaire_env.engine.single import game_action
+from solitaire_env.game.game import game_holding, packed_moves, positions_of
 from solitaire_env.game.notation import plain_moves
 from support import EVERY_VARIANT, names, played, position, quick, wander
 
@@ -124,8 +125,11 @@ def test_each_outcome_in_a_trial_is_that_of_the_guides_game_after_the_move(varia
 
 
 def first_favourite(guide, game):
-    scores = considered_moves(guide, game)
-    return plain_moves(max(scores, key=scores.get)) if scores else []
+    """Of moves that tie, a playout makes the first listed."""
+    moves, scores = packed_moves(game, "useful", best_stock_option(game.rules)), np.full((1, 4096), -np.inf, np.float32)
+    guide._score(guide.setups, positions_of(game), scores)
+    best = max(moves, key=lambda move: scores[0, game_action(guide.setups, positions_of(game), move)], default=None)
+    return [] if best is None else plain_moves(best)
 
 
 def test_rules_of_ones_own_get_every_agent_but_the_network():

@@ -112,7 +112,7 @@ def test_the_gif_shows_every_position(thrown_away):
 
 
 def test_the_readme_gif_is_under_a_megabyte():
-    assert (Path(__file__).parents[1] / "docs/images/won-game.gif").stat().st_size < 10**6
+    assert (Path(__file__).parents[2] / "docs/images/won-game.gif").stat().st_size < 10**6
 
 
 def test_a_deal_and_its_record_give_the_same_page(tmp_path):

@@ -118,7 +118,7 @@ def finished_chunks(folder):
     ("command", "read"),
     [
         ("solve gilbert --deals 60 --nodes 50000 --out", lambda path: json.loads(path.read_text())["verdicts"]),
-        ("compare gilbert --agents search --budget 500 --deals 60 --json", outcomes),
+        ("compare gilbert --agents planner --deals 200 --json", outcomes),
     ],
 )
 def test_a_killed_run_over_deals_keeps_those_that_are_finished(solitaire, tmp_path, command, read):

@@ -150,8 +150,8 @@ def test_a_seed_and_a_step_count_give_the_same_weights(tmp_path, variant):
 
 
 def test_two_threads_learn_to_beat_the_network_they_began_with(tmp_path):
-    changes = {"steps": 250_000, "evaluations": 1, "evaluation_deals": 300}
-    first, last = train(TrainingSettings("klondike", **SMALL | changes), tmp_path, threads=2)["curve"]
+    changes = {"steps": 400_000, "evaluations": 1, "evaluation_deals": 500}
+    first, last = train(TrainingSettings("gilbert", **SMALL | changes), tmp_path, threads=2)["curve"]
     assert first["high"] < last["low"]
 
 

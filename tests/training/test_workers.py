@@ -20,7 +20,7 @@ from support import SOLITAIRE, outcomes, wait_until
 from test_interruptions import finished_chunks
 from test_training import EXPERIMENT
 
-COMPARE = ["compare", "gilbert", "--agents", "search", "--budget", "500", "--deals", "40"]
+COMPARE = ["compare", "gilbert", "--agents", "planner", "--deals", "80"]
 SOLVE = ["solve", "gilbert", "--deals", "130", "--nodes", "100000"]
 
 # Loopback only, with nothing that would call home, and with workers that other tests cannot starve.

@@ -8,8 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# Their versions stand for their sources.
-_LIBRARIES = ("numba", "llvmlite", "numpy", "gymnasium")
+_OUR_PACKAGES = ("solitaire_env", "solitaire_agents", "solitaire_training")
 
 
 @functools.cache
@@ -28,8 +27,9 @@ def source_digest(module: str) -> str:
 def _read(name: str) -> tuple[str, tuple[str, ...]]:
     """A module's own digest, and the modules that it imports."""
     module, package = sys.modules.get(name), name.partition(".")[0]
-    if package in _LIBRARIES:
-        return str(getattr(sys.modules.get(package), "__version__", "")), ()
+    version = None if package in _OUR_PACKAGES else getattr(sys.modules.get(package), "__version__", None)
+    if version is not None:  # a library's stands for its sources
+        return str(version), ()
     path = getattr(module, "__file__", None)
     if package in sys.stdlib_module_names or path is None or not path.endswith(".py"):
         return "", ()
