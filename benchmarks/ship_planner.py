@@ -1,5 +1,7 @@
 """Make a value learner's run into shipped weights: 8 bits each, a default budget, and a calibration.
 
+It takes the run's last weights. They gain from the falling learning rate, by less than validation can show.
+
 python benchmarks/ship_planner.py gilbert runs/gilbert --budget 600
 """
 
@@ -15,13 +17,18 @@ from solitaire_agents.players.value_network import value_arrays, value_network_f
 from solitaire_agents.players.weights import DATA, read_policy, save_policy
 from solitaire_env import VALIDATION_DEALS
 from solitaire_env.game.rules import get_rules
+from solitaire_training.learning.checkpoints import read_checkpoint
 
 
 def platt_scaling(chances, won):
-    """The slope and the offset under which these outcomes are likeliest."""
+    """The slope and the offset under which these outcomes are likeliest, with a unit prior around no change."""
     uncertain = (chances > 0) & (chances < 1)
     logits, signs = logit(chances[uncertain]), 2.0 * won[uncertain] - 1
-    return minimize(lambda fit: -log_expit(signs * (fit[0] * logits + fit[1])).sum(), (1, 0)).x.round(3).tolist()
+
+    def surprise(fit):
+        return ((fit[0] - 1) ** 2 + fit[1] ** 2) / 2 - log_expit(signs * (fit[0] * logits + fit[1])).sum()
+
+    return minimize(surprise, (1, 0)).x.round(3).tolist()
 
 
 def main():
@@ -32,9 +39,9 @@ def main():
     parser.add_argument("--deals", type=int, default=3000, help="validation deals to calibrate on")
     options = parser.parse_args()
     rules, folder = get_rules(options.variant), DATA / "planner" / options.variant
-    description, arrays = read_policy(options.run, rules)
-    arrays = value_arrays(value_network_from(arrays), in_eight_bits=True)
-    description |= {"budget": options.budget, "calibration": [1, 0]}
+    description, checkpoint = read_policy(options.run, rules)[0], read_checkpoint(options.run)
+    arrays = value_arrays(value_network_from(checkpoint.group("weights/")), in_eight_bits=True)
+    description |= checkpoint.state["run"]["curve"][-1] | {"budget": options.budget, "calibration": [1, 0]}
     save_policy(folder, rules, description, arrays)
     description["calibration"] = platt_scaling(
         *chances_and_wins(load(folder, rules), VALIDATION_DEALS[: options.deals])

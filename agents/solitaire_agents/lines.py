@@ -105,7 +105,7 @@ class LineMemory:
     def next_moves(self, positions: Records, find_lines: Callable[[Records], Integers]) -> Integers:
         """For each position the move that is due, or else the first of a new line, which may be NO_MOVE.
 
-        `find_lines` gives a row of moves for each position, padded with NO_MOVE. Only a line's last may show a card.
+        `find_lines` gives a row of moves for each position, padded with NO_MOVE. Nothing in it may rest on luck.
         """
         moves = self.recall(positions)
         rows = (moves == UNDECIDED).nonzero()[0]

@@ -10,21 +10,27 @@ import numpy as np
 from solitaire_agents.search.lookahead import list_unseen, look_ahead, plan_position
 from solitaire_agents.search.planner import MAX_PLANNER_BUDGET, PlannerAgent, TrainedValues
 from solitaire_agents.search.tree import NO_NODE, WIN
+from solitaire_agents.solver.shortening import winning_moves
+from solitaire_agents.solver.solution import compile_solver
+from solitaire_agents.solver.strategy import WINNABLE, search
 from solitaire_env import Game, Rules
 from solitaire_env.engine import MAX_CARDS, Integers, PackedMove, Records, game_key
 from solitaire_env.game import positions_of, whole_number
 
 MAX_BUDGET = 10**8
-DEFAULT_BUDGET = 4000
+DEFAULT_BUDGET = 8000
 
-_NODES_IN_A_GAME = 100  # for each unit of the budget, shared between the cards that have to be turned
-_FEWEST_TURNS = 20
-_SHARE_FOR_CANDIDATES = 0.08
+# Positions to value, for each unit of the budget, in a decision that is wide open. A game in which the stock's cards
+# turn up one by one has far more decisions.
+_NODES_WITH_FREE_PASSES, _NODES_WITH_LIMITED_PASSES = 12, 8
+_WIDE_OPEN = 0.2  # the variance of a game's outcome from which a decision gets all of that
+_SHARE_FOR_CANDIDATES, _SHARE_FOR_INNER_DECISION = 0.03, 0.001
 _MOST_CANDIDATES = 8
 _CANDIDATE_RANGE = 0.6  # in logits, below the planner's choice
-_INNER_BUDGET = 70  # of each decision that is looked ahead to
+_LEAST_INNER_BUDGET, _MOST_INNER_BUDGET = 70, 600  # of each decision that is looked ahead to
 _FEWEST_RESHUFFLES = 3
 _WEIGHT_OF_FIRST_SIGHT = 0.5  # of the planner's own view of a line, beside each round's
+_SOLVER_MEMORY = 64 * 10**6
 
 
 class _Candidate(NamedTuple):
@@ -39,21 +45,26 @@ class SearchAgent(PlannerAgent):
     def __init__(self, rules: Rules, trained: TrainedValues, seed: int, budget: int | None, moves: str) -> None:
         super().__init__("search", rules, trained, None, moves)
         budget = DEFAULT_BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
-        turns = rules.cards - rules.columns - (rules.stock_size if self.picks_from_stock else 0)
-        self._nodes, self._seed = max(budget * _NODES_IN_A_GAME // max(turns, _FEWEST_TURNS), 1), seed
+        self._nodes = budget * (_NODES_WITH_FREE_PASSES if self.picks_from_stock else _NODES_WITH_LIMITED_PASSES)
+        self._seed = seed
 
     def fingerprint(self) -> bytes:
         return super().fingerprint() + repr((self._nodes, self._seed)).encode()
 
     def warm_up(self) -> None:
         super().warm_up()
+        compile_solver()
         with self._planner(1) as planner:
             look_ahead(planner, positions_of(Game(self.rules)), np.zeros((1, 1), np.int64), 0)
 
     def _decide(self, positions: Records) -> list[PackedMove]:
         unseen = np.empty(MAX_CARDS, np.int64)
         unseen = unseen[: list_unseen(self._setups, positions, unseen)]
-        candidates = self._candidates(positions, round(self._nodes * (_SHARE_FOR_CANDIDATES if len(unseen) else 1)))
+        if len(unseen) <= 1:  # and so nothing is hidden
+            finding = search(self._setups, positions, self._nodes, math.inf, _SOLVER_MEMORY)
+            if finding.verdict == WINNABLE:
+                return winning_moves(self._setups, positions, finding.steps, math.inf)
+        candidates = self._candidates(positions, round(self._nodes * _SHARE_FOR_CANDIDATES))
         if len(candidates) > 1 and len(unseen):
             chance = np.random.default_rng([self._seed, int(game_key(self._setups, positions))])
             return self._best_of(candidates, unseen, chance).line
@@ -61,7 +72,7 @@ class SearchAgent(PlannerAgent):
 
     def _candidates(self, positions: Records, budget: int) -> list[_Candidate]:
         """The planner's choice, and then the leaves that come closest to it."""
-        with self._planner(min(max(budget, _INNER_BUDGET), MAX_PLANNER_BUDGET)) as planner:
+        with self._planner(min(max(budget, _LEAST_INNER_BUDGET), MAX_PLANNER_BUDGET)) as planner:
             goal = plan_position(planner, positions)
             if goal == NO_NODE:
                 return []
@@ -75,14 +86,19 @@ class SearchAgent(PlannerAgent):
             ]
 
     def _best_of(self, candidates: list[_Candidate], unseen: Integers, chance: np.random.Generator) -> _Candidate:
-        """Successive halving. Each round looks further ahead, and all its candidates meet the same cards."""
-        rounds = (len(candidates) - 1).bit_length()
+        """Successive halving. Each round looks twice as far ahead, and all its candidates meet the same cards."""
+        rounds, likely = (len(candidates) - 1).bit_length(), candidates[0].chance
+        nodes = round(self._nodes * min(likely * (1 - likely) / _WIDE_OPEN, 1))
+        inner_budget = min(max(round(self._nodes * _SHARE_FOR_INNER_DECISION), _LEAST_INNER_BUDGET), _MOST_INNER_BUDGET)
         totals = {index: _WEIGHT_OF_FIRST_SIGHT * candidate.chance for index, candidate in enumerate(candidates)}
-        for depth in range(1, rounds + 1):
-            affordable = self._nodes // (rounds * len(totals) * depth * _INNER_BUDGET)
+        for rounds_left in range(rounds, 0, -1):
+            depth = 2 ** (rounds - rounds_left)
+            affordable = nodes // (rounds_left * len(totals) * depth * inner_budget)
             count = min(affordable - affordable % len(unseen) or affordable, len(unseen) ** depth)
-            for reshuffles in _reshuffles(unseen, count if affordable >= _FEWEST_RESHUFFLES else 0, chance):
-                with self._planner(_INNER_BUDGET) as planner:
+            count = count if affordable >= _FEWEST_RESHUFFLES else 0
+            nodes -= count * len(totals) * depth * inner_budget
+            for reshuffles in _reshuffles(unseen, count, chance):
+                with self._planner(inner_budget) as planner:
                     for index in totals:
                         outlook = look_ahead(planner, candidates[index].reached, reshuffles, depth)
                         totals[index] += outlook * len(reshuffles) / count
