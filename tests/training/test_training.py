@@ -76,7 +76,7 @@ def test_imitation_and_fine_tuning_start_from_a_policy_that_plays(tmp_path):
 
 
 def test_the_search_agent_can_be_imitated(tmp_path):
-    settings = TrainingSettings("gilbert", **SMALL_RUN | {"steps": 1, "imitate": "search", "imitation_games": 1})
+    settings = TrainingSettings("gilbert", **SMALL_RUN | {"steps": 1, "imitate": "search", "imitation_games": 3})
     train(settings, tmp_path / "copy")
     train(dataclasses.replace(settings, imitate=None), tmp_path / "plain")
     copy, plain = (last_checkpoint(tmp_path / name)["weights/score_layer.weight"] for name in ("copy", "plain"))

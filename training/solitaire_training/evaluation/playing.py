@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from solitaire_agents import Agent, load
 from solitaire_agents.agent import labelled
-from solitaire_agents.players import BuiltInAgent, MlpAgent
+from solitaire_agents.players import BuiltInAgent, MlpAgent, picks_from_stock
 from solitaire_agents.policy import as_agent
 from solitaire_env import GameBatch, InputError, Rules
 from solitaire_env.engine import ENDING_NAMES, WON
@@ -117,7 +117,7 @@ def _load_with(name: Any, rules: Rules, seed: int, options: Mapping[str, Any]) -
 def _warn_of_unused(agent: Agent, options: Mapping[str, Any], stacklevel: int = 3) -> None:
     own = vars(DEFAULT_OPTIONS) | agent.options
     for option, value in options.items():
-        if value != own[option]:
+        if value != own[option] and not ((option, value) == ("stock", "direct") and picks_from_stock(agent)):
             reason = (
                 f"it was made for {option}={own[option]!r}" if option in agent.options else "it reads the game itself"
             )

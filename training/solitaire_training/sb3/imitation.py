@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from solitaire_agents import Agent, load
-from solitaire_env import VALIDATION_DEALS, GameBatch
+from solitaire_env import VALIDATION_DEALS, GameBatch, InputError
 from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.parallel.deals import Harness, over_deals
 from solitaire_training.sb3.learners import Learner
@@ -29,6 +29,8 @@ def imitate(learner: Learner, teacher: Agent, settings: TrainingSettings, harnes
     games = over_deals(
         functools.partial(_demonstrations, teacher, settings), deals, f"{teacher.name}'s games", None, harness
     )
+    if not any(len(actions) for _, _, actions, _ in filter(None, games)):
+        raise InputError(f"{teacher.name}'s games offered no choice to learn from. Raise imitation_games.")
     observations, masks, actions, returns = (
         torch.from_numpy(np.concatenate(part)).to(learner.device) for part in zip(*filter(None, games), strict=True)
     )
