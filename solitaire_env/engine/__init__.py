@@ -28,7 +28,15 @@ from solitaire_env.engine.cardsets import (
     whole_suit,
     without_lowest,
 )
-from solitaire_env.engine.dealing import count_unseen, deal, new_pack, resample, sort_unseen, visible_digest
+from solitaire_env.engine.dealing import (
+    count_unseen,
+    deal,
+    new_pack,
+    resample,
+    sort_unseen,
+    visible_digest,
+    visible_seed,
+)
 from solitaire_env.engine.episode import ENDING_NAMES, GAVE_UP, NO_MOVES, PLAYING, WON, Setup, key_of
 from solitaire_env.engine.listing import (
     accepted_by_tableau,
@@ -206,6 +214,7 @@ __all__ = [
     "top_of",
     "uniform_record",
     "visible_digest",
+    "visible_seed",
     "waste_top",
     "whole_suit",
     "wholly_home",

@@ -9,7 +9,7 @@ from solitaire_env.engine.lowlevel.intrinsics import stack_allocator
 from solitaire_env.engine.lowlevel.jit import kernel
 from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.records import MAX_CARDS, Position, RulesRecord
-from solitaire_env.engine.rng import Generator, mix_in, new_generator, shuffle
+from solitaire_env.engine.rng import Generator, mix_in, new_generator, scramble, shuffle
 
 new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS + 2), ("copies", np.int8, DECK)]))
 _TALON_BASE = np.uint64(1_000_003)
@@ -84,12 +84,31 @@ def resample(position: Position, rules: RulesRecord, generator: Generator) -> No
 
 
 @kernel
-def visible_digest(position: Position, rules: RulesRecord, seed: np.uint64) -> np.uint64:
-    """A hash of a seed and of all that the player has seen of the position."""
+def _talon_digest(position: Position, seed: np.uint64) -> np.uint64:
     digest = mix_in(np.uint64(0), seed)
     for slot in short_range(position.talon_seen):
         digest = digest * _TALON_BASE + np.uint64(position.talon[slot])
+    return digest
+
+
+@kernel
+def _mix_in_table(digest: np.uint64, position: Position, rules: RulesRecord) -> np.uint64:
     for column in short_range(rules.columns):
         digest = mix_in(digest, position.face_up[column] | position.face_down[column] << DECK)
     digest = mix_in(mix_in(digest, position.up), position.up_twice | position.down)
     return mix_in(digest, position.waste_size | (position.redeals if rules.passes else 0) << 8)
+
+
+@kernel
+def visible_digest(position: Position, rules: RulesRecord, seed: np.uint64) -> np.uint64:
+    """A hash of a seed and of all that the player has seen of the position."""
+    return _mix_in_table(scramble(_talon_digest(position, seed)), position, rules)
+
+
+@kernel
+def visible_seed(position: Position, rules: RulesRecord, seed: np.uint64) -> np.uint64:
+    """A seed for chance that owes nothing to unseen cards. The shipped agents' games depend on it.
+
+    It is no key: the talon's last card can cancel a card of the first column.
+    """
+    return _mix_in_table(_talon_digest(position, seed), position, rules)

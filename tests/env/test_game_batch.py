@@ -146,6 +146,13 @@ def test_keys_are_equal_just_where_the_full_observations_are(variant):
     assert games[70].key() == games.keys()[70] == Game.from_layout(variant, games[70].layout()).key()
 
 
+def test_a_card_in_the_waste_and_one_in_the_first_column_cannot_cancel_in_a_key():
+    # As numbers, 6C is 2C plus 16, and 16 is also the bit of 2C in a column.
+    for first in ("KS", "KH", "KD", "KC", "QS", "QH"):
+        one, other = (position("gargantua", run, waste=[first, top]) for run, top in (("3H", "2C"), ("3H 2C", "6C")))
+        assert one.key() != other.key()
+
+
 def test_a_resampled_row_depends_on_its_index_and_not_on_its_neighbours():
     games = GameBatch("gilbert", [1, 1, 2]).resample(4)
     assert games[0].layout() != games[1].layout() == GameBatch("gilbert", [9, 1]).resample(4)[1].layout()

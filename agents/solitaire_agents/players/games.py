@@ -25,7 +25,7 @@ from solitaire_env.engine import (
     new_move_list,
     play,
     random_below,
-    visible_digest,
+    visible_seed,
 )
 from solitaire_env.engine.lowlevel import entry, kernel, short_range
 
@@ -43,7 +43,7 @@ def _best(position: Position, rules: RulesRecord, moves: MoveList, scores: Float
     if ties <= 1:
         return int(moves.items[0])
     generator = new_generator()
-    generator.random_state = mix_in(visible_digest(position, rules, seed), position.moves_played)
+    generator.random_state = mix_in(visible_seed(position, rules, seed), position.moves_played)
     return int(moves.items[random_below(generator, ties)])
 
 

@@ -24,6 +24,7 @@ from solitaire_env.engine import (
     play,
     resample,
     visible_digest,
+    visible_seed,
 )
 from solitaire_env.engine.lowlevel import copy_record, entry, kernel, short_range, stack_allocator
 
@@ -63,7 +64,7 @@ def start_sampling(
 ) -> None:
     """Set `sample` to the position, with random numbers that depend only on the seed and on what is seen."""
     copy_record(position, sample.position)
-    sample.random_state = sample.salt = visible_digest(position, rules, seed)
+    sample.random_state = sample.salt = visible_seed(position, rules, seed)
     sample.spent, sample.stops_early, sample.records_visits = 0, stops_early, True
     for visit in sample.visited:
         visit.digest = 0
