@@ -17,11 +17,15 @@ NAMES = ("value", "ppo-scorer", "planner", "search", "ppo", "heuristic", "greedy
 COLOUR_OF = dict(zip(NAMES, (COLOURS[0], COLOURS[1], *(COLOURS[index] for index in (0, 3, 1, 2, 5))), strict=True))
 
 
+def seconds_behind(ancestor):
+    return ancestor["cpu_seconds"] + seconds_behind(ancestor["started_from"]) if ancestor else 0
+
+
 def read_runs(paths):
     """By variant and learner: seconds, win rate and its interval. A run that began from another continues its line."""
     lines = defaultdict(lambda: defaultdict(list))
     for run in (json.loads(path.read_text()) for path in paths):
-        before = (run["started_from"] or {}).get("cpu_seconds", 0)
+        before = seconds_behind(run["started_from"])
         lines[run["settings"]["variant"]][run["settings"]["learner"]] += [
             (before + point["cpu_seconds"], point["win_rate"], point["low"], point["high"])
             for point in run["curve"][1:]
