@@ -1,50 +1,56 @@
-"""Masked PPO in plain PyTorch, on the native vector env.
+"""Masked PPO in plain PyTorch, on the native vector env, as a learner for the benchmark.
 
+solitaire benchmark examples.pytorch_ppo:learn --tasks gargantua/default
 python examples/pytorch_ppo.py [STEPS]
 """
 
+import math
 import sys
 
-import gymnasium
 import torch
 from torch import nn
 
-from solitaire_training import evaluate
+from solitaire_agents import Policy
+from solitaire_training import Task, evaluate
 
-STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 2_000_000
-ENVS, ROLLOUT, BATCH, EPOCHS = 256, 32, 1024, 2
+ENVS, ROLLOUT, BATCH, EPOCHS, REPORTS = 256, 32, 1024, 2, 5
 GAMMA, LAMBDA, CLIP, ENTROPY, RATE = 0.995, 0.9, 0.2, 0.003, 1e-3
 
-torch.manual_seed(0)
-torch.set_num_threads(1)
-envs = gymnasium.make_vec("solitaire_env:Gargantua-v0", ENVS, autoreset_mode="SameStep")
-inputs, actions = envs.single_observation_space.shape[0], envs.single_action_space.n
-actor, critic = (
-    nn.Sequential(nn.Linear(inputs, 128), nn.Tanh(), nn.Linear(128, 64), nn.Tanh(), nn.Linear(64, outputs))
-    for outputs in (actions, 1)
-)
-parameters = [*actor.parameters(), *critic.parameters()]
-optimiser = torch.optim.Adam(parameters, RATE)
 
+class ActorCritic(nn.Module):
+    def __init__(self, inputs, actions):
+        super().__init__()
+        self.actor, self.critic = (
+            nn.Sequential(
+                nn.Flatten(), nn.Linear(inputs, 128), nn.Tanh(), nn.Linear(128, 64), nn.Tanh(), nn.Linear(64, outputs)
+            )
+            for outputs in (actions, 1)
+        )
 
-def policy(observations, masks):
-    return torch.distributions.Categorical(
-        logits=actor(observations).masked_fill(masks == 0, -1e8), validate_args=False
-    )
+    def policy(self, observations, masks):
+        logits = self.actor(observations).masked_fill(masks == 0, -1e8)
+        return torch.distributions.Categorical(logits=logits, validate_args=False)
+
+    def value(self, observations):
+        return self.critic(observations).squeeze(1)
+
+    @torch.no_grad()
+    def best_actions(self, observations, masks):
+        return self.policy(torch.from_numpy(observations), torch.from_numpy(masks)).logits.argmax(1).numpy()
 
 
 @torch.no_grad()
-def collect(observation, info):
-    """One rollout as flat tensors, and where it ended. Useful moves cannot reach the step limit in Gargantua."""
+def collect(model, envs, observation, info):
+    """One rollout as flat tensors, and where it ended. A game cut off at the step limit counts as over."""
     rows, outcomes = [], []
     for _ in range(ROLLOUT):
         seen, mask = torch.from_numpy(observation), torch.from_numpy(info["action_mask"])
-        distribution = policy(seen, mask)
+        distribution = model.policy(seen, mask)
         action = distribution.sample()
-        observation, reward, terminated, _, info = envs.step(action.numpy())
-        rows.append((seen, mask, action, distribution.log_prob(action), critic(seen).squeeze(1)))
-        outcomes.append((torch.from_numpy(reward).float(), torch.from_numpy(~terminated)))
-    advantages, advantage, next_value = [], 0, critic(torch.from_numpy(observation)).squeeze(1)
+        observation, reward, terminated, truncated, info = envs.step(action.numpy())
+        rows.append((seen, mask, action, distribution.log_prob(action), model.value(seen)))
+        outcomes.append((torch.from_numpy(reward).float(), torch.from_numpy(~(terminated | truncated))))
+    advantages, advantage, next_value = [], 0, model.value(torch.from_numpy(observation))
     for (*_, value), (reward, going_on) in zip(reversed(rows), reversed(outcomes), strict=True):
         advantage = reward - value + GAMMA * going_on * (next_value + LAMBDA * advantage)
         advantages.insert(0, advantage)
@@ -52,28 +58,39 @@ def collect(observation, info):
     return [*map(torch.cat, zip(*rows, strict=True)), torch.cat(advantages)], (observation, info)
 
 
-def update(observations, masks, chosen, old_log_probs, old_values, advantages):
-    distribution = policy(observations, masks)
+def update(model, optimiser, observations, masks, chosen, old_log_probs, old_values, advantages):
+    distribution = model.policy(observations, masks)
     ratio = (distribution.log_prob(chosen) - old_log_probs).exp()
     scaled = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     gain = torch.min(ratio * scaled, ratio.clamp(1 - CLIP, 1 + CLIP) * scaled) + ENTROPY * distribution.entropy()
-    value_error = critic(observations).squeeze(1) - (old_values + advantages)
+    value_error = model.value(observations) - (old_values + advantages)
     optimiser.zero_grad()
     (value_error**2 / 2 - gain).mean().backward()
-    nn.utils.clip_grad_norm_(parameters, 0.5)
+    nn.utils.clip_grad_norm_(model.parameters(), 0.5)
     optimiser.step()
 
 
-@torch.no_grad()
-def best_action(observation, mask):
-    return int(actor(torch.from_numpy(observation)).masked_fill(torch.from_numpy(~mask), -1e8).argmax())
+def learn(task, report):
+    torch.manual_seed(task.seed)
+    torch.set_num_threads(1)
+    envs = task.make_vec(ENVS, autoreset_mode="SameStep")
+    model = ActorCritic(math.prod(envs.single_observation_space.shape), envs.single_action_space.n)
+    policy, rate = Policy(model.best_actions, batched=True, **task.options), task.settings.get("learning_rate", RATE)
+    optimiser, state = torch.optim.Adam(model.parameters()), envs.reset(seed=task.seed)
+    rollouts = math.ceil(task.steps / (ENVS * ROLLOUT))
+    for done in range(rollouts):
+        if done % math.ceil(rollouts / REPORTS) == 0:
+            report(done * ENVS * ROLLOUT, policy)
+        optimiser.param_groups[0]["lr"] = rate * (1 - done / rollouts)
+        rollout, state = collect(model, envs, *state)
+        for _ in range(EPOCHS):
+            for batch in torch.randperm(ENVS * ROLLOUT).split(BATCH):
+                update(model, optimiser, *(tensor[batch] for tensor in rollout))
+    report(rollouts * ENVS * ROLLOUT, policy)
+    return policy
 
 
-state = envs.reset(seed=0)
-for done in range(0, STEPS, ENVS * ROLLOUT):
-    optimiser.param_groups[0]["lr"] = RATE * (1 - done / STEPS)
-    rollout, state = collect(*state)
-    for _ in range(EPOCHS):
-        for batch in torch.randperm(ENVS * ROLLOUT).split(BATCH):
-            update(*(tensor[batch] for tensor in rollout))
-print(evaluate(best_action, "gargantua", deals=min(500, STEPS // 1000)))
+if __name__ == "__main__":
+    steps = int(sys.argv[1]) if len(sys.argv) > 1 else 2_000_000
+    learnt = learn(Task("gargantua", options={}, seed=0, steps=steps), report=lambda steps, policy: None)
+    print(evaluate(learnt, "gargantua", deals=min(500, steps // 1000)))

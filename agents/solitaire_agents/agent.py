@@ -1,7 +1,7 @@
 """What every agent has in common, and the one way in which a game is played to its end."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
@@ -52,6 +52,8 @@ class Agent:
     """
 
     sees_hidden_cards = False
+    _takes_options = True  # of a task, where it names none itself
+    _recipe: tuple[Any, ...] | None = None  # for one named as module:function, how another process makes it
 
     def __init__(
         self, name: str, rules: str | Rules, moves: str | None = None, stock: str | None = None, **options: Any
@@ -61,7 +63,7 @@ class Agent:
         self.name, self.rules = str(name), get_rules(rules)
         self._made_for = {key: value for key, value in {"moves": moves, "stock": stock, **options}.items() if value}
         DEFAULT_OPTIONS.changed(self._made_for).setups(self.rules)
-        self._memory = LineMemory(self.rules)
+        self._given, self._memory = dict(self._made_for), LineMemory(self.rules)
         if options.get("observation") == "open":
             self.sees_hidden_cards = True
 
@@ -111,6 +113,9 @@ class Agent:
     def __repr__(self) -> str:
         return f"<Agent {self.label} for {self.rules.name}>"
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        return self._recipe or super().__reduce_ex__(protocol)
+
     def _play(self, games: GameBatch, watcher: Watcher | None) -> None:
         self._check_fit(games)
         rows = (~games.ended).nonzero()[0]
@@ -145,14 +150,15 @@ class Agent:
         given = options_of(games)
         if (self._made_for.get("moves"), given.moves) == ("all", "useful") or not self._can_play_under(given.stock):
             raise self._misfit(games)
+        if self._made_for.get("actions", given.actions) != given.actions and not self._only_chooses:
+            raise self._misfit(games)
 
     def _can_play_under(self, stock: str) -> bool:
         return bool(stock == self._made_for.get("stock", "draw" if self._only_chooses else stock))
 
     def _misfit(self, games: GameBatch) -> InputError:
-        given, wanted = (
-            ", ".join(f"{key}={each[key]!r}" for key in ("moves", "stock")) for each in (games.options, self.options)
-        )
+        keys = [key for key in ("moves", "stock", "actions") if key in self.options]
+        given, wanted = (", ".join(f"{key}={each[key]!r}" for key in keys) for each in (games.options, self.options))
         return InputError(f"A batch with {given} cannot express the moves of {self.name}. Use {wanted}: its `options`.")
 
     def _as_it_sees(self, games: GameBatch) -> GameBatch:
@@ -173,6 +179,8 @@ class Agent:
         action = games[row].action(move)
         if options_of(games).moves != "all" and self.options["moves"] == "all" and not games[[row]].masks()[0, action]:
             raise self._misfit(games)
+        if options_of(games).actions == "cards" and pack_move(games[row].move(action)) != pack_move(move):
+            raise InputError(f"Under actions='cards' a card goes to the first gap, so {move} has no id. Use 'places'.")
         return action
 
     def _find_lines(self, positions: Records) -> Integers:
@@ -187,7 +195,7 @@ class Agent:
         (action,) = read_actions(self.act(games), 1, GIVE_UP, games.masks().shape[1]).tolist()
         if action == GIVE_UP:
             return padded([[]])
-        return padded([list(map(pack_move, moves_of_action(game, self.options["stock"], action)))])
+        return padded([list(map(pack_move, moves_of_action(game, options_of(games).numbering, action)))])
 
 
 def batch_to_ask(game: Game, options: Mapping[str, Any]) -> GameBatch:

@@ -52,7 +52,7 @@ def after_first_plain_move(move: PackedMove) -> PackedMove:
 @kernel
 def action_towards(position: Position, setup: Setup, move: PackedMove) -> int:
     """The action that makes the move, or its first draw."""
-    return action_of(position, setup.actions, move if setup.direct else first_plain_move(move))
+    return action_of(setup.actions, position, move if setup.direct else first_plain_move(move))
 
 
 @entry

@@ -4,6 +4,8 @@ import difflib
 import functools
 import operator
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +17,31 @@ from solitaire_agents.players.built_in import picks_from_stock
 from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.players.shipped import heuristic_agent, shipped_heuristic
 from solitaire_agents.players.weights import DATA, POLICY_FILE, read_heuristic, read_policy
+from solitaire_agents.policy import referenced_agent
+from solitaire_agents.references import Reference, is_reference
 from solitaire_agents.search.agent import SearchAgent
 from solitaire_agents.search.planner import PlannerAgent, TrainedValues
 from solitaire_agents.trained import policy_agent
 from solitaire_env import VARIANTS, InputError, Rules
-from solitaire_env.game import ANY_CARD, brief, get_rules, seed_word
+from solitaire_env.game import ANY_CARD, DEFAULT_OPTIONS, brief, get_rules, one_of, seed_word
 
-__all__ = ["AGENTS", "RANDOM_AMONG_ALL", "load", "strongest_guide", "takes_budget"]
+__all__ = [
+    "AGENTS",
+    "PLAYING_OPTIONS",
+    "RANDOM_AMONG_ALL",
+    "is_outside",
+    "load",
+    "load_outside",
+    "split_options",
+    "strongest_guide",
+    "takes_budget",
+]
 
 AGENTS = ("random", "greedy", "heuristic", "ppo", "planner", "search")
 RANDOM_AMONG_ALL = "random-all"
+PLAYING_OPTIONS = ("moves", "observation", "stock", "actions", "forced_moves")  # those that change an agent's games
+_WITH_OPTIONS = re.compile(r"(.+?)((?:@\w+=\w{1,20})+)")
+_TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
 
 
 def load(
@@ -40,7 +57,9 @@ def load(
 
     Args:
         name: "random", "greedy", "heuristic", "ppo", "planner" or "search"; or a folder that `solitaire train` wrote;
-            or a file that `solitaire tune` wrote. "random-all" is "random" with `moves="all"`.
+            or a file that `solitaire tune` wrote. "random-all" is "random" with `moves="all"`. "module:function"
+            imports anything that `evaluate` takes, from the current folder or an installed package. Options may
+            follow a name, as in "planner@budget=100" or "mine:policy@observation=full@batched=yes".
         variant: a name or a `Rules` record.
         seed: decides ties, and the search's reshuffles.
         budget: the effort for one decision. For "planner", or a value network's folder, it is the positions to value.
@@ -52,7 +71,46 @@ def load(
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent is given by its name or its path, not {brief(name)}")
-    rules, seed = get_rules(variant), seed_word(seed)
+    rules, (bare, options) = get_rules(variant), split_options(name)
+    for option, value in (("budget", budget), ("moves", moves), ("stock", stock)):
+        if value is not None and options.setdefault(option, value) != value:
+            raise InputError(f"{name} has its own {option}, so it cannot take {option}={value!r}. Give only one.")
+    if is_reference(bare):
+        return load_outside(str(name), rules, options)
+    for option in options:
+        one_of(f"option for {bare}:", option, ("budget", "moves", "stock"))
+    agent = _load_our_own(bare, rules, seed_word(seed), **options)
+    agent.name = agent.name if bare == name else str(name)
+    return agent
+
+
+def split_options(name: Any) -> tuple[Any, dict[str, Any]]:
+    """A name without the options that follow it, and those."""
+    if not isinstance(name, str) or not (match := _WITH_OPTIONS.fullmatch(name)) or Path(name).exists():
+        return name, {}
+    pairs = (each.split("=") for each in match[2].split("@")[1:])
+    return match[1], {key: int(text) if text.isdecimal() else _TRUTHS.get(text.lower(), text) for key, text in pairs}
+
+
+def load_outside(name: str, rules: Rules, options: Mapping[str, Any]) -> Agent:
+    """An agent given as `module:function`. Options in its name come before these."""
+    bare, own = split_options(name)
+    for option in {**options, **own}:
+        one_of(f"option for {bare}:", option, (*PLAYING_OPTIONS, "batched"))
+    agent = referenced_agent(Reference.find(bare), name, rules, {**options, **own})
+    for option, value in {**options, **own}.items():
+        if option != "batched" and agent.options.get(option, getattr(DEFAULT_OPTIONS, option)) != value:
+            raise InputError(f"{bare} has its own options, so it cannot take {option}={value!r}. Leave it out.")
+    return agent
+
+
+def is_outside(name: Any) -> bool:
+    return is_reference(split_options(name)[0])
+
+
+def _load_our_own(
+    name: Any, rules: Rules, seed: int, budget: int | None = None, moves: str | None = None, stock: str | None = None
+) -> Agent:
     if name in ("random", "greedy", RANDOM_AMONG_ALL):
         mask = "all" if name == RANDOM_AMONG_ALL else moves or "useful"
         players = np.array([(name == "greedy",)], BASELINE)
@@ -128,5 +186,5 @@ def _stored_agent(path: Path, rules: Rules, seed: int, budget: int | None, moves
     hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(str(path).lower(), AGENTS, n=1))
     raise InputError(
         f"No agent or path is called {brief(str(path))}.{hint} Choose from {', '.join(AGENTS)}, "
-        "or give a folder that `solitaire train` wrote."
+        "or give a folder that `solitaire train` wrote, or module:function."
     )

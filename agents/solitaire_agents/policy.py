@@ -1,5 +1,6 @@
 """An outside model or function as an agent."""
 
+import copy
 import inspect
 import itertools
 from collections.abc import Callable, Mapping
@@ -9,20 +10,22 @@ import numpy as np
 
 from solitaire_agents.agent import Actor, Agent
 from solitaire_agents.lines import LineMemory
+from solitaire_agents.references import Reference
 from solitaire_env import Game, GameBatch, InputError, Rules
 from solitaire_env.engine import GIVE_UP, Floats, Integers
 from solitaire_env.game import (
+    ACTION_KINDS,
     DEFAULT_OPTIONS,
     OBSERVATION_LEVELS,
     action_count,
     brief,
     make_setup,
-    observation_size,
+    observation_shape,
     read_actions,
     whole_number,
 )
 
-__all__ = ["Policy", "as_agent"]
+__all__ = ["Policy", "as_agent", "as_agent_for", "plays_one_at_a_time", "reference_of"]
 
 _OBSERVATION_BOUND = 1
 
@@ -52,9 +55,10 @@ class Policy(Agent):
             )
         if not isinstance(batched, bool | None):
             raise InputError(f"batched must be True or False, not {brief(batched)}")
-        defaults = {key: getattr(DEFAULT_OPTIONS, key) for key in ("moves", "observation", "stock")}
+        defaults = {key: getattr(DEFAULT_OPTIONS, key) for key in ("moves", "observation", "stock", "actions")}
         # Klondike allows every option, so it serves until a game is given.
         super().__init__(name or name_of(model), "klondike", **defaults | options)
+        self._given = options
         self.sees_hidden_cards |= bool(getattr(model, "sees_hidden_cards", False))
         self._model, self._scale, self._fitted = model, _scaling_of(model, normalize), False
         self._batched = hasattr(model, "predict") if batched is None else batched
@@ -126,7 +130,7 @@ class _Asker:
                 (self._rows.searchsorted(rows[asked]), len(self._rows)) if keeps_rows else (slice(None), len(asked))
             )
             seen, allowed = (
-                np.zeros((size, observations.shape[1]), np.float32),
+                np.zeros((size, *observations.shape[1:]), np.float32),
                 np.ones((size, masks.shape[1]), np.bool_),
             )
             seen[places], allowed[places] = observations[asked], masks[asked]
@@ -159,6 +163,39 @@ def as_agent(outsider: Any, rules: Rules, options: Mapping[str, Any]) -> Agent:
     agent: Agent = outsider
     agent._check_variant(GameBatch(rules, []))
     return agent
+
+
+def as_agent_for(outsider: Any, rules: Rules, options: Mapping[str, Any]) -> Agent:
+    """As `as_agent`, but a user's own agent also takes those of the options that it does not name itself."""
+    if isinstance(outsider, Agent) and not outsider._only_chooses:
+        outsider = copy.copy(outsider)
+        if outsider._takes_options:
+            outsider._made_for = outsider._made_for | dict(options) | outsider._given
+            outsider.sees_hidden_cards |= outsider._made_for.get("observation") == "open"
+    return as_agent(outsider, rules, options)
+
+
+def referenced_agent(reference: Reference, name: str, rules: Rules, options: Mapping[str, Any]) -> Agent:
+    """The agent that `module:function` names. A subclass of `Agent` is called with the name and the rules."""
+    found = reference.resolve()
+    if inspect.isclass(found):
+        try:
+            found = found(name, rules) if issubclass(found, Agent) and inspect.signature(found).parameters else found()
+        except TypeError as error:
+            raise InputError(f"Cannot make a {reference.name}: {error}. Name an instance of it instead.") from None
+    if isinstance(found, Agent) and "batched" in options:
+        raise InputError(f"{reference.name} is an agent already, so batched does not apply. Leave it out.")
+    agent = copy.copy(as_agent_for(found, rules, options))
+    agent.name, agent._recipe = name, (referenced_agent, (reference, name, rules, dict(options)))
+    return agent
+
+
+def reference_of(agent: Agent) -> Reference | None:
+    return agent._recipe[1][0] if agent._recipe else None
+
+
+def plays_one_at_a_time(agent: Agent) -> bool:
+    return not agent._batched if isinstance(agent, Policy) else agent._only_chooses
 
 
 def name_of(outsider: Any) -> str:
@@ -194,20 +231,25 @@ def _check_spaces(model: Any, rules: Rules, options: Mapping[str, Any]) -> None:
     shape = getattr(getattr(model, "observation_space", None), "shape", None)
     count = getattr(getattr(model, "action_space", None), "n", None)
 
-    def fits(observation: str, stock: str) -> bool:
-        setups = make_setup(rules, observation=observation, stock=stock)
-        return shape in (None, (observation_size(setups),)) and count in (None, action_count(setups))
+    def fits(observation: str, stock: str, actions: str) -> bool:
+        setups = make_setup(rules, observation=observation, stock=stock, actions=actions)
+        return shape in (None, observation_shape(setups)) and count in (None, action_count(setups))
 
-    if fits(options["observation"], options["stock"]):
+    def named(observation: str, stock: str, actions: str) -> str:
+        return f"observation={observation!r}, stock={stock!r}" + f", actions={actions!r}" * (actions != "places")
+
+    given = options["observation"], options["stock"], options["actions"]
+    if fits(*given):
         return
-    stocks = ("draw", "direct") if rules.passes is None else ("draw",)
-    for observation, stock in itertools.product((options["observation"], *OBSERVATION_LEVELS), stocks):
-        if fits(observation, stock):
-            remedy = f"Pass the options that it was trained with: observation={observation!r}, stock={stock!r}."
-            break
-    else:
-        remedy = "No option makes them fit, so it was trained on another game."
+    stocks = (options["stock"], "draw", "direct") if rules.passes is None else ("draw",)
+    others = itertools.product((options["observation"], *OBSERVATION_LEVELS), stocks, ACTION_KINDS)
+    fitting = next((each for each in others if fits(*each)), None)
+    remedy = (
+        f"Pass the options that it was trained with: {named(*fitting)}."
+        if fitting
+        else "No option makes them fit, so it was trained on another game."
+    )
     raise InputError(
         f"The model has observations of shape {shape} and {count} actions, which are not those of {rules.name} with "
-        f"observation={options['observation']!r}, stock={options['stock']!r}. {remedy}"
+        f"{named(*given)}. {remedy}"
     )

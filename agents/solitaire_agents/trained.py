@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents.agent import Agent
+from solitaire_agents.players.card_network import CardAgent
 from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.players.mlp import ACTIVATIONS, MlpAgent
 from solitaire_agents.players.network import NETWORK
-from solitaire_agents.players.weights import MLP, MOVE_SCORER, VALUE, Arrays
+from solitaire_agents.players.weights import CARD_NETWORK, MLP, MOVE_SCORER, VALUE, Arrays
 from solitaire_agents.search.planner import PlannerAgent, TrainedValues
 from solitaire_env import InputError, Rules
 from solitaire_env.engine import Records
@@ -40,10 +41,15 @@ def policy_agent(
 ) -> Agent:
     """`budget` and `moves` are for a value network, whose planner can play under either mask."""
     with _fitting(name):
-        kind, options = one_of("policy", description["policy"], (MOVE_SCORER, MLP, VALUE)), description["options"]
+        kind, options = (
+            one_of("policy", description["policy"], (MOVE_SCORER, MLP, VALUE, CARD_NETWORK)),
+            description["options"],
+        )
         if kind == MLP:
             layers = [(arrays[f"{layer}.weight"], arrays[f"{layer}.bias"]) for layer in description["layers"]]
             return MlpAgent(name, rules, options, layers, one_of("activation", description["activation"], ACTIVATIONS))
+        if kind == CARD_NETWORK:
+            return CardAgent(name, rules, options, arrays)
         if kind == MOVE_SCORER:
             return CompiledAgent(name, rules, options["moves"], options["stock"], _move_scorer(arrays), seed)
         trained, moves = TrainedValues.read(description, arrays), moves or options["moves"]

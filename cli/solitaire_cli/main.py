@@ -9,7 +9,7 @@ import typer
 from solitaire_cli.commands.compare import compare
 from solitaire_cli.commands.dataset import dataset
 from solitaire_cli.commands.deal import deal
-from solitaire_cli.commands.experiment import experiment
+from solitaire_cli.commands.experiment import benchmark, experiment
 from solitaire_cli.commands.hint import hint
 from solitaire_cli.commands.play import play
 from solitaire_cli.commands.replay import replay
@@ -27,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, compare, experiment, solve, play, hint, replay, study, tune, deal, dataset):
+for command in (train, compare, benchmark, experiment, solve, play, hint, replay, study, tune, deal, dataset):
     app.command()(command)
 
 

@@ -3,6 +3,8 @@
 from solitaire_env.engine.actions import action_of
 from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT, draw_deal
 from solitaire_env.engine.batched import GIVE_UP, BatchState, judge, key_positions
+from solitaire_env.engine.card_actions import CARD_TARGETS, DRAW_ACTION, FIRST_CARD_ACTION
+from solitaire_env.engine.card_rows import ROW_WIDTH
 from solitaire_env.engine.cardsets import (
     ACES,
     DECK,
@@ -111,12 +113,15 @@ from solitaire_env.engine.single import game_key, game_move, look_through_game_s
 __all__ = [
     "ACES",
     "CARD_MASK",
+    "CARD_TARGETS",
     "COLUMN_WIDTH",
     "DECK",
     "DOWN",
     "DRAW",
+    "DRAW_ACTION",
     "ENDING_NAMES",
     "EVERY_CARD",
+    "FIRST_CARD_ACTION",
     "FIRST_TRAINING_DEAL",
     "GAVE_UP",
     "GENERATOR",
@@ -134,6 +139,7 @@ __all__ = [
     "POSITION",
     "RANKS",
     "RED",
+    "ROW_WIDTH",
     "SUITS",
     "TALON_CARD_WIDTH",
     "TRAINING_DEAL_COUNT",

@@ -17,7 +17,7 @@ from solitaire_env.engine.cardsets import (
     without_lowest,
 )
 from solitaire_env.engine.listing import list_reachable
-from solitaire_env.engine.lowlevel.jit import kernel
+from solitaire_env.engine.lowlevel.jit import implement, kernel
 from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.moves import (
     DRAW,
@@ -89,9 +89,18 @@ def _blocks(rules: np.void, direct: bool) -> Iterator[tuple[int, int, int]]:
                 yield source, target, BY_PILE if any_fill and rules["decks"] == 2 else BY_SUIT
 
 
+def action_of(table: ActionTable, position: Position, move: PackedMove) -> int:
+    """The id of a legal move. The table's type says how moves are numbered."""
+    raise TypeError("action_of runs only in compiled code")
+
+
+def move_of(table: ActionTable, position: Position, rules: RulesRecord, action: int) -> PackedMove:
+    """The legal move with this id, or NO_MOVE. The id must be within the table."""
+    raise TypeError("move_of runs only in compiled code")
+
+
 @kernel
-def action_of(position: Position, table: ActionTable, move: PackedMove) -> int:
-    """The id of a legal move."""
+def _action_of(table: ActionTable, position: Position, move: PackedMove) -> int:
     card, source, target = card_of(move), source_of(move), target_of(move)
     first: int = table.first[source, target]
     numbering = table.numbering[source, target]
@@ -118,8 +127,7 @@ def _direct_move(position: Position, rules: RulesRecord, draws: int, target: int
 
 
 @kernel
-def move_of(position: Position, rules: RulesRecord, table: ActionTable, action: int) -> PackedMove:
-    """The legal move with this id, or NO_MOVE. The id must be within the table."""
+def _move_of(table: ActionTable, position: Position, rules: RulesRecord, action: int) -> PackedMove:
     source, target = table.source[action], table.target[action]
     if source == STOCK:
         return DRAW if can_draw(position, rules) else NO_MOVE
@@ -128,7 +136,11 @@ def move_of(position: Position, rules: RulesRecord, table: ActionTable, action: 
     cards = 0 if is_won(position, rules) else movable(position, rules, source, target)
     while cards:
         move = pack(lowest_card(cards), source, target)
-        if action_of(position, table, move) == action:
+        if _action_of(table, position, move) == action:
             return move
         cards = without_lowest(cards)
     return NO_MOVE
+
+
+implement(action_of, ACTION_TABLE, _action_of)
+implement(move_of, ACTION_TABLE, _move_of)

@@ -142,7 +142,7 @@ def mask_rows(games: BatchState, masks: Mask, start: int, stop: int) -> None:
 @entry
 def observe_positions(setups: Records, positions: Records, out: Floats, start: int, stop: int) -> None:
     for row in range(start, stop):
-        observe(positions[row], setups[0].rules, setups[0].observation, out[row])
+        observe(setups[0].observation, positions[row], setups[0].rules, out[row])
 
 
 @entry
@@ -183,7 +183,7 @@ def describe_afterstates(games: BatchState, out: Afterstates, start: int, stop: 
     setup, after = games.setups[0], new_position()
     for row in range(start, stop):
         before = games.positions[out.parents[row]]
-        move = move_of(before, setup.rules, setup.actions, out.actions[row])
+        move = move_of(setup.actions, before, setup.rules, out.actions[row])
         copy_record(before, after)
         out.rewards[row] = play_for_reward(after, setup, move)
         unturned = _hide_again(before, after, source_of(move))
@@ -191,7 +191,7 @@ def describe_afterstates(games: BatchState, out: Afterstates, start: int, stop: 
             is_won(after, setup.rules),
             unturned != 0 or after.waste_size > after.talon_seen,
         )
-        observe_afterstate(after, setup.rules, setup.observation, unturned, out.observations[row])
+        observe_afterstate(setup.observation, after, setup.rules, unturned, out.observations[row])
 
 
 @entry
@@ -199,7 +199,7 @@ def first_illegal_row(games: BatchState, actions: Integers, judged: NDArray[np.b
     """The first of the `judged` rows whose action is no legal move, or -1."""
     setup = games.setups[0]
     for row in range(len(actions)):
-        if judged[row] and move_of(games.positions[row], setup.rules, setup.actions, actions[row]) == NO_MOVE:
+        if judged[row] and move_of(setup.actions, games.positions[row], setup.rules, actions[row]) == NO_MOVE:
             return row
     return -1
 

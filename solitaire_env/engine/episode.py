@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.engine.actions import ACTION_TABLE, action_of, move_of
+from solitaire_env.engine.card_actions import CARD_ACTION_TABLE
+from solitaire_env.engine.card_rows import CARD_ROWS_PLAN
 from solitaire_env.engine.dealing import visible_digest
 from solitaire_env.engine.listing import list_moves
 from solitaire_env.engine.lowlevel.jit import kernel
@@ -24,20 +26,24 @@ HOME_REWARD = 0.5
 TURN_REWARD = 0.5
 WIN_REWARD = 1.0
 
-SETUP = np.dtype(
-    [
-        ("rules", RULES),
-        ("observation", OBSERVATION_PLAN),
-        ("useful", np.bool_),
-        ("direct", np.bool_),
-        ("rewards_progress", np.bool_),
-        ("skips_forced", np.bool_),
-        ("actions", ACTION_TABLE),
-    ],
-    align=True,
-)
 Setup: TypeAlias = Any
 Mask: TypeAlias = NDArray[np.int8]
+
+
+def setup_record(card_rows: bool, card_actions: bool) -> np.dtype[np.void]:
+    """Entries are compiled for each type that they meet, so the card options cost other users nothing."""
+    return np.dtype(
+        [
+            ("rules", RULES),
+            ("observation", CARD_ROWS_PLAN if card_rows else OBSERVATION_PLAN),
+            ("useful", np.bool_),
+            ("direct", np.bool_),
+            ("rewards_progress", np.bool_),
+            ("skips_forced", np.bool_),
+            ("actions", CARD_ACTION_TABLE if card_actions else ACTION_TABLE),
+        ],
+        align=True,
+    )
 
 
 @kernel
@@ -77,7 +83,7 @@ def forced_move(position: Position, setup: Setup) -> PackedMove:
 @kernel
 def advance(position: Position, setup: Setup, action: int) -> tuple[float, bool]:
     """Play an action if it is legal, and any forced moves after it. Return the reward and whether it was illegal."""
-    move, reward = move_of(position, setup.rules, setup.actions, action), 0.0
+    move, reward = move_of(setup.actions, position, setup.rules, action), 0.0
     illegal = move == NO_MOVE
     while move != NO_MOVE:
         reward += play_for_reward(position, setup, move)
@@ -91,7 +97,7 @@ def mark_moves(position: Position, setup: Setup, mask: Mask) -> int:
     moves = new_move_list()
     list_moves(position, setup.rules, setup.useful, setup.direct, moves)
     for index in short_range(moves.count):
-        mask[action_of(position, setup.actions, moves.items[index])] = 1
+        mask[action_of(setup.actions, position, moves.items[index])] = 1
     return ending_of(position, setup.rules, moves.count)
 
 
@@ -105,5 +111,5 @@ def key_of(position: Position, rules: RulesRecord) -> np.uint64:
 def observe_and_mask(position: Position, setup: Setup, observation: Floats, mask: Mask) -> int:
     """Write the observation, mark the moves in a zeroed mask, and return the ending."""
     ending = mark_moves(position, setup, mask)
-    observe(position, setup.rules, setup.observation, observation)
+    observe(setup.observation, position, setup.rules, observation)
     return ending

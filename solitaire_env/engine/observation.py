@@ -31,7 +31,7 @@ from solitaire_env.engine.lowlevel.intrinsics import (
     trailing_zeros,
     write_flags,
 )
-from solitaire_env.engine.lowlevel.jit import kernel
+from solitaire_env.engine.lowlevel.jit import implement, kernel
 from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.records import (
     MAX_COLUMNS,
@@ -44,7 +44,7 @@ from solitaire_env.engine.records import (
 )
 from solitaire_env.engine.rules import accepted_down, accepted_up, cards_home, waste_top, wholly_home
 
-COMPACT, FULL, OPEN = range(3)
+COMPACT, FULL, OPEN, CARD_ROWS = range(4)
 MAX_IDLE_REDEALS = 3
 
 
@@ -82,8 +82,8 @@ OBSERVATION_PLAN = uniform_record(np.int64, "level", "size", *_PARTS)
 # Colour and suit seldom matter by themselves. At full size they give a small MLP noise to overfit.
 _SUIT_SCALE = 1 / 8
 # NO_CARD has a code too, all zeros, so that empty places need no branch.
-_CARD_CODES = np.zeros(DECK + 1, CARD)
-_CARD_CODES[:DECK] = [
+CARD_CODES = np.zeros(DECK + 1, CARD)
+CARD_CODES[:DECK] = [
     ((rank + 1) / RANKS, colour * _SUIT_SCALE, suit * _SUIT_SCALE)
     for rank in range(RANKS)
     for colour, suit in ((-1, -1), (1, -1), (1, 1), (-1, 1))
@@ -101,6 +101,16 @@ _FACE_DOWN_CODES = np.array(
 
 # For each flag, the cards that raise it.
 _new_card_sets = stack_allocator(uniform_record(np.int64, *_COLUMN_FLAGS))
+
+
+def observe(plan: Any, position: Position, rules: RulesRecord, out: Floats) -> None:
+    """Fill `out`, which is flat. The plan's type says whether it has card rows."""
+    raise TypeError("observe runs only in compiled code")
+
+
+def observe_afterstate(plan: Any, position: Position, rules: RulesRecord, unturned: ColumnSet, out: Floats) -> None:
+    """As `observe`, with no card yet turned up in the `unturned` column or on the waste. It spoils the position."""
+    raise TypeError("observe_afterstate runs only in compiled code")
 
 
 @kernel
@@ -122,7 +132,7 @@ def _find_card_sets(position: Position, rules: RulesRecord, sets: Any) -> None:
 
 
 @kernel
-def _write_counts(position: Position, rules: RulesRecord, out: Floats, start: int) -> None:
+def write_counts(position: Position, rules: RulesRecord, out: Floats, start: int) -> None:
     counts = counts_at(out, start)
     counts.stock = _share(position.talon_size - position.waste_size, rules.dealt_stock)
     counts.waste = _share(position.waste_size, rules.dealt_stock)
@@ -136,7 +146,7 @@ def _write_counts(position: Position, rules: RulesRecord, out: Floats, start: in
 
 
 @kernel
-def _write_foundations(position: Position, out: Floats, start: int) -> None:
+def write_foundations(position: Position, out: Floats, start: int) -> None:
     heights, first, second = _pile_heights_at(out, start), position.up, position.up_twice | position.down
     for suit in range(SUITS):
         heights.first[suit] = _THIRTEENTHS[count_ones(first & whole_suit(suit))]
@@ -145,7 +155,7 @@ def _write_foundations(position: Position, out: Floats, start: int) -> None:
 
 @kernel
 def _write_waste_card(card: int, sets: Any, values: Any) -> None:
-    copy_record(_CARD_CODES[card], values.card)
+    copy_record(CARD_CODES[card], values.card)
     write_flags(only(card), 0, sets, values.flags)
     values.fits_column = only(card) & sets.lead_fits_column != 0
 
@@ -170,9 +180,9 @@ def _write_columns(position: Position, rules: RulesRecord, sets: Any, out: Float
         top = lowest_card(run | only(NO_CARD))
         lead = highest_card(run | only(top))
         values = column_at(out, start + column * COLUMN_WIDTH)
-        copy_record(_CARD_CODES[top], values.top)
+        copy_record(CARD_CODES[top], values.top)
         write_flags(only(top), only(lead), sets, values.flags)
-        values.lead_rank, values.lead_colour = _CARD_CODES[lead].rank, _CARD_CODES[lead].colour
+        values.lead_rank, values.lead_colour = CARD_CODES[lead].rank, CARD_CODES[lead].colour
         values.face_up = _THIRTEENTHS[count_ones(run)]
         copy_record(face_down_codes[np.uint8(position.face_down[column])], values.beneath)
 
@@ -191,7 +201,7 @@ def _write_memory(position: Position, rules: RulesRecord, plan: Any, out: Floats
         in_waste = slot < position.waste_size
         turn = slot + stock_size if in_waste else slot - position.waste_size
         values = talon_card_at(out, plan.talon + turn * TALON_CARD_WIDTH)
-        copy_record(_CARD_CODES[position.talon[slot]], values.card)
+        copy_record(CARD_CODES[position.talon[slot]], values.card)
         values.in_waste = in_waste
     pack = new_pack()
     count_unseen(position, rules, pack)
@@ -207,13 +217,13 @@ def _write_hidden(position: Position, rules: RulesRecord, out: Floats, start: in
         for turn in short_range(count):
             row = column * (rules.columns - 1) + turn
             card = position.hidden[column, count - 1 - turn]
-            copy_record(_CARD_CODES[card], card_at(out, start + row * CARD_WIDTH))
+            copy_record(CARD_CODES[card], card_at(out, start + row * CARD_WIDTH))
 
 
 @kernel
 def _write_table(position: Position, rules: RulesRecord, plan: Any, sets: Any, out: Floats) -> None:
-    _write_counts(position, rules, out, plan.counts)
-    _write_foundations(position, out, plan.foundations)
+    write_counts(position, rules, out, plan.counts)
+    write_foundations(position, out, plan.foundations)
     _write_waste(position, rules, sets, out, plan.waste)
     _write_columns(position, rules, sets, out, plan.columns)
 
@@ -227,7 +237,7 @@ def _write_beyond_table(position: Position, rules: RulesRecord, plan: Any, out: 
 
 
 @kernel
-def observe(position: Position, rules: RulesRecord, plan: Any, out: Floats) -> None:
+def _observe(plan: Any, position: Position, rules: RulesRecord, out: Floats) -> None:
     sets = _new_card_sets()
     _find_card_sets(position, rules, sets)
     _write_table(position, rules, plan, sets, out)
@@ -235,8 +245,7 @@ def observe(position: Position, rules: RulesRecord, plan: Any, out: Floats) -> N
 
 
 @kernel
-def observe_afterstate(position: Position, rules: RulesRecord, plan: Any, unturned: ColumnSet, out: Floats) -> None:
-    """As `observe`, with no card yet turned up in the `unturned` column or on the waste. It spoils the position."""
+def _observe_afterstate(plan: Any, position: Position, rules: RulesRecord, unturned: ColumnSet, out: Floats) -> None:
     _write_beyond_table(position, rules, plan, out)
     for slot in range(position.talon_seen, position.waste_size):
         position.talon[slot] = NO_CARD
@@ -248,3 +257,7 @@ def observe_afterstate(position: Position, rules: RulesRecord, plan: Any, unturn
     if unturned:
         flags = column_at(out, plan.columns + trailing_zeros(unturned) * COLUMN_WIDTH).flags
         flags.empty = flags.takes_waste = 0
+
+
+implement(observe, OBSERVATION_PLAN, _observe)
+implement(observe_afterstate, OBSERVATION_PLAN, _observe_afterstate)

@@ -65,12 +65,12 @@ def look_through_game_stock(setups: Records, positions: Records) -> None:
 
 @atomic_entry
 def game_action(setups: Records, positions: Records, move: PackedMove) -> int:
-    return action_of(positions[0], setups[0].actions, move)
+    return action_of(setups[0].actions, positions[0], move)
 
 
 @atomic_entry
 def game_move(setups: Records, positions: Records, action: int) -> PackedMove:
-    return move_of(positions[0], setups[0].rules, setups[0].actions, action)
+    return move_of(setups[0].actions, positions[0], setups[0].rules, action)
 
 
 @atomic_entry

@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from solitaire_env.engine.records import Integers
 from solitaire_env.envs.options import check_generator
 from solitaire_env.envs.single import SolitaireEnv
 from solitaire_env.envs.vector_starts import seed_from
@@ -20,7 +21,7 @@ from solitaire_env.game.setup import action_count, observation_size
 if TYPE_CHECKING:
     from solitaire_env.envs.vector import SolitaireVectorEnv
 
-_CONSTRUCTOR_OPTIONS = {"variant", "deals", "autoreset_mode", *(field.name for field in dataclasses.fields(Options))}
+_CONSTRUCTOR_OPTIONS = {"variant", "autoreset_mode", *(field.name for field in dataclasses.fields(Options))}
 
 
 class FixedAttributeError(InputError, AttributeError):
@@ -42,6 +43,10 @@ class Member(SolitaireEnv):
     def game(self) -> Game:
         """A copy."""
         return self._envs.game(self._row)
+
+    @property
+    def _pool(self) -> Integers:  # type: ignore[override]
+        return np.empty(0, np.int64) if (deals := self._envs.deals) is None else deals
 
     @property  # type: ignore[misc]
     def spec(self) -> EnvSpec | None:  # type: ignore[override]
@@ -96,6 +101,12 @@ class Members:
 
     def assign(self, envs: "SolitaireVectorEnv", name: str, values: Mapping[int, Any]) -> None:
         """Set an attribute in some rows, or else in none."""
+        if name == "deals":
+            pool, *others = values.values()
+            if len(values) != envs.num_envs or any(other is not pool for other in others):
+                raise InputError("The games of a vector env draw from one pool. Give them all the same deals.")
+            envs.deals = pool
+            return
         for row, value in values.items():
             self.get(envs, row).check_assignment(name, value)
         for row, value in values.items():

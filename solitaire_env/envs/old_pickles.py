@@ -22,7 +22,7 @@ def upgraded_env(state: dict[str, Any]) -> dict[str, Any]:
     if "_options" in state:
         return state
     options, game = _options_in(state), state["_game"]
-    game = game and game_holding(game.rules, positions_of(game), game.deal, options.stock)
+    game = game and game_holding(game.rules, positions_of(game), game.deal, options.numbering)
     return _with_spec(state) | {
         "_options": options,
         "_game": game,

@@ -13,7 +13,7 @@ from solitaire_env.formats.reading import parse_game_file
 from solitaire_env.game.checks import brief, one_of
 from solitaire_env.game.game import Game, check_game
 from solitaire_env.game.rules import Rules
-from solitaire_env.game.setup import action_count, observation_size
+from solitaire_env.game.setup import action_count, observation_shape
 
 ENV_VERSION = 0
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -23,7 +23,7 @@ _OPTIONS_OF_WRAPPERS = {"minari_autoseed"}
 
 
 def make_spaces(setups: Records) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-    return spaces.Box(-1, 1, (observation_size(setups),), np.float32), spaces.Discrete(action_count(setups))
+    return spaces.Box(-1, 1, observation_shape(setups), np.float32), spaces.Discrete(action_count(setups))
 
 
 def check_render_mode(render_mode: str | None) -> str | None:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from solitaire_env.engine.autoreset import choose_deal, seed_episodes
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT
+from solitaire_env.engine.card_rows import ROW_WIDTH
 from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON, Mask
-from solitaire_env.engine.records import Floats
+from solitaire_env.engine.records import Floats, Integers
 from solitaire_env.engine.single import look_through_game_stock, observe_game, step_game
 from solitaire_env.envs.old_pickles import upgraded_env
 from solitaire_env.envs.options import (
@@ -68,6 +69,12 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     draws: "draw this often, then play the waste's top card there". Only the fewest draws that reach a
     card are legal.
 
+    With `actions="cards"`, id 0 is `draw` and id `1 + 7 * row + target` plays the card of that row of
+    `observation="cards"`. The targets are the same in every game: `up`, `down`, a gap, the first rows of its
+    two parents (the club or diamond, then the heart or spade), and their second rows. Moves to different gaps
+    share an id, which plays to the first. With `stock="direct"` a talon card's id includes the fewest draws
+    that reach it, and id 0 is never legal.
+
     `step` takes any legal move, in the mask or not. An illegal one changes no card, earns 0, sets
     `info["illegal_action"]` and counts towards the step limit. An id outside the space raises ValueError.
 
@@ -86,7 +93,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
 
     ## Observation space
 
-    A flat float32 `Box` in [-1, 1]. `observation_map` gives each part's slice, shape and feature names.
+    A float32 `Box` in [-1, 1], flat except for "cards". `observation_map` gives each part's slice, shape and feature names.
     A card is three values: `rank` (1/13 for an Ace to 1 for a King), `colour` (red 1/8, black -1/8) and
     `suit` (hearts and spades 1/8, diamonds and clubs -1/8). An absent or unseen card is zeros.
 
@@ -109,6 +116,27 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     `takes_run` (some column's leading card could be built on it). A column also has `lead_rank`,
     `lead_colour`, `empty`, `face_up` (count / 13), `face_down` (count / (columns - 1)), `any_face_down`,
     `lead_fits_column`, `lead_fits_waste` (its lead could be built on the waste's top card) and `takes_waste`.
+
+    `"cards"` has shape (cards + 1, 32), and holds what `"full"` does. Row `4 * rank + suit` is that card, its
+    twin is 52 rows on, and the last row is the table. Of two twins the first is the one met first among the
+    foundations, the columns from the left, the talon in drawing order, and the unseen cards. A nearness is
+    1 / (1 + the steps away), and 0 for what is past or out of reach.
+
+    | a card's values | content |
+    | --- | --- |
+    | `rank`, `colour`, `suit`, `goes_up`, `goes_down`, `unneeded`, `takes_run` | as above, wherever the card is |
+    | `fits_card`, `fits_gap`, `may_fill` | some column's top card accepts it; a gap does; a gap would |
+    | `takes_talon_card` | a seen card that draws can reach could be built on it |
+    | `near_up`, `near_second_up`, `near_down` | nearness to its suit's higher Ace pile, the lower one and the King pile |
+    | `unseen`, `on_up`, `on_down`, `in_column`, `in_waste`, `in_stock` | where it is: exactly one is 1 |
+    | `uncovered` | it is on top of a column, a foundation or the waste |
+    | `leads_run`, `covers_face_down` | it is its column's first face-up card; and lies on a face-down one |
+    | `column`, `face_down`, `cards_on_it` | its column's number / 10 and face-down cards / 10; cards on it there / 13 |
+    | `this_pass`, `after_redeal`, `near_draw` | draws alone reach it in this pass, or only in the next; its nearness in draws |
+    | `talon_place`, `ends_talon`, `on_beat` | its place from the waste's bottom, as a share; it is the last; its place is a multiple of the draw |
+
+    The table's row has a `zero`, the `counts`, the `foundations`, the `gaps` / 10, the rules (`columns` / 10,
+    `second_deck`, `two_way`, `draw` / 10, `any_fill`, `unlimited`) and each column's face-down cards / 10.
 
     ## Rewards
 
@@ -141,13 +169,15 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
 
     - `variant`: a name or a `Rules` record. Each id sets its own.
     - `moves`: "useful" or "all".
-    - `observation`: "compact", "full" or "open".
+    - `observation`: "compact", "full", "open" or "cards".
+    - `actions`: "places" or "cards".
     - `reward`: "progress" or "win".
     - `stock`: "draw", or "direct" where passes are unlimited.
     - `forced_moves`: "learn", or "skip": a step then also plays each move that follows while it is useful and
       alone in the mask, and finishes a game with only runs left. It earns their rewards, and counts as one step.
     - `info`: "text" or "numeric".
-    - `deals`: training deals to draw from, as numbers or a pool file from `solitaire solve --pool`.
+    - `deals`: training deals to draw from, as numbers or a pool file from `solitaire solve --pool`; or
+      "validation", for an env that evaluates. `env.unwrapped.deals` can be given another pool at any time.
     - `on_illegal`: "ignore", or "raise" for debugging.
     - `render_mode`: "ansi", "human" (the terminal, in colour) or "rgb_array".
 
@@ -166,6 +196,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         observation: str = "compact",
         reward: str = "progress",
         stock: str = "draw",
+        actions: str = "places",
         forced_moves: str = "learn",
         info: str = "text",
         deals: Pool | None = None,
@@ -174,7 +205,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     ) -> None:
         self.rules = get_rules(variant)
         self.render_mode = check_render_mode(render_mode)
-        self._options = Options(moves, observation, reward, stock, forced_moves, info, on_illegal)
+        self._options = Options(moves, observation, reward, stock, forced_moves, info, on_illegal, actions=actions)
         self._setups = self._options.setups(self.rules)
         self.observation_map = observation_map(self.rules, observation)
         self.observation_space, self.action_space = make_spaces(self._setups)
@@ -197,6 +228,15 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         return self._game
 
     @property
+    def deals(self) -> Integers | None:
+        """The pool that deals are drawn from, or None for all training deals. A new one holds from the next reset."""
+        return self._pool.copy() if len(self._pool) else None
+
+    @deals.setter
+    def deals(self, pool: Pool | None) -> None:
+        self._pool = read_pool(self.rules, pool)
+
+    @property
     def np_random(self) -> np.random.Generator:
         return super().np_random
 
@@ -212,7 +252,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         if seed is not None or not self._seeded:
             self._seed_deals(int(self.np_random.integers(2**63)) if seed is None else seed)
         game = chosen or Game(self.rules, choose_deal(self._deal_stream, self._pool))
-        game = game_holding(self.rules, positions_of(game).copy(), game.deal, self._options.stock)
+        game = game_holding(self.rules, positions_of(game).copy(), game.deal, self._options.numbering)
         if self._options.stock == "direct":
             look_through_game_stock(self._setups, positions_of(game))
         self._game, self._terminated, self._illegal_actions = game, False, 0
@@ -240,6 +280,8 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         self._terminated = terminated = ending != PLAYING
         if self.render_mode == "human":
             self.render()
+        if self._options.observation == "cards":
+            observation = observation.reshape(-1, ROW_WIDTH)
         return observation, reward, terminated, False, self._info(game, mask, ending, illegal)
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -248,11 +290,11 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
 
     def moves_of(self, action: int) -> list[Move]:
         """The plain moves that a legal action makes: one, or with `stock="direct"` some draws and then one."""
-        return moves_of_action(self.game, self._options.stock, action)
+        return moves_of_action(self.game, self._options.numbering, action)
 
     def action_of(self, move: Move | str | Sequence[Move | str]) -> int:
         """The inverse of `moves_of`. The draws before a play from the stock may be left out."""
-        return action_in(self.game, self._options.stock, move)
+        return action_in(self.game, self._options.numbering, move)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -285,7 +327,8 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
             np.empty(self._observation_size, np.float32),
             np.zeros(self._action_count, np.int8),
         )
-        return observation, mask, observe_game(self._setups, positions_of(self.game), observation, mask)
+        ending = observe_game(self._setups, positions_of(self.game), observation, mask)
+        return observation.reshape(self.observation_space.shape or -1), mask, ending
 
     def _note_illegal(self, action: int) -> None:
         if self._options.on_illegal == "raise":

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL
 from solitaire_env.engine.records import Integers
 from solitaire_env.game.rules import Rules
 
@@ -25,7 +26,7 @@ class PlainSpec:
     def spec(self, spec: EnvSpec | None) -> None:
         if spec is not None:
             options = {name: _plain(value) for name, value in spec.kwargs.items()}
-            if options.get("deals") is not None:
+            if options.get("deals") is not None and not (self._pool < FIRST_TRAINING_DEAL).any():
                 options["deals"] = self._pool.tolist()  # an iterator is used up by now, and a file may move
             spec = dataclasses.replace(spec, kwargs=options)
         self._spec = spec

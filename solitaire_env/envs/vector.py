@@ -95,6 +95,15 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
         return live_games_of(self).copy()
 
     @property
+    def deals(self) -> Integers | None:
+        """The pool that all envs draw from, or None for all training deals. A new one holds from each next episode."""
+        return self._pool.copy() if len(self._pool) else None
+
+    @deals.setter
+    def deals(self, pool: Pool | None) -> None:
+        self._pool = read_pool(self.rules, pool)
+
+    @property
     def np_random(self) -> np.random.Generator:
         return super().np_random
 
@@ -125,9 +134,8 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
             super().reset(seed=int(seed))
         if self.render_mode == "human":
             self.render()
-        return out.observations, full_info(out, self._numeric) if chosen.all() else partial_info(
-            out, rows, self._numeric
-        )
+        info = full_info(out, self._numeric) if chosen.all() else partial_info(out, rows, self._numeric)
+        return self._shaped(out).observations, info
 
     def step(self, actions: Any) -> tuple[Floats, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         games = live_games_of(self)
@@ -150,7 +158,8 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
         if self.render_mode == "human":
             self.render()
         info = full_info(out, options.info == "numeric")
-        return out.observations, out.rewards, out.terminated, out.truncated, info | final if final else info
+        observations = self._shaped(out).observations if options.observation == "cards" else out.observations
+        return observations, out.rewards, out.terminated, out.truncated, info | final if final else info
 
     def action_masks(self) -> Flags:
         """The masks as booleans, one row for each game."""
@@ -171,7 +180,12 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Set `np_random` or an attribute of your own: one value for all, or a list with one each."""
+        """Set `np_random` or an attribute of your own: one value for all, or a list with one each.
+
+        `deals` takes one pool for all.
+        """
+        if name == "deals" and not (isinstance(values, list | tuple) and all(map(np.iterable, values))):
+            values = [values] * self.num_envs
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
         if len(each) != self.num_envs:
             raise InputError(f"Give one value for all envs or one for each of the {self.num_envs}, not {len(each)}")
@@ -198,6 +212,9 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
             deals=np.empty(size, np.int64),
         )
 
+    def _shaped(self, out: Outputs) -> Outputs:
+        return out._replace(observations=out.observations.reshape(self.observation_space.shape or -1))
+
     def _observe(self) -> Outputs:
         out = self._new_outputs()
         observe_rows(state_of(self._games), np.arange(self.num_envs), out)
@@ -208,7 +225,7 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
         rows = (out.terminated | out.truncated).nonzero()[0]
         if not len(rows):
             return None
-        final, state = final_info(out, rows, self._numeric), state_of(self._games)
+        final, state = final_info(self._shaped(out), rows, self._numeric), state_of(self._games)
         begin_episodes(state, self._pool, rows, np.full(len(rows), AT_RANDOM, np.int64))
         observe_rows(state, rows, out)
         out.illegal[rows] = False

@@ -12,11 +12,12 @@ from solitaire_env.engine.records import Integers
 from solitaire_env.errors import InputError
 from solitaire_env.formats.files import JsonFormat
 from solitaire_env.game.checks import brief
-from solitaire_env.game.deals import deal_numbers
+from solitaire_env.game.deals import VALIDATION_DEALS, deal_numbers
 from solitaire_env.game.rules import Rules, get_rules
 
 Pool: TypeAlias = Iterable[int] | str | os.PathLike[str]
 
+VALIDATION_POOL = "validation"
 POOL_FORMAT = JsonFormat("deal pool", 1, most_bytes=110 * 10**6)  # a deal takes at most 21 bytes
 
 
@@ -24,6 +25,8 @@ def read_pool(rules: Rules, pool: Pool | None) -> Integers:
     """The deals from which an env draws. Empty means the whole training range."""
     if pool is None:
         return np.empty(0, np.int64)
+    if isinstance(pool, str) and pool == VALIDATION_POOL and not Path(pool).is_file():
+        return np.array(VALIDATION_DEALS)
     if isinstance(pool, str | os.PathLike):
         pool = _read_pool_file(rules, Path(pool))
     if not np.iterable(pool):
@@ -32,7 +35,8 @@ def read_pool(rules: Rules, pool: Pool | None) -> Integers:
     if numbers.min() < FIRST_TRAINING_DEAL:
         raise InputError(
             f"Deal {numbers.min()} is a test or validation deal. A pool is for training, so its deals start at "
-            f"{FIRST_TRAINING_DEAL:,}. To play one deal, use reset(options={{'deal': {numbers.min()}}})."
+            f"{FIRST_TRAINING_DEAL:,}. To play one deal, use reset(options={{'deal': {numbers.min()}}}). "
+            f"For an env that evaluates, use deals={VALIDATION_POOL!r}."
         )
     return numbers
 

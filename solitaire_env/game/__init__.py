@@ -17,11 +17,19 @@ from solitaire_env.game.notation import CARD_NAMES, CARDS, PLACES, pack_move, pa
 from solitaire_env.game.options import DEFAULT_OPTIONS
 from solitaire_env.game.rows import read_actions
 from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, get_rules
-from solitaire_env.game.setup import OBSERVATION_LEVELS, action_count, make_setup, observation_size
+from solitaire_env.game.setup import (
+    ACTION_KINDS,
+    OBSERVATION_LEVELS,
+    action_count,
+    make_setup,
+    observation_shape,
+    observation_size,
+)
 from solitaire_env.game.threads import share_rows
 from solitaire_env.game.view import View
 
 __all__ = [
+    "ACTION_KINDS",
     "ANY_CARD",
     "CARDS",
     "CARD_NAMES",
@@ -43,6 +51,7 @@ __all__ = [
     "make_setup",
     "moves_of_action",
     "moves_of_step",
+    "observation_shape",
     "observation_size",
     "one_of",
     "options_of",

@@ -25,7 +25,7 @@ from solitaire_env.game.options import (
 )
 from solitaire_env.game.rows import MAX_GAMES, check_batch_size, read_actions, read_deal_numbers, read_rows
 from solitaire_env.game.rules import Rules, get_rules
-from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_size
+from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_shape, observation_size
 from solitaire_env.game.threads import share_rows
 
 _ENDING_NAMES = np.array(ENDING_NAMES, object)
@@ -40,7 +40,7 @@ class GameBatch:
     Args:
         variant: a name or a `Rules` record.
         deals: a deal number for each game, up to 4,194,304 of them.
-        options: `moves`, `observation`, `reward`, `stock`, `forced_moves`, `info` and `on_illegal`, as for
+        options: `moves`, `observation`, `reward`, `stock`, `actions`, `forced_moves`, `info` and `on_illegal`, as for
             `SolitaireEnv`; `max_episode_steps`; and `num_threads`, which changes no result.
 
     Attributes:
@@ -92,7 +92,7 @@ class GameBatch:
         if not single:
             return batch_holding(self.rules, self._options, positions, episodes)
         deal = int(episodes["deal"][0])
-        return game_holding(self.rules, positions, None if deal == FROM_LAYOUT else deal, self._options.stock)
+        return game_holding(self.rules, positions, None if deal == FROM_LAYOUT else deal, self._options.numbering)
 
     def __setitem__(self, rows: Any, others: "GameBatch | Game | Sequence[Game]") -> None:
         numbers = read_rows([rows] if _is_one_row(rows) else rows, len(self))
@@ -141,13 +141,13 @@ class GameBatch:
         return masks.view(np.bool_)
 
     def observations(self, observation: str | None = None) -> Floats:
-        """Shape (games, values), under the batch's `observation` option or the one given."""
+        """An observation for each game, under the batch's `observation` option or the one given."""
         setups = self._state.setups if observation is None else make_setup(self.rules, observation=observation)
         if observation is not None:
             check_position_fits(setups, self._state.positions)
         out = np.empty((len(self), observation_size(setups)), np.float32)
         self._share(batched.observe_positions, setups, self._state.positions, out)
-        return out
+        return out.reshape(len(self), *observation_shape(setups))
 
     def step(self, actions: ArrayLike) -> NDArray[np.float64]:
         """Play an action in each game, in place, and return the rewards. -1 gives up. Ended games stay as they are."""
@@ -179,7 +179,7 @@ class GameBatch:
                 observations, parents, actions, np.empty(count), np.empty(count, bool), np.empty(count, bool)
             )
             share_rows(self._options.num_threads, count, batched.describe_afterstates, self._state, out)
-        return out
+        return out._replace(observations=observations.reshape(count, *observation_shape(self._state.setups)))
 
     def resample(self, seed: int = 0) -> "GameBatch":
         """A copy with the unseen cards reshuffled. A row depends only on the seed, its index and what it has seen."""

@@ -15,9 +15,9 @@ from solitaire_env.game.deals import check_deal, seed_word
 from solitaire_env.game.explain import why_illegal
 from solitaire_env.game.layouts import Layout, read_layout, write_layout
 from solitaire_env.game.notation import Move, pack_move, plain_moves, unpack_move
-from solitaire_env.game.options import Options, illegal_action_error
+from solitaire_env.game.options import USUAL_NUMBERING, Numbering, Options, illegal_action_error
 from solitaire_env.game.rules import Rules, get_rules
-from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_size
+from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_shape, observation_size
 from solitaire_env.game.view import View, view_of_position
 from solitaire_env.rendering.modes import picture_of
 from solitaire_env.rendering.text import text_board
@@ -35,7 +35,7 @@ class Game:
         deal: the deal number, or None for a game made from a layout or by `resample`.
     """
 
-    _stock = "draw"  # the option under which its actions are numbered
+    _numbering = USUAL_NUMBERING
 
     def __init__(self, variant: str | Rules, deal: int = 0) -> None:
         self.rules = get_rules(variant)
@@ -95,11 +95,11 @@ class Game:
 
         Under `stock="direct"` a draw has no id. Give the play that the draws lead to, with or without them.
         """
-        return action_in(self, self._stock, move)
+        return action_in(self, self._numbering, move)
 
     def move(self, action: int) -> Move:
         """The legal move that an action id stands for in this position. The inverse of `action`."""
-        *draws, move = moves_of_action(self, self._stock, action)
+        *draws, move = moves_of_action(self, self._numbering, action)
         if draws:
             raise InputError(f"Action {action} draws before it plays {move}. env.unwrapped.moves_of gives every move.")
         return move
@@ -114,10 +114,10 @@ class Game:
         check_position_fits(setups, self._positions)
         values = np.empty(observation_size(setups), np.float32)
         single.observe_game(setups, self._positions, values, np.zeros(action_count(setups), np.int8))
-        return values
+        return values.reshape(observation_shape(setups))
 
     def copy(self) -> "Game":
-        return game_holding(self.rules, self._positions.copy(), self.deal, self._stock)
+        return game_holding(self.rules, self._positions.copy(), self.deal, self._numbering)
 
     __copy__ = copy
 
@@ -125,7 +125,7 @@ class Game:
         """A copy with the unseen cards reshuffled. It depends only on the seed and on what has been seen."""
         positions = self._positions.copy()
         single.resample_game(self._setups, positions, np.uint64(seed_word(seed)))
-        return game_holding(self.rules, positions, None, self._stock)
+        return game_holding(self.rules, positions, None, self._numbering)
 
     def __str__(self) -> str:
         return text_board(view_of(self))
@@ -145,10 +145,10 @@ class Game:
         return make_setup(self.rules, "all")
 
 
-def game_holding(rules: Rules, positions: Records, deal: int | None, stock: str = "draw") -> Game:
+def game_holding(rules: Rules, positions: Records, deal: int | None, numbering: Numbering = USUAL_NUMBERING) -> Game:
     """A game on an array of one POSITION record, which is not copied."""
     game = Game.__new__(Game)
-    vars(game).update(rules=rules, deal=deal, _positions=positions, _stock=stock)
+    vars(game).update(rules=rules, deal=deal, _positions=positions, _numbering=numbering)
     return game
 
 
@@ -169,15 +169,16 @@ def packed_moves(game: Game, moves: str, stock: str = "draw") -> list[PackedMove
     return listed
 
 
-def action_in(game: Game, stock: str, move: Move | str | Sequence[Move | str]) -> int:
-    """The id of a legal move, or of some draws and a play, under this `stock` option."""
+def action_in(game: Game, numbering: Numbering, move: Move | str | Sequence[Move | str]) -> int:
+    """The id of a legal move, or of some draws and a play."""
+    stock = numbering.stock
     moves: Sequence[Any] = move if isinstance(move, list | tuple) and move else [move]
     *draws, last = moves
     packed, legal = pack_move(last), packed_moves(game, "all", stock)
     matches = (each for each in legal if unpack_move(each) == unpack_move(packed))
     for each in matches:
         if not draws or list(map(pack_move, draws)) == [DRAW] * (len(plain_moves(each)) - 1):
-            return single.game_action(make_setup(game.rules, "all", stock=stock), positions_of(game), each)
+            return single.game_action(numbering.setups(game.rules), positions_of(game), each)
     if draws or (packed == DRAW and stock == "direct"):
         shown = ", ".join(map(str, [*draws, last]))
         one_action = "the fewest draws that reach a card, and its play" if stock == "direct" else "one move"
@@ -185,9 +186,9 @@ def action_in(game: Game, stock: str, move: Move | str | Sequence[Move | str]) -
     raise _refusal(game, last)
 
 
-def moves_of_action(game: Game, stock: str, action: int) -> list[Move]:
-    """The plain moves that a legal action makes under this `stock` option."""
-    setups = make_setup(game.rules, "all", stock=stock)
+def moves_of_action(game: Game, numbering: Numbering, action: int) -> list[Move]:
+    """The plain moves that a legal action makes."""
+    setups = numbering.setups(game.rules)
     action = whole_number("An action", action, 0, action_count(setups) - 1)
     packed = single.game_move(setups, positions_of(game), action)
     if packed == NO_MOVE:
@@ -198,7 +199,7 @@ def moves_of_action(game: Game, stock: str, action: int) -> list[Move]:
 def moves_of_step(game: Game, options: Options, action: int) -> list[Move]:
     """Every move that a step with this action makes: none if it is illegal, and any forced ones after it."""
     try:
-        moves = moves_of_action(game, options.stock, action)
+        moves = moves_of_action(game, options.numbering, action)
     except InputError:
         return []
     ahead, made = game.copy(), 0

@@ -4,7 +4,7 @@ import dataclasses
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from solitaire_env.engine.records import Records
 from solitaire_env.errors import InputError
@@ -17,6 +17,19 @@ NO_STEP_LIMIT = 2**63 - 1
 
 # High enough that the env checkers, which send a few unmasked actions, draw no warning.
 ILLEGAL_ACTIONS_BEFORE_WARNING = 100
+
+
+class Numbering(NamedTuple):
+    """The options on which action ids depend."""
+
+    stock: str = "draw"
+    actions: str = "places"
+
+    def setups(self, rules: Rules) -> Records:
+        return make_setup(rules, "all", stock=self.stock, actions=self.actions)
+
+
+USUAL_NUMBERING = Numbering()
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,7 @@ class Options:
     on_illegal: str = "ignore"
     max_episode_steps: int | None = None
     num_threads: int = 1
+    actions: str = "places"
 
     def __post_init__(self) -> None:
         one_of("info", self.info, ("text", "numeric"))
@@ -46,7 +60,11 @@ class Options:
         return dataclasses.replace(self, **changes) if changes else self
 
     def setups(self, rules: Rules) -> Records:
-        return make_setup(rules, self.moves, self.observation, self.reward, self.stock, self.forced_moves)
+        return make_setup(rules, self.moves, self.observation, self.reward, self.stock, self.forced_moves, self.actions)
+
+    @property
+    def numbering(self) -> Numbering:
+        return Numbering(self.stock, self.actions)
 
     def step_limit(self, rules: Rules) -> int:
         if self.max_episode_steps is None:

@@ -8,15 +8,28 @@ from typing import NamedTuple
 import numpy as np
 
 from solitaire_env.engine.actions import fill_action_table
+from solitaire_env.engine.card_actions import fill_card_action_table
+from solitaire_env.engine.card_rows import CARD_ROW, ROW_WIDTH, TABLE_ROW
 from solitaire_env.engine.cardsets import ACES, DECK, EVERY_CARD, SUITS
-from solitaire_env.engine.episode import SETUP
-from solitaire_env.engine.observation import CARD, COLUMN, COMPACT, COUNTS, FULL, OPEN, TALON_CARD, WASTE_CARD
+from solitaire_env.engine.episode import setup_record
+from solitaire_env.engine.observation import (
+    CARD,
+    CARD_ROWS,
+    COLUMN,
+    COMPACT,
+    COUNTS,
+    FULL,
+    OPEN,
+    TALON_CARD,
+    WASTE_CARD,
+)
 from solitaire_env.engine.records import UNLIMITED, Records
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import one_of
 from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, Rules, get_rules
 
-OBSERVATION_LEVELS = {"compact": COMPACT, "full": FULL, "open": OPEN}
+OBSERVATION_LEVELS = {"compact": COMPACT, "full": FULL, "open": OPEN, "cards": CARD_ROWS}
+ACTION_KINDS = ("places", "cards")
 
 
 class ObservationPart(NamedTuple):
@@ -32,6 +45,11 @@ def observation_map(variant: str | Rules, observation: str = "compact") -> Mappi
     """The parts of a variant's observation, by name and in order."""
     rules = get_rules(variant)
     level = OBSERVATION_LEVELS[one_of("observation", observation, OBSERVATION_LEVELS)]
+    if level == CARD_ROWS:
+        return {
+            "cards": ObservationPart(slice(0, rules.cards), (rules.cards, ROW_WIDTH), _leaf_names(CARD_ROW)),
+            "table": ObservationPart(slice(rules.cards, rules.cards + 1), (ROW_WIDTH,), _leaf_names(TABLE_ROW)),
+        }
     rows: dict[str, tuple[tuple[int, ...], np.dtype[np.void] | None]] = {
         "counts": ((), COUNTS),
         "foundations": ((2, SUITS), None),
@@ -64,10 +82,12 @@ def make_setup(
     reward: str = "progress",
     stock: str = "draw",
     forced_moves: str = "learn",
+    actions: str = "places",
 ) -> Records:
-    """An array of one SETUP record. It is shared: never write to it."""
+    """An array of one `setup_record`. It is shared: never write to it."""
     one_of("moves", moves, ("useful", "all"))
     one_of("observation", observation, OBSERVATION_LEVELS)
+    one_of("actions", actions, ACTION_KINDS)
     one_of("reward", reward, ("progress", "win"))
     one_of("forced_moves", forced_moves, ("learn", "skip"))
     if one_of("stock", stock, ("draw", "direct")) == "direct" and rules.passes is not None:
@@ -75,21 +95,26 @@ def make_setup(
             f"stock='direct' needs unlimited passes, and {rules.name} has {rules.passes}: "
             "looking through its stock is not free. Use stock='draw'."
         )
-    return _build_setup(rules, moves, observation, reward, stock, forced_moves)
+    return _build_setup(rules, moves, observation, reward, stock, forced_moves, actions)
 
 
 @functools.lru_cache(maxsize=256)
-def _build_setup(rules: Rules, moves: str, observation: str, reward: str, stock: str, forced_moves: str) -> Records:
-    setups = np.zeros(1, SETUP)
+def _build_setup(
+    rules: Rules, moves: str, observation: str, reward: str, stock: str, forced_moves: str, actions: str
+) -> Records:
+    setups = np.zeros(1, setup_record(observation == "cards", actions == "cards"))
     setup = setups[0]
     setup["useful"], setup["direct"] = moves == "useful", stock == "direct"
     setup["rewards_progress"], setup["skips_forced"] = reward == "progress", forced_moves == "skip"
     _fill_rules(setup["rules"], rules)
-    fill_action_table(setup["actions"], setup["rules"], direct=stock == "direct")
+    fill_table = fill_card_action_table if actions == "cards" else fill_action_table
+    fill_table(setup["actions"], setup["rules"], stock == "direct")
     plan = setup["observation"]
     plan["level"] = OBSERVATION_LEVELS[observation]
     for name, part in observation_map(rules, observation).items():
-        plan[name], plan["size"] = part.slice.start, part.slice.stop
+        if observation != "cards":
+            plan[name] = part.slice.start
+        plan["size"] += math.prod(part.shape)
     return setups
 
 
@@ -104,6 +129,12 @@ def _fill_rules(record: np.void, rules: Rules) -> None:
 
 def observation_size(setups: Records) -> int:
     return int(setups[0]["observation"]["size"])
+
+
+def observation_shape(setups: Records) -> tuple[int, ...]:
+    """Kernels write an observation flat, and users get it in this shape."""
+    size = observation_size(setups)
+    return (size // ROW_WIDTH, ROW_WIDTH) if setups[0]["observation"]["level"] == CARD_ROWS else (size,)
 
 
 def action_count(setups: Records) -> int:

@@ -4,5 +4,6 @@ from solitaire_training.evaluation.comparison import Comparison, compare
 from solitaire_training.evaluation.playing import Evaluation, GameResult, evaluate
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.evaluation.winnability import winnable_deals
+from solitaire_training.experiments.outside import Task
 
-__all__ = ["Comparison", "Estimate", "Evaluation", "GameResult", "compare", "evaluate", "winnable_deals"]
+__all__ = ["Comparison", "Estimate", "Evaluation", "GameResult", "Task", "compare", "evaluate", "winnable_deals"]

@@ -7,7 +7,7 @@ from solitaire_env import InputError
 __all__ = ["MissingExtraError", "require"]
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "scipy"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "ray": ("ray",),
     "data": ("minari", "h5py"),
 }

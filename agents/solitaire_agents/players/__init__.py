@@ -1,6 +1,17 @@
 """Players that look one move ahead, and their stored weights."""
 
+from solitaire_agents.players.baselines import BASELINE
 from solitaire_agents.players.built_in import BuiltInAgent, considered_moves, picks_from_stock
+from solitaire_agents.players.card_network import (
+    CODE_WIDTH,
+    CONTEXT_WIDTH,
+    GROUP_COUNT,
+    MOVE_KINDS,
+    POOL_GAIN,
+    CardAgent,
+    card_weight_shapes,
+    wire_moves,
+)
 from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.players.features import MOVE_WIDTH, TABLE_WIDTH
 from solitaire_agents.players.heuristic import HABITS, HEURISTIC
@@ -23,6 +34,7 @@ from solitaire_agents.players.value_network import (
     value_network_from,
 )
 from solitaire_agents.players.weights import (
+    CARD_NETWORK,
     DATA,
     MAX_WEIGHTS_BYTES,
     MLP,
@@ -38,16 +50,23 @@ from solitaire_agents.players.weights import (
 )
 
 __all__ = [
+    "BASELINE",
+    "CARD_NETWORK",
+    "CODE_WIDTH",
+    "CONTEXT_WIDTH",
     "DATA",
     "FIRST_WIDTH",
+    "GROUP_COUNT",
     "HABITS",
     "HEURISTIC",
     "HIDDEN_WIDTH",
     "MAX_WEIGHTS_BYTES",
     "MLP",
+    "MOVE_KINDS",
     "MOVE_SCORER",
     "MOVE_WIDTH",
     "POLICY_FILE",
+    "POOL_GAIN",
     "ROW_COUNT",
     "SECOND_WIDTH",
     "SUM_WIDTH",
@@ -55,11 +74,13 @@ __all__ = [
     "VALUE",
     "Arrays",
     "BuiltInAgent",
+    "CardAgent",
     "CompiledAgent",
     "MlpAgent",
     "ValueNetwork",
     "accumulate",
     "best_stock_option",
+    "card_weight_shapes",
     "chance_of",
     "considered_moves",
     "describe_observations",
@@ -78,4 +99,5 @@ __all__ = [
     "unpack_arrays",
     "value_arrays",
     "value_network_from",
+    "wire_moves",
 ]

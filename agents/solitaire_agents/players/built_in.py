@@ -19,6 +19,8 @@ _LEAST_LEAD = np.float32(1e-6)
 class BuiltInAgent(Agent, ABC):
     """One that is made for `stock="direct"` plays a plain batch too, by making the draws one by one."""
 
+    _takes_options = False
+
     @property
     def options(self) -> dict[str, Any]:
         return super().options | {"stock": "draw"}

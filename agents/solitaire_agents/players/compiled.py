@@ -21,7 +21,7 @@ class CompiledAgent(BuiltInAgent):
     def play(self, games: GameBatch) -> None:
         """The same games as `act` and `step` give, without a return to Python at each move."""
         self._check_fit(games)
-        if options_of(games).forced_moves == "skip":
+        if options_of(games).forced_moves == "skip" or options_of(games).actions == "cards":
             super().play(games)
             return
         with lock_of(games):

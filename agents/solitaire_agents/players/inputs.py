@@ -94,6 +94,6 @@ def describe_observations(
         counts[row] = moves.count
         for index in short_range(min(moves.count, len(actions) - total)):
             describe_move(survey, setup.rules, moves.items[index], move_features_at(moves_out[total + index], 0))
-            actions[total + index] = action_of(position, setup.actions, moves.items[index])
+            actions[total + index] = action_of(setup.actions, position, moves.items[index])
         total += moves.count
     return total

@@ -20,7 +20,14 @@ class MlpAgent(Agent):
     def __init__(
         self, name: str, rules: Rules, options: dict[str, str], layers: list[tuple[Floats, Floats]], activation: str
     ) -> None:
-        super().__init__(name, rules, options["moves"], options["stock"], observation=options["observation"])
+        super().__init__(
+            name,
+            rules,
+            options["moves"],
+            options["stock"],
+            observation=options["observation"],
+            actions=options.get("actions", "places"),
+        )
         self._layers, self._activation = layers, activation
         setups = make_setup(rules, **self.options)
         width = observation_size(setups)
@@ -33,7 +40,7 @@ class MlpAgent(Agent):
 
     def scores(self, games: GameBatch) -> Floats:
         own = self._as_it_sees(games)
-        values: Any = own.observations()
+        values: Any = own.observations().reshape(len(own), self._layers[0][0].shape[1])
         for weights, bias in self._layers[:-1]:
             values = ACTIVATIONS[self._activation](values @ weights.T + bias)
         weights, bias = self._layers[-1]

@@ -20,7 +20,7 @@ from solitaire_env.game import get_rules, one_of
 DATA = Path(__file__).parents[1] / "data"
 POLICY_FILE = "policy.json"
 POLICY_FORMAT, HEURISTIC_FORMAT = JsonFormat("policy", 1), JsonFormat("heuristic", 1)
-MOVE_SCORER, MLP, VALUE = "move-scorer", "mlp", "value"
+MOVE_SCORER, MLP, VALUE, CARD_NETWORK = "move-scorer", "mlp", "value", "cards"
 MAX_WEIGHTS_BYTES = 200 * 10**6
 
 Arrays = Mapping[str, Any]
@@ -79,7 +79,7 @@ def read_policy(folder: Path, rules: Rules) -> tuple[dict[str, Any], dict[str, F
 
 
 def _check_made_for(path: Path, description: Mapping[str, Any], rules: Rules) -> None:
-    if get_rules(str(description.get("variant"))) != rules:
+    if get_rules(str(description.get("variant"))) != rules and description.get("policy") != CARD_NETWORK:
         raise InputError(f"{path} holds weights for {description['variant']}, not {rules.name}. Train or load others.")
     for key, label in (("env_version", "env version"), ("features_version", "move features version")):
         if description.get(key) != _stamp(rules)[key]:

@@ -5,15 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from solitaire_cli.commands.options import Deals, RayAddress, Resume, Seed, Variant, WorkerCount
+from solitaire_cli.commands.options import AGENT_HELP, Deals, RayAddress, Resume, Seed, Variant, WorkerCount
 from solitaire_cli.commands.outputs import harness_for, writing_to
 
 
 def compare(
     variant: Variant,
-    agents: Annotated[
-        str, Option(help="Any of random, greedy, heuristic, ppo, planner, search and folders from `train`, by commas.")
-    ] = "random,greedy,heuristic",
+    agents: Annotated[str, Option(help=f"By commas, any of: {AGENT_HELP}")] = "random,greedy,heuristic",
+    baseline: Annotated[str | None, Option(help="The agent to set the others against.  [default: greedy]")] = None,
     deals: Deals = "1000",
     seed: Seed = 0,
     budget: Annotated[int | None, Option(help="The effort for each decision of planner and search.")] = None,
@@ -39,7 +38,9 @@ def compare(
     )
 
     rules, numbers = get_rules(variant), check_deals(parse_deals(deals))
-    loaded = load_all([name.strip() for name in agents.split(",") if name.strip()], rules, seed, budget)
+    loaded = load_all(
+        [name.strip() for name in agents.split(",") if name.strip()], rules, seed, budget, baseline=baseline
+    )
     known = verdicts_for(rules, numbers, verdicts)
     if winnable_only:
         numbers = only_winnable(rules, known)
@@ -50,7 +51,7 @@ def compare(
         writing_to(json, csv, plot, records and records / "game.json", reading=verdicts) as outputs,
         harness_for(workers, ray_address, resume, outputs, job) as harness,
     ):
-        comparison = compare_loaded(loaded, rules, numbers, seed, harness, known)
+        comparison = compare_loaded(loaded, rules, numbers, seed, harness, known, baseline)
         print(comparison)
         for path, save in ((json, comparison.save_json), (csv, comparison.save_csv), (plot, comparison.save_plot)):
             if path:

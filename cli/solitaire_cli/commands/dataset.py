@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
-from solitaire_cli.commands.options import DEALS_HELP, Seed, Variant
+from solitaire_cli.commands.options import AGENT_HELP, DEALS_HELP, Seed, Variant
 
 
 def dataset(
     variant: Variant,
-    agent: Annotated[str, Option(help="An agent's name, or a folder from `train`.")] = "heuristic",
+    agent: Annotated[str, Option(help=AGENT_HELP)] = "heuristic",
     deals: Annotated[str, Option(metavar="N|A:B", help=f"{DEALS_HELP} Training deals start at 20000.")] = "20000:21000",
     observation: Annotated[str, Option(help="compact, full, or open (which shows hidden cards).")] = "compact",
     dataset_id: Annotated[str | None, Option("--id", help="[default: solitaire/VARIANT-AGENT-v0]")] = None,

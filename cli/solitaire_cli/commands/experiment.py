@@ -1,11 +1,15 @@
-"""`solitaire experiment`."""
+"""`solitaire experiment`, and `solitaire benchmark`, which is an experiment on the named tasks."""
 
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from solitaire_cli.commands.options import Device, RayAddress, WorkerCount
+
+if TYPE_CHECKING:
+    from solitaire_training.experiments import Experiment
 
 
 def experiment(
@@ -16,9 +20,49 @@ def experiment(
     ray_address: RayAddress = None,
 ) -> None:
     """Train several learners over several seeds, and report their curves. Run it again to resume."""
-    from solitaire_training.experiments import read_experiment, run_experiment, write_report
+    from solitaire_training.experiments import read_experiment
+
+    _run_and_report(read_experiment(file), out or Path("runs", file.stem), workers, ray_address, device)
+
+
+def benchmark(
+    learner: Annotated[str, Argument(metavar="LEARNER", help="module:function, or one of ours such as ppo-mlp.")],
+    tasks: Annotated[
+        str, Option(help="By commas: tasks such as gilbert/cards, or all of a game or a kind.")
+    ] = "gargantua,gilbert,klondike",
+    seeds: Annotated[int, Option(min=1, max=1000, help="Runs on each task.")] = 5,
+    steps: Annotated[int | None, Option(help="For a trial, in place of each task's budget.")] = None,
+    more: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting for the learner. Repeatable.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="The folder for the runs and the report.  [default: runs/LEARNER]")] = None,
+    device: Device = "cpu",
+    workers: WorkerCount = None,
+    ray_address: RayAddress = None,
+) -> None:
+    """Run a learner on the named tasks, and report it beside the shipped baselines. Run it again to resume."""
+    from solitaire_training.experiments import experiment_from
+    from solitaire_training.learning import parse_setting
+
+    label = re.sub(r"[^A-Za-z0-9_.-]+", "-", learner)[-40:].strip("-_.") or "learner"
+    table = {"learner": learner, **({} if steps is None else {"steps": steps}), **dict(map(parse_setting, more or []))}
+    content = {
+        "tasks": [task.strip() for task in tasks.split(",")],
+        "seeds": [*range(seeds)],
+        "learners": {label: table},
+    }
+    _run_and_report(experiment_from(content), out or Path("runs", label), workers, ray_address, device)
+
+
+def _run_and_report(plan: "Experiment", out: Path, workers: int | None, ray_address: str | None, device: str) -> None:
+    from solitaire_env import InputError
+    from solitaire_training.experiments import Failure, run_experiment, write_report
     from solitaire_training.parallel import Workers
 
-    out = out or Path("runs", file.stem)
-    print(write_report(out, run_experiment(read_experiment(file), out, Workers(workers, ray_address), device)))
-    print(f"Wrote {out / 'report.md'}, with curves.png and results.json")
+    outcomes = run_experiment(plan, out, Workers(workers, ray_address), device)
+    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    if len(failures) < len(outcomes):
+        print(write_report(out, outcomes))
+        print(f"\nWrote {out / 'report.md'}, with curves.png and results.json")
+    if failures:
+        raise InputError(f"{len(failures)} of {len(outcomes)} runs failed. {failures[0]} Mend that, and run again.")

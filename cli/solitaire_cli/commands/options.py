@@ -10,6 +10,10 @@ VARIANT_HELP = (
     "gargantua, gilbert, klondike, klondike-draw1, double-klondike, pantagruel, harp or steps. "
     "Rules can be changed, as in gargantua:passes=3,fill=any."
 )
+AGENT_HELP = (
+    "random, greedy, heuristic, ppo, planner, search, a folder from `train`, or module:function. "
+    "Options may follow, as in planner@budget=100."
+)
 DEALS_HELP = "The first N test deals, or the deals from A up to but not including B."
 
 Variant = Annotated[str, Argument(metavar="VARIANT", help=VARIANT_HELP)]

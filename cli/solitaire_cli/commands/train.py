@@ -13,7 +13,9 @@ def train(
     out: Annotated[Path, Option(help="The run's folder. `compare --agents` takes it.")],
     steps: Annotated[int | None, Option(help="Env steps in all.  [default: 3000000]")] = None,
     minutes: Annotated[float | None, Option(help="For the value learner: time to train, in place of steps.")] = None,
-    learner: Annotated[str | None, Option(help="ppo-scorer (the default), ppo-mlp, dqn-mlp or value.")] = None,
+    learner: Annotated[
+        str | None, Option(help="ppo-scorer (the default), ppo-mlp, ppo-cards, dqn-mlp or value.")
+    ] = None,
     seed: Annotated[int | None, Option(help="The same seed gives the same run.  [default: 0]")] = None,
     pool: Annotated[str | None, Option(metavar="FILE", help="Train on the deals from `solve --pool`.")] = None,
     start_from: Annotated[

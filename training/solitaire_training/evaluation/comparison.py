@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,16 +17,18 @@ from rich.table import Table
 from rich.text import Text
 
 from solitaire_agents import Agent, Policy, load
-from solitaire_agents.loading import RANDOM_AMONG_ALL, takes_budget
+from solitaire_agents.agent import labelled
+from solitaire_agents.loading import RANDOM_AMONG_ALL, is_outside, load_outside, split_options, takes_budget
 from solitaire_agents.policy import as_agent
 from solitaire_agents.solver import WINNABLE
 from solitaire_env import InputError, Rules
 from solitaire_env.envs import ENV_VERSION
 from solitaire_env.formats import JsonFormat, write_atomically
-from solitaire_env.game import check_deals, describe_deals, get_rules
+from solitaire_env.game import check_deals, describe_deals, get_rules, one_of
 from solitaire_training.evaluation.playing import Evaluation, check_env_options, evaluate_agent, is_name
 from solitaire_training.evaluation.plots import plot_win_rates
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, wilson
+from solitaire_training.evaluation.tasks import EVERY_MOVE, MARK, describe_options
 from solitaire_training.evaluation.winnability import Winnability, shipped_verdicts
 from solitaire_training.parallel.deals import QUIETLY, Harness
 from solitaire_training.parallel.progress import notify
@@ -49,21 +52,27 @@ class Comparison:
     _greedy: Evaluation
     _ceiling: Winnability | None
     _seed: int
+    _baseline: str | None = None
+
+    def difference(self, name: str, other: str) -> Estimate:
+        """One agent's win rate less another's, paired by deal, with a 95% interval."""
+        return paired_difference(self._named(name).won, self._named(other).won)
 
     def versus_greedy(self, name: str) -> Estimate:
         """An agent's win rate less greedy's on the same deals, with a 95% interval."""
-        return paired_difference(self.evaluations[name].won, self._greedy.won)
+        return paired_difference(self._named(name).won, self._greedy.won)
 
     def share_of_winnable(self, name: str) -> Estimate | None:
         """An agent's win rate on the deals that the solver has won. None without verdicts for every deal."""
         winnable = set(self._ceiling.deals_with(WINNABLE)) if self._ceiling else set()
-        wins = sum(game.won for game in self.evaluations[name].games if game.deal in winnable)
+        wins = sum(game.won for game in self._named(name).games if game.deal in winnable)
         return wilson(wins, len(winnable)) if winnable else None
 
     def save_json(self, path: str | os.PathLike[str]) -> None:
         """Write the summary, and a row for each agent and deal."""
         ceiling = self._ceiling and {key: getattr(self._ceiling, key)._asdict() for key in ("at_least", "at_most")}
         content = {"variant": self.rules.name, "env_version": ENV_VERSION, "seed": self._seed}
+        content |= {"baseline": self._reference.name, "moves_counted": EVERY_MOVE}
         agents = {name: self._summary(name) for name in self.evaluations}
         content |= {"deals": len(self.deals), "ceiling_with_all_cards_known": ceiling, "agents": agents}
         RESULTS_FORMAT.write(Path(path), content | {"games": self._rows()}, indent=None)
@@ -71,13 +80,43 @@ class Comparison:
     def save_csv(self, path: str | os.PathLike[str]) -> None:
         """Write a row for each agent and deal."""
         shared = {"variant": self.rules.name, "format_version": RESULTS_FORMAT.version}
-        rows = [row | {"agent": as_text(row["agent"]), "won": int(row["won"])} | shared for row in self._rows()]
+        tasks = {
+            name: {"task": describe_options(each.options), "like_baseline": int(not self._differs(each))}
+            for name, each in self.evaluations.items()
+        }
+        rows = [
+            row
+            | {"agent": as_text(row["agent"]), "won": int(row["won"])}
+            | shared
+            | tasks[row["agent"]]
+            | {"moves_counted": EVERY_MOVE}
+            for row in self._rows()
+        ]
         write_csv(Path(path), rows)
 
     def save_plot(self, path: str | os.PathLike[str]) -> None:
         """Draw the win rates with their intervals, as .png, .svg or .pdf."""
         rates = {name: evaluation.win_rate for name, evaluation in self.evaluations.items()}
-        plot_win_rates(Path(path), self._title(), rates, self._ceiling)
+        plot_win_rates(Path(path), self._title(), rates, self._tasks(), self._ceiling, self._footnote())
+
+    @property
+    def _reference(self) -> Evaluation:
+        return self._greedy if self._baseline is None else self._named(self._baseline)
+
+    def _named(self, name: str) -> Evaluation:
+        """The note on an agent that sees hidden cards may be left out."""
+        known = {"greedy": self._greedy} | self.evaluations
+        return known.get(name) or known.get(labelled(name, True)) or known[one_of("agent", name, known)]
+
+    def _differs(self, evaluation: Evaluation) -> bool:
+        return evaluation.options != self._reference.options
+
+    def _tasks(self) -> list[str]:
+        return [f"{MARK} " * self._differs(each) + describe_options(each.options) for each in self.evaluations.values()]
+
+    def _footnote(self) -> str:
+        marked = any(map(self._differs, self.evaluations.values()))
+        return f"{MARK} Not the task that {self._reference.name} played." * marked
 
     def _title(self) -> str:
         return f"{self.rules.name}, {describe_deals(self.deals)}"
@@ -95,6 +134,9 @@ class Comparison:
         return {
             "win_rate": evaluation.win_rate._asdict(),
             "versus_greedy": self.versus_greedy(name)._asdict(),
+            "versus_baseline": paired_difference(evaluation.won, self._reference.won)._asdict(),
+            "options": evaluation.options,
+            "like_baseline": not self._differs(evaluation),
             "share_of_winnable": of_winnable and of_winnable._asdict(),
             "endings": evaluation.endings,
         } | {
@@ -104,19 +146,24 @@ class Comparison:
 
     def __str__(self) -> str:
         known = self._ceiling is not None and bool(self._ceiling.deals_with(WINNABLE))
-        wins = _table("won [95%]", "vs greedy, points [95%]", *["of winnable [95%]"] * known)
+        wins = _table("won [95%]", f"vs {self._reference.name}, points [95%]", *["of winnable [95%]"] * known)
         endings = sorted({ending for each in self.evaluations.values() for ending in each.endings} - {"won"})
         games = _table("cards home", "moves", "CPU/game", *(ending.replace("_", " ") for ending in endings))
-        for name, evaluation in self.evaluations.items():
+        tasks = _table()
+        tasks.add_column("task")
+        for (name, evaluation), task in zip(self.evaluations.items(), self._tasks(), strict=True):
+            tasks.add_row(Text(name), Text(task))
             summary = self._summary(name)
-            versus = "" if evaluation is self._greedy else self.versus_greedy(name).as_points()
+            versus = paired_difference(evaluation.won, self._reference.won).as_points()
+            versus = "" if evaluation is self._reference else versus + (MARK if self._differs(evaluation) else " ")
             shares = [str(evaluation.win_rate), versus, *[str(self.share_of_winnable(name))] * known]
             wins.add_row(Text(name), *map(Text, shares))
             means = f"{summary['mean_cards_home']:.1f}", f"{summary['mean_moves']:.0f}"
             lost = (f"{summary['endings'].get(ending, 0) / len(self.deals):.1%}" for ending in endings)
             games.add_row(Text(name), *means, _duration(summary["mean_cpu_seconds"]), *lost)
         ceiling = f"\nCeiling (solver, sees hidden cards): {self._ceiling.bounds()}\n" if self._ceiling else ""
-        return f"{self._title()}\n\n{_text_of(wins)}{ceiling}\n{_text_of(games)}".rstrip()
+        notes = f"{self._footnote()} Moves are counted one by one, draws and forced ones too.".strip()
+        return f"{self._title()}\n\n{_text_of(wins)}{ceiling}\n{_text_of(games)}\n{_text_of(tasks)}\n{notes}"
 
     __repr__ = __str__
 
@@ -127,6 +174,7 @@ def compare(
     deals: int | Iterable[int] = 1000,
     *,
     seed: int = 0,
+    baseline: str | None = None,
     **env_options: str,
 ) -> Comparison:
     """Play agents on the same deals. "random" is played under both masks.
@@ -134,14 +182,21 @@ def compare(
     Args:
         agents: a list of anything that `evaluate` takes, or a dict of them by name.
         variant, deals, seed: as for `evaluate`.
+        baseline: the agent that the table sets the others against, in place of greedy. It is added if missing.
         env_options: for the models and functions among the agents. The others keep their own.
     """
     rules, numbers = get_rules(variant), check_deals(deals)
-    return compare_loaded(load_all(agents, rules, seed, options=check_env_options(env_options)), rules, numbers, seed)
+    loaded = load_all(agents, rules, seed, options=check_env_options(env_options), baseline=baseline)
+    return compare_loaded(loaded, rules, numbers, seed, baseline=baseline)
 
 
 def load_all(
-    agents: Any, rules: Rules, seed: int, budget: int | None = None, options: Mapping[str, Any] | None = None
+    agents: Any,
+    rules: Rules,
+    seed: int,
+    budget: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    baseline: str | None = None,
 ) -> dict[str, Agent]:
     """Load every agent before any plays, so that a wrong name costs no time."""
     if isinstance(agents, str) or not isinstance(agents, Iterable):
@@ -149,11 +204,14 @@ def load_all(
     loaded: dict[str, Agent] = {}
     options_taken = False
     for name, given in agents.items() if isinstance(agents, Mapping) else ((None, agent) for agent in agents):
-        if is_name(given):
+        if is_outside(given):
+            agent, options_taken = load_outside(given, rules, options or {}), True
+        elif is_name(given):
             if given == "random":
                 loaded[RANDOM_AMONG_ALL] = load(RANDOM_AMONG_ALL, rules, seed)
             agent = load(given, rules, seed)
-            agent = load(given, rules, seed, budget=budget) if budget is not None and takes_budget(agent) else agent
+            if budget is not None and takes_budget(agent) and "budget" not in split_options(given)[1]:
+                agent = load(given, rules, seed, budget=budget)
         else:
             agent = as_agent(given, rules, options or {})
             options_taken |= agent is not given and isinstance(agent, Policy)
@@ -163,6 +221,8 @@ def load_all(
         loaded[name] = agent
     if not loaded:
         raise InputError("Give at least one agent, such as greedy.")
+    if baseline is not None and baseline not in loaded:
+        loaded[baseline] = load(baseline, rules, seed)
     if options and not options_taken:
         warnings.warn(
             f"No agent takes {', '.join(options)}: options given to compare are for bare models and functions. "
@@ -181,12 +241,13 @@ def compare_loaded(
     seed: int,
     harness: Harness = QUIETLY,
     verdicts: Winnability | None = None,
+    baseline: str | None = None,
 ) -> Comparison:
     played = [evaluate_agent(name, agent, deals, harness) for name, agent in agents.items()]
     greedy = evaluate_agent("greedy", load("greedy", rules, seed), deals)
     greedy = next((each for each in played if each.name == "greedy" and (each.won == greedy.won).all()), greedy)
     ceiling = (verdicts or shipped_verdicts(rules)).among(deals)
-    return Comparison(rules, deals, {each.name: each for each in played}, greedy, ceiling, seed)
+    return Comparison(rules, deals, {each.name: each for each in played}, greedy, ceiling, seed, baseline)
 
 
 def as_text(cell: str) -> str:
@@ -212,7 +273,7 @@ def _table(*headings: str) -> Table:
 def _text_of(table: Table) -> str:
     text = io.StringIO()
     Console(file=text, width=1000, color_system=None).print(table)
-    return text.getvalue().replace("─", "-")
+    return re.sub(" +\n", "\n", text.getvalue().replace("─", "-"))
 
 
 def _duration(seconds: float) -> str:

@@ -9,23 +9,25 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents import Agent, load
-from solitaire_agents.agent import labelled
-from solitaire_agents.players import BuiltInAgent, MlpAgent, picks_from_stock
-from solitaire_agents.policy import as_agent
-from solitaire_env import GameBatch, InputError, Rules
+from solitaire_agents.agent import labelled, play_and_record
+from solitaire_agents.loading import PLAYING_OPTIONS, is_outside, load_outside
+from solitaire_agents.players import BuiltInAgent, CardAgent, MlpAgent, picks_from_stock
+from solitaire_agents.policy import as_agent, plays_one_at_a_time, reference_of
+from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Rules
 from solitaire_env.engine import ENDING_NAMES, WON
 from solitaire_env.game import DEFAULT_OPTIONS, check_deals, get_rules, one_of, state_of
 from solitaire_training.evaluation.statistics import Estimate, wilson
+from solitaire_training.evaluation.tasks import describe_options, task_of
 from solitaire_training.parallel.deals import QUIETLY, Harness, over_deals
 
-_ENV_OPTIONS = ("moves", "observation", "stock", "forced_moves")
+_PROBE_DEALS = VALIDATION_DEALS[:3]
 
 
 class GameResult(NamedTuple):
@@ -42,10 +44,11 @@ class GameResult(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One agent's games. `name` says so if the agent sees hidden cards."""
+    """One agent's games. `name` says so if the agent sees hidden cards, and `options` are its task's."""
 
     name: str
     games: list[GameResult]
+    options: dict[str, str] = field(default_factory=dict)
 
     @property
     def won(self) -> NDArray[np.bool_]:
@@ -61,7 +64,8 @@ class Evaluation:
         return dict(Counter(game.ending for game in self.games).most_common())
 
     def __str__(self) -> str:
-        return f"{self.name} wins {self.win_rate} of {len(self.games):,} deals"
+        task = describe_options(self.options)
+        return f"{self.name} wins {self.win_rate} of {len(self.games):,} deals" + f" ({task})" * (task != "default")
 
     __repr__ = __str__
 
@@ -77,11 +81,13 @@ def evaluate(
         variant: a name or a `Rules` record.
         deals: a count of test deals, or deal numbers such as `VALIDATION_DEALS[:1000]`.
         seed: for an agent given by name.
-        env_options: the `moves`, `observation`, `stock` and `forced_moves` that a model or function was made for.
+        env_options: the `moves`, `observation`, `stock`, `actions` and `forced_moves` that a model was made for.
             A named agent takes `moves`, `stock` and `budget` as `load` does. An option that has no effect is warned of.
     """
     rules, numbers = get_rules(variant), check_deals(deals)
-    if is_name(agent):
+    if is_outside(agent):
+        player = load_outside(agent, rules, check_env_options(env_options))
+    elif is_name(agent):
         check_env_options({name: value for name, value in env_options.items() if name != "budget"})
         player = _load_with(agent, rules, seed, env_options)
     else:
@@ -98,7 +104,7 @@ def is_name(agent: Any) -> bool:
 
 def check_env_options(options: Mapping[str, Any]) -> Mapping[str, Any]:
     for option in options:
-        one_of("env option", option, _ENV_OPTIONS)
+        one_of("env option", option, PLAYING_OPTIONS)
     DEFAULT_OPTIONS.changed(options)
     return options
 
@@ -129,19 +135,28 @@ def evaluate_agent(name: str, agent: Agent, deals: Sequence[int], harness: Harne
     rows = over_deals(
         work, deals, name, _identity(agent) if harness.journals else None, harness, batched=gains_from_batches(agent)
     )
-    return Evaluation(name, [GameResult(*row) for row in rows])
+    return Evaluation(name, [GameResult(*row) for row in rows], task_of(agent))
 
 
 def gains_from_batches(agent: Agent) -> bool:
-    """Outside code, and networks run in NumPy, take hardly longer for a thousand games than for one."""
-    return not isinstance(agent, BuiltInAgent)
+    """Outside code, and networks run in NumPy, take hardly longer for a thousand games than for one.
+
+    Code that takes one game at a time does not, and if it was named as `module:function`, workers can share it.
+    """
+    return not (isinstance(agent, BuiltInAgent) or (reference_of(agent) and plays_one_at_a_time(agent)))
 
 
 def _identity(agent: Agent) -> dict[str, Any] | None:
     """What an agent's games depend on, for agents where that can be known."""
-    if not isinstance(agent, BuiltInAgent | MlpAgent):
+    if reference := reference_of(agent):
+        # It may read weights from anywhere, so a few of its games stand for them.
+        probes = play_and_record(agent, [Game(agent.rules, deal) for deal in _PROBE_DEALS])
+        fingerprint = repr((reference.name, reference.digest, probes)).encode()
+    elif isinstance(agent, BuiltInAgent | MlpAgent | CardAgent):
+        fingerprint = agent.fingerprint()
+    else:
         return None
-    return {"play": agent.rules.name, **agent.options, "agent": hashlib.sha256(agent.fingerprint()).hexdigest()}
+    return {"play": agent.rules.name, **agent.options, "agent": hashlib.sha256(fingerprint).hexdigest()}
 
 
 def _play(agent: Agent, deals: Sequence[int]) -> list[GameResult]:

@@ -1,9 +1,9 @@
 """Plots. They use no pyplot, so they need no display and leave a user's figures alone."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from solitaire_env import InputError
 from solitaire_env.formats import check_writable, write_atomically
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.ticker import Formatter
 
 COLOURS = ("#2a6f97", "#d1722f", "#4c956c", "#8e5ea2", "#b23a48", "#6c757d")
+GREY = "#555555"
 _FORMATS = (".png", ".svg", ".pdf")
 
 
@@ -55,9 +56,15 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def plot_win_rates(path: Path, title: str, rates: Mapping[str, Estimate], ceiling: Winnability | None) -> None:
-    figure = new_figure(8, 1.5 + 0.45 * (len(rates) + bool(ceiling)))
+def plot_win_rates(
+    path: Path, title: str, rates: Mapping[str, Estimate], tasks: Sequence[str], ceiling: Winnability | None, note: str
+) -> None:
+    figure = new_figure(9, 1.7 + 0.55 * (len(rates) + bool(ceiling)))
     axes, labels = figure.subplots(), [literal(name if len(name) <= 44 else "…" + name[-43:]) for name in rates]
+    figure.supxlabel(literal(f"Grey text is the task played. {note}"), fontsize=8, color=GREY)
+    for row, task in enumerate(tasks):
+        place: Any = {"xycoords": axes.get_yaxis_transform(), "xytext": (-7, -8), "textcoords": "offset points"}
+        axes.annotate(task, (0, row), ha="right", va="top", fontsize=7, color=GREY, **place)
     for row, rate in enumerate(rates.values()):
         errors = [[rate.value - rate.low], [rate.high - rate.value]]
         axes.barh(row, rate.value, height=0.62, xerr=errors, color=COLOURS[0], capsize=3)

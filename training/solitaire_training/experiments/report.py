@@ -1,87 +1,95 @@
 """The report of an experiment: learning curves and test win rates, with intervals across seeds."""
 
-from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean
-from typing import TYPE_CHECKING
 
-from solitaire_agents.agent import labelled
-from solitaire_env.formats import JsonFormat, write_atomically
+from solitaire_env.formats import write_atomically
 from solitaire_training.evaluation.markdown import markdown_table
 from solitaire_training.evaluation.playing import evaluate
-from solitaire_training.evaluation.plots import COLOURS, new_figure, percent_formatter, save_figure, tidy_axes
-from solitaire_training.evaluation.statistics import Estimate, across_seeds
-from solitaire_training.experiments.experiment import RunResult
+from solitaire_training.evaluation.statistics import Estimate, interquartile_mean
+from solitaire_training.evaluation.tasks import MARK, describe_options
+from solitaire_training.experiments.curves import plot_curves
+from solitaire_training.experiments.groups import Group, Groups, Pair, group_runs, pair_learners, variant_of
+from solitaire_training.experiments.results import EXPERIMENT_RESULTS, Failure, RunResult, shipped_baselines
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+_METHOD = """\
+The interquartile mean (IQM) across seeds has a stratified bootstrap interval, which is too narrow with fewer than about
+five seeds (Agarwal et al., 2021). Each seed has Wilson's interval across deals. Our learners are tested with the policy
+that did best on validation deals, and others with the one that they return."""
+_FOOTNOTE = f"{MARK} Other options or another budget than the named task, or else the first row, has."
 
-_FORMAT = JsonFormat("experiment results", 1)
 
-Runs = list[RunResult]
+def write_report(out: Path, outcomes: Sequence[RunResult | Failure]) -> str:
+    """Write report.md, curves.png and results.json, and return the tables. Some run must have finished."""
+    results = [each for each in outcomes if isinstance(each, RunResult)]
+    failures, deals = [each for each in outcomes if isinstance(each, Failure)], len(results[0].test_wins)
+    groups = group_runs([*results, *shipped_baselines({each.task for each in outcomes}, deals)])
+    greedy = {task: evaluate("greedy", variant_of(task), deals).win_rate for task in groups}
+    pairs = list(pair_learners(groups))
+
+    tables = [_task_table(task, learners, greedy[task], deals) for task, learners in groups.items()]
+    tables += _across_tasks(groups) + _pair_table(pairs)
+    tables += [_FOOTNOTE] * any(group.differs for learners in groups.values() for group in learners.values())
+    tables += ["## Failed runs\n\n" + "\n".join(f"    {failure}" for failure in failures)] * bool(failures)
+    summary = {
+        "learners": [group.as_json() for learners in groups.values() for group in learners.values()],
+        "pairs": [pair.as_json() for pair in pairs],
+        "failures": [failure._asdict() for failure in failures],
+    }
+    EXPERIMENT_RESULTS.write(out / "results.json", {"runs": [result.as_json() for result in results]} | summary)
+    plot_curves(out / "curves.png", groups, greedy)
+    text = "\n\n".join(tables)
+    write_atomically(out / "report.md", f"# Experiment\n\n{_METHOD}\n\n{text}\n\n![Learning curves](curves.png)\n")
+    return text
 
 
-def write_report(out: Path, results: Runs) -> str:
-    """Write report.md, curves.png and results.json, and return the table."""
-    games: dict[str, dict[str, Runs]] = defaultdict(lambda: defaultdict(list))
-    for result in results:
-        label = labelled(result.label, result.run.settings.observation == "open")
-        games[result.run.settings.variant][label].append(result)
-    deals = results[0].test_deals
-    greedy = {game: evaluate("greedy", game, deals).win_rate for game in games}
-    rows = []
-    for game, learners in games.items():
-        rows += [_row(game, label, runs) for label, runs in learners.items()]
-        rows.append([game, "greedy", "", "", "", str(greedy[game])])
-    headings = ["game", "learner", "steps", "CPU s a run", "mean [95% across seeds]", "each seed [95% across deals]"]
-    table = markdown_table(headings, rows)
-    _FORMAT.write(out / "results.json", {"runs": [result.as_json() for result in results]})
-    _plot_curves(out / "curves.png", games, greedy)
-    write_atomically(
-        out / "report.md",
-        f"# Experiment\n\nWin rates on {deals:,} test deals, of the policy that did best on validation deals.\n"
-        "Intervals across seeds are Student's t, and need two seeds or more; those across deals are Wilson's.\n\n"
-        f"{table}\n\n![Learning curves](curves.png)\n",
+def _task_table(task: str, learners: Mapping[str, Group], greedy: Estimate, deals: int) -> str:
+    headings = ["learner", "options", "steps", "counted as steps", "CPU s", "IQM [95%]", "each seed [95%]"]
+    rows = [_row(group, deals) for group in learners.values()] + [["greedy", "default", "", "", "", "", str(greedy)]]
+    return f"## {task}, {deals:,} test deals\n\n{markdown_table(headings, rows)}"
+
+
+def _row(group: Group, deals: int) -> list[str]:
+    first, seconds = group.runs[0], mean(run.cpu_seconds for run in group.runs)
+    seeds = "; ".join(str(run.test) for run in group.runs)
+    seeds += f" (of {len(first.test_wins):,} deals)" * (len(first.test_wins) != deals)
+    rate = str(interquartile_mean([group.rates])) if group.runs[1:] else ""
+    return [
+        group.marked_label,
+        describe_options(first.options),
+        group.budget,
+        first.steps_counted,
+        f"{seconds:.0f}",
+        rate,
+        seeds,
+    ]
+
+
+def _across_tasks(groups: Groups) -> list[str]:
+    everywhere = [label for label in next(iter(groups.values())) if all(label in each for each in groups.values())]
+    rows = [
+        [
+            label + f" {MARK}" * any(each[label].differs for each in groups.values()),
+            str(interquartile_mean([each[label].rates for each in groups.values()])),
+        ]
+        for label in everywhere
+    ]
+    return [f"## All {len(groups)} tasks\n\n{markdown_table(['learner', 'IQM [95%]'], rows)}"] * (
+        len(groups) > 1 and bool(rows)
     )
-    return table
 
 
-def _row(game: str, label: str, runs: Runs) -> list[str]:
-    rate, seconds = across_seeds([each.test.value for each in runs]), mean(each.run.cpu_seconds for each in runs)
-    each, settings = "; ".join(str(result.test) for result in runs), runs[0].run.settings
-    practice = f" + {settings.practice_games:,} practice games" if settings.practice_games else ""
-    steps = f"{settings.steps:,}{practice}" if settings.steps else f"{settings.minutes:g} minutes"
-    return [game, label, steps, f"{seconds:.0f}", str(rate) if runs[1:] else "", each]
-
-
-def _plot_curves(path: Path, games: dict[str, dict[str, Runs]], greedy: dict[str, Estimate]) -> None:
-    from matplotlib.ticker import EngFormatter
-
-    columns = min(len(games), 2)
-    rows = -(-len(games) // columns)
-    figure = new_figure(max(5 * columns, 7), 4 * rows)
-    for index, (game, learners) in enumerate(games.items()):
-        axes = figure.add_subplot(rows, columns, index + 1)
-        for place, (label, runs) in enumerate(learners.items()):
-            _plot_learner(axes, label, runs, COLOURS[place % len(COLOURS)])
-        axes.axhline(greedy[game].value, color="#444444", linestyle="--", linewidth=1, label="greedy")
-        best = max(point.win_rate for runs in learners.values() for each in runs for point in each.run.curve)
-        axes.set(title=game, xlabel="env steps", ylim=(0, min(1.0, 1.3 * max(best, greedy[game].value, 0.01))))
-        axes.set_ylabel("validation deals won")
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.yaxis.set_major_formatter(percent_formatter())
-        tidy_axes(axes, "y")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
-    figure.suptitle("Mean over seeds, with 95% intervals", fontsize=10)
-    save_figure(figure, path)
-
-
-def _plot_learner(axes: "Axes", label: str, runs: Runs, colour: str) -> None:
-    curves = [{point.steps: point.win_rate for point in each.run.curve if not point.practice_games} for each in runs]
-    # Runs of the value learner, whose games differ in length, are evaluated at slightly different steps.
-    points = list(zip(*(curve.items() for curve in curves), strict=False))
-    steps = [mean(step for step, _ in point) for point in points]
-    means, lows, highs = zip(*(across_seeds([rate for _, rate in point]) for point in points), strict=True)
-    axes.plot(steps, means, color=colour, label=label)
-    if len(runs) > 1:
-        axes.fill_between(steps, lows, highs, color=colour, alpha=0.18, linewidth=0)
+def _pair_table(pairs: Sequence[Pair]) -> list[str]:
+    headings = ["A", "B", "tasks of both", "IQM of A [95%]", "IQM of B [95%]", "chance that A beats B [95%]"]
+    rows = [
+        [
+            pair.one,
+            pair.other,
+            str(len(pair.tasks)),
+            *map(str, pair.means),
+            str(pair.chance) + f" {MARK}" * pair.differs,
+        ]
+        for pair in pairs
+    ]
+    return [f"## Learner against learner\n\n{markdown_table(headings, rows)}"] if rows else []

@@ -10,22 +10,25 @@ from solitaire_env.formats import JsonFormat
 from solitaire_training.learning.runs import check_run_folder, stored_settings
 from solitaire_training.learning.settings import TrainingSettings
 
+OUTSIDE_FILE = "outside-run.json"
 _INPUTS_FILE, _INPUTS_FORMAT = "inputs.json", JsonFormat("run inputs", 1)
 _NAMING_FILES = ("pool", "start_from", "imitate")
 
 
 def check_same_run(folder: Path, settings: TrainingSettings) -> None:
     """Even `steps` must be the same, since the learning rate falls over them."""
+    if (folder / OUTSIDE_FILE).exists():
+        raise run_changed(folder, "an outside learner")
     if stored := stored_settings(folder):
         # A setting that is newer than the run had its default then.
         earlier = dataclasses.asdict(TrainingSettings(settings.variant, learner=settings.learner)) | stored
         for name, value in dataclasses.asdict(settings).items():
             if earlier[name] != value:
-                raise _changed(folder, f"{name} = {earlier[name]!r}, not {value!r}")
+                raise run_changed(folder, f"{name} = {earlier[name]!r}, not {value!r}")
         noted = _INPUTS_FORMAT.read(folder / _INPUTS_FILE) if (folder / _INPUTS_FILE).exists() else {}
         for name, digest in _inputs(settings).items():
             if noted.get(name, digest) != digest:
-                raise _changed(folder, f"{name} = {getattr(settings, name)!r} before that file changed")
+                raise run_changed(folder, f"{name} = {getattr(settings, name)!r} before that file changed")
     check_run_folder(folder, settings, resume=True, overwrite=False)
 
 
@@ -41,7 +44,7 @@ def _inputs(settings: TrainingSettings) -> dict[str, str]:
     return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items() if path.is_file()}
 
 
-def _changed(folder: Path, setting: str) -> InputError:
+def run_changed(folder: Path, setting: str) -> InputError:
     return InputError(
         f"The run in {folder} was made with {setting}. Give the learner a new label, choose another --out, "
         "or delete that folder."

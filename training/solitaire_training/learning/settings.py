@@ -6,17 +6,27 @@ from dataclasses import dataclass
 from typing import Any
 
 from solitaire_agents.players import best_stock_option
-from solitaire_env import VALIDATION_DEALS, InputError
+from solitaire_env import VALIDATION_DEALS, InputError, Rules
+from solitaire_env.engine import FIRST_TRAINING_DEAL
 from solitaire_env.formats import read_pool
 from solitaire_env.game import brief, get_rules, make_setup, one_of, whole_number
 
-PPO_SCORER, PPO_MLP, DQN_MLP, VALUE_LEARNER = LEARNERS = ("ppo-scorer", "ppo-mlp", "dqn-mlp", "value")
+PPO_SCORER, PPO_MLP, PPO_CARDS, DQN_MLP, VALUE_LEARNER = LEARNERS = (
+    "ppo-scorer",
+    "ppo-mlp",
+    "ppo-cards",
+    "dqn-mlp",
+    "value",
+)
 
 _DEFAULT_STEPS, _MOST_MINUTES = 3_000_000, 10**6
-_SB3_DEFAULTS = {"moves": "useful", "evaluations": 10, "evaluation_deals": 2000}
+_FOR_ALL = {"rollout": 64, "epochs": 2}
+_SB3_DEFAULTS = {"moves": "useful", "evaluations": 10, "evaluation_deals": 2000, "gamma": 0.999}
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    PPO_SCORER: _SB3_DEFAULTS | {"observation": "full", "learning_rate": 3e-3, "batch_size": 2048, "gamma": 0.999},
-    PPO_MLP: _SB3_DEFAULTS | {"observation": "compact", "learning_rate": 1e-3, "batch_size": 2048, "gamma": 0.999},
+    PPO_SCORER: _SB3_DEFAULTS | {"observation": "full", "learning_rate": 3e-3, "batch_size": 2048},
+    PPO_MLP: _SB3_DEFAULTS | {"observation": "compact", "learning_rate": 1e-3, "batch_size": 2048},
+    PPO_CARDS: _SB3_DEFAULTS
+    | {"observation": "cards", "learning_rate": 3e-3, "batch_size": 256, "rollout": 32, "epochs": 1},
     DQN_MLP: _SB3_DEFAULTS | {"observation": "compact", "learning_rate": 5e-4, "batch_size": 512, "gamma": 0.99},
     VALUE_LEARNER: {"moves": "all", "observation": "full", "evaluations": 4, "evaluation_deals": 1000},
 }
@@ -28,7 +38,9 @@ _NOT_FOR_VALUE = (
     *("reward", "forced_moves", "envs", "batch_size", "gamma", "rollout", "epochs", "gae_lambda", "entropy"),
     *("imitate", "imitation_games", "practice_games"),
 )
-_MOST_BUFFERED_STEPS = 2**21
+_MOST_BUFFERED_STEPS, _MOST_BUFFERED_CARD_STEPS = 2**21, 2**18
+_SEED_RANGE = 2**32 - 2**22  # with room for every env below the 2**32 that NumPy takes
+_GOLDEN_STEP = 2_651_843_549
 
 
 @dataclass(frozen=True)
@@ -38,9 +50,11 @@ class TrainingSettings:
     Attributes:
         variant: a variant's name, with any changes to its rules.
         steps: env steps in all: 3,000,000, unless `minutes` is given. The learning rate falls linearly over them.
-        learner: "ppo-scorer" (MaskablePPO with `MoveScorerPolicy`), "ppo-mlp", "dqn-mlp" or "value".
+        learner: "ppo-scorer" (MaskablePPO with `MoveScorerPolicy`), "ppo-mlp", "ppo-cards" (with `CardPolicy`),
+            "dqn-mlp" or "value".
         seed: for the weights, the deals and the sampling.
-        moves, observation, reward, stock: the env's options. The scorer uses `stock="direct"` where it can.
+        moves, observation, reward, stock, actions: the env's options. All but the MLP learners use `stock="direct"`
+            where they can.
         forced_moves: "skip" plays a lone useful move, and a finish with only runs left, as part of the step
             before it. "learn" gives the learner the env as it is.
         pool: a pool file from which to draw the deals.
@@ -71,8 +85,8 @@ class TrainingSettings:
     learning_rate: float | None = None
     batch_size: int | None = None
     gamma: float | None = None
-    rollout: int = 64
-    epochs: int = 2
+    rollout: int | None = None
+    epochs: int | None = None
     gae_lambda: float = 0.9
     entropy: float = 0.003
     evaluations: int | None = None
@@ -84,19 +98,21 @@ class TrainingSettings:
     minutes: float | None = None
     td_lambda: float | None = None
     budget: int | None = None
+    actions: str | None = None
 
     def __post_init__(self) -> None:
         rules = get_rules(self.variant)
         object.__setattr__(self, "variant", rules.name)
-        defaults = _DEFAULTS[one_of("learner", self.learner, LEARNERS)]
+        defaults = _FOR_ALL | _DEFAULTS[one_of("learner", self.learner, LEARNERS)]
         self._refuse_those_of_other_learners()
         if self.learner == VALUE_LEARNER:
             defaults = defaults | (
                 _VALUE_DEFAULTS_FOR_LIMITED_PASSES if rules.passes else _VALUE_DEFAULTS_FOR_FREE_PASSES
             )
-        stock = best_stock_option(rules) if self.learner in (PPO_SCORER, VALUE_LEARNER) else "draw"
+        stock = best_stock_option(rules) if self.learner in (PPO_SCORER, PPO_CARDS, VALUE_LEARNER) else "draw"
+        actions = "cards" if self.learner == PPO_CARDS else "places"
         steps = _DEFAULT_STEPS if self.minutes is None else None
-        for name, value in (defaults | {"stock": stock, "steps": steps}).items():
+        for name, value in (defaults | {"stock": stock, "actions": actions, "steps": steps}).items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
         self._check_numbers()
@@ -105,7 +121,11 @@ class TrainingSettings:
                 raise InputError(f"{name} must be text, not {brief(getattr(self, name))}")
         make_setup(rules, **self.env_options)
         one_of("forced_moves", self.forced_moves, ("skip", "learn"))
-        read_pool(rules, self.pool)
+        check_training_pool(rules, self.pool)
+        if self.learner == PPO_CARDS and (self.observation, self.actions) != ("cards", "cards"):
+            raise InputError(f"{PPO_CARDS} needs observation='cards' and actions='cards'. For others use {PPO_MLP}.")
+        if self.learner in (PPO_SCORER, VALUE_LEARNER) and self.actions != "places":
+            raise InputError(f"The learner {self.learner} has actions='places'. For 'cards' use {PPO_CARDS}.")
         if self.learner == PPO_SCORER and self.observation != "full":
             raise InputError(f"{PPO_SCORER} reads observation='full'. For {self.observation!r} use {PPO_MLP}.")
         if self.learner == VALUE_LEARNER and (self.observation, self.stock) != ("full", stock):
@@ -119,7 +139,7 @@ class TrainingSettings:
     def _refuse_those_of_other_learners(self) -> None:
         for field in dataclasses.fields(self):
             foreign = field.name in (_NOT_FOR_VALUE if self.learner == VALUE_LEARNER else _ONLY_FOR_VALUE)
-            if foreign and getattr(self, field.name) != field.default:
+            if foreign and getattr(self, field.name) not in (field.default, _FOR_ALL.get(field.name, field.default)):
                 remedy = "Give steps instead" if field.name == "minutes" else "Leave it out"
                 raise InputError(f"The learner {self.learner} has no setting {field.name}. {remedy}.")
         if self.minutes is not None and self.steps is not None:
@@ -147,10 +167,9 @@ class TrainingSettings:
                 raise InputError(f"{name} must be a number from 0 to {most:,}, not {brief(value)}")
         if self.minutes == 0:
             raise InputError("minutes must be above 0.")
-        if self.envs * self.rollout > _MOST_BUFFERED_STEPS:
-            raise InputError(
-                f"envs times rollout may be at most {_MOST_BUFFERED_STEPS:,}, to fit in memory. Lower one."
-            )
+        most = _MOST_BUFFERED_CARD_STEPS if self.observation == "cards" else _MOST_BUFFERED_STEPS
+        if self.envs * (self.rollout or 1) > most:
+            raise InputError(f"envs times rollout may be at most {most:,}, to fit in memory. Lower one.")
 
     def _is_set(self, name: str) -> bool:
         """None is no number, except in a setting that this learner goes without."""
@@ -158,7 +177,17 @@ class TrainingSettings:
 
     @property
     def env_options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("moves", "observation", "reward", "stock")}
+        return {name: getattr(self, name) for name in ("moves", "observation", "reward", "stock", "actions")}
+
+
+def check_training_pool(rules: Rules, pool: Any) -> None:
+    if (read_pool(rules, pool) < FIRST_TRAINING_DEAL).any():
+        raise InputError("Validation deals are not for training. Give a pool from `solitaire solve --pool`, or none.")
+
+
+def mixed_seed(seed: int) -> int:
+    """Env i of a batch takes its deals from seed + i, so runs need seeds far apart. The golden ratio spreads them."""
+    return (seed + 1) * _GOLDEN_STEP % _SEED_RANGE
 
 
 def settings_from(values: dict[str, Any]) -> TrainingSettings:

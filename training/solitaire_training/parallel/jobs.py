@@ -55,6 +55,10 @@ class Needs:
     device: str = "cpu"
 
 
+class WorkerDiedError(OSError):
+    pass
+
+
 SERIAL, MODEST = Workers(), Needs()
 
 
@@ -68,6 +72,11 @@ def run_jobs(
         yield from _on_processes(work, jobs, min(workers.local_count, len(jobs)))
     else:
         yield from ((job, work(job)) for job in jobs)
+
+
+def in_own_process(work: Callable[[Job], Result], job: Job) -> Result:
+    ((_, result),) = _on_processes(work, [job], 1)
+    return result
 
 
 def _serve_parent() -> None:
@@ -98,7 +107,9 @@ def _on_processes(
                 running.update({pool.submit(work, job): job for job in itertools.islice(waiting, 1)})
         finished = True
     except BrokenProcessPool:
-        raise OSError("A worker process died, perhaps for lack of memory. Run again, with fewer --workers.") from None
+        raise WorkerDiedError(
+            "A worker process died, perhaps for lack of memory. Run again, with fewer --workers."
+        ) from None
     finally:
         if not finished:
             for process in set(multiprocessing.active_children()) - others:

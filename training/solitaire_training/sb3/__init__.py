@@ -6,7 +6,8 @@ _require("train")
 
 from solitaire_training.learning.settings import TrainingSettings  # noqa: E402
 from solitaire_training.learning.training import train  # noqa: E402
+from solitaire_training.sb3.card_policy import CardPolicy  # noqa: E402
 from solitaire_training.sb3.move_scorer import MoveScorerPolicy  # noqa: E402
 from solitaire_training.sb3.vec_env import SolitaireVecEnv  # noqa: E402
 
-__all__ = ["MoveScorerPolicy", "SolitaireVecEnv", "TrainingSettings", "train"]
+__all__ = ["CardPolicy", "MoveScorerPolicy", "SolitaireVecEnv", "TrainingSettings", "train"]

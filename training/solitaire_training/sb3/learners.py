@@ -8,10 +8,11 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecMonitor
 
-from solitaire_agents.players import MLP, MOVE_SCORER
+from solitaire_agents.players import CARD_NETWORK, MLP, MOVE_SCORER
 from solitaire_env import InputError
-from solitaire_training.learning.settings import DQN_MLP, PPO_MLP, PPO_SCORER, TrainingSettings
-from solitaire_training.sb3.masked_dqn import AppendMask, MaskedDQN, MaskedDQNPolicy
+from solitaire_training.learning.settings import DQN_MLP, PPO_CARDS, PPO_MLP, PPO_SCORER, TrainingSettings, mixed_seed
+from solitaire_training.sb3.card_policy import CardPolicy
+from solitaire_training.sb3.masked_dqn import AppendMask, MaskedDQN, MaskedDQNPolicy, with_state_value
 from solitaire_training.sb3.move_scorer import MoveScorerPolicy
 from solitaire_training.sb3.vec_env import SolitaireVecEnv
 
@@ -29,6 +30,7 @@ _DQN_SETTINGS: dict[str, Any] = {
 }
 _DESCRIPTIONS: dict[str, dict[str, Any]] = {
     PPO_SCORER: {"policy": MOVE_SCORER},
+    PPO_CARDS: {"policy": CARD_NETWORK},
     PPO_MLP: {
         "policy": MLP,
         "layers": ["mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net"],
@@ -46,19 +48,24 @@ def make_learner(settings: TrainingSettings, device: str) -> Learner:
         "learning_rate": LinearSchedule(settings.learning_rate or 0.0, 0.0, 1.0),
         "batch_size": settings.batch_size,
         "gamma": settings.gamma,
-        "seed": settings.seed,
+        "seed": mixed_seed(settings.seed),
         "device": device,
     }
     network: dict[str, Any] = {"net_arch": _MLP_LAYERS}
     if settings.learner == DQN_MLP:
         return MaskedDQN(MaskedDQNPolicy, AppendMask(env), policy_kwargs=network, **shared, **_DQN_SETTINGS)
-    scorer = settings.learner == PPO_SCORER
+    policies: dict[str, tuple[Any, dict[str, Any]]] = {
+        PPO_SCORER: (MoveScorerPolicy, {"variant": settings.variant, "moves": settings.moves}),
+        PPO_MLP: ("MlpPolicy", network),
+        PPO_CARDS: (CardPolicy, {}),
+    }
+    policy, options = policies[settings.learner]
     return MaskablePPO(
-        MoveScorerPolicy if scorer else "MlpPolicy",
+        policy,
         env,
-        policy_kwargs={"variant": settings.variant, "moves": settings.moves} if scorer else network,
-        n_steps=settings.rollout,
-        n_epochs=settings.epochs,
+        policy_kwargs=options,
+        n_steps=settings.rollout or 1,
+        n_epochs=settings.epochs or 1,
         gae_lambda=settings.gae_lambda,
         ent_coef=settings.entropy,
         **shared,
@@ -75,6 +82,7 @@ def weights_of(learner: Learner) -> dict[str, Any]:
 
 
 def set_weights(learner: Learner, arrays: Mapping[str, Any]) -> None:
+    arrays = with_state_value(arrays)
     shapes = {name: tuple(tensor.shape) for name, tensor in learner.policy.state_dict().items()}
     if shapes != {name: array.shape for name, array in arrays.items()}:
         raise InputError("Those weights are for another learner or observation. Give the ones that made them.")

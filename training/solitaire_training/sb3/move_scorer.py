@@ -1,12 +1,10 @@
 """A policy that scores each move in the mask with one shared network."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
-from sb3_contrib.common.maskable.distributions import MaskableDistribution
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
@@ -14,31 +12,12 @@ from solitaire_agents.players import FIRST_WIDTH, MOVE_WIDTH, SECOND_WIDTH, TABL
 from solitaire_env import InputError, Rules
 from solitaire_env.engine import Records
 from solitaire_env.game import action_count, get_rules, make_setup, observation_size
+from solitaire_training.sb3.listed_moves import EXCLUDED, Choice, ListedMovePolicy, MoveLists
 
-EXCLUDED = -1e8
-# What Stable-Baselines3's own policies take to shape their networks.
-NETWORK_OPTIONS = frozenset(
-    {
-        "net_arch",
-        "activation_fn",
-        "ortho_init",
-        "features_extractor_class",
-        "features_extractor_kwargs",
-        "share_features_extractor",
-    }
-)
 _USUAL_MOVES = 8
 
 
-class _Choice(NamedTuple):
-    """Row i lists the moves of observation i, padded to the longest list."""
-
-    log_probabilities: Tensor
-    actions: Tensor
-    values: Tensor
-
-
-class MoveScorerPolicy(MaskableActorCriticPolicy):
+class MoveScorerPolicy(ListedMovePolicy):
     """A policy for `MaskablePPO` that learns far faster than `MlpPolicy`.
 
     Compiled code reads the position back from the observation and describes each move. One small network
@@ -66,12 +45,7 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
     ) -> None:
         if variant is None:
             raise InputError("MoveScorerPolicy needs to know the game. Pass policy_kwargs={'variant': 'gargantua'}.")
-        asked = sorted(name for name in kwargs.keys() & NETWORK_OPTIONS if kwargs[name] is not None)
-        if asked and lr_schedule is not self._dummy_schedule:  # a file from `policy.save` lists every default
-            raise InputError(
-                f"MoveScorerPolicy has fixed layers, and cannot honour {', '.join(asked)}. "
-                "Leave that out of policy_kwargs, or use 'MlpPolicy'."
-            )
+        self._refuse_network_options(lr_schedule, kwargs)
         self._game_arguments = {"variant": get_rules(variant).name, "moves": moves}
         self._setups = _matching_setup(get_rules(variant), moves, observation_space, action_space)
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
@@ -91,16 +65,11 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
             nn.ReLU(),
             nn.Linear(SECOND_WIDTH, 1),
         )
-        optimizer_class: Any = self.optimizer_class
-        self.optimizer = optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
+        self._make_optimizer(lr_schedule)
 
     def _describe(self, observations: Tensor) -> list[Tensor]:
         """The table features and the number of moves of each observation, and the features and id of each move."""
-        if _is_being_traced():
-            raise InputError(
-                "MoveScorerPolicy describes moves outside torch, so a trace or an export would ignore its input. "
-                "Keep it with model.save, or train an 'MlpPolicy' to export."
-            )
+        self._refuse_tracing()
         rows = np.ascontiguousarray(observations.detach().cpu().numpy(), np.float32)
         if rows.ndim != 2 or rows.shape[1] != observation_size(self._setups):
             raise InputError(f"Expected rows of {observation_size(self._setups)} values, not shape {rows.shape}")
@@ -131,46 +100,19 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
             )
         return allowed
 
-    def _weigh(self, observations: Any, masks: Any = None) -> _Choice:
+    def _weigh(self, observations: Any, masks: Any = None) -> Choice:
         tables, counts, moves, actions = self._describe(observations)
-        row = torch.repeat_interleave(counts)
-        place = torch.arange(len(row), device=self.device) - (counts.cumsum(0) - counts)[row]
+        lists = MoveLists(counts)
+        row, place = lists.row, lists.place
         scores, second = self.score_moves(tables, moves, row)
         if masks is not None:
             scores = scores.masked_fill(~self._allowed(masks, len(counts), row, actions), EXCLUDED)
-        shape = (len(counts), max(int(counts.max()), 1))
-        log_probabilities = scores.new_full(shape, EXCLUDED).index_put((row, place), scores).log_softmax(1)
+        log_probabilities = lists.padded(scores, EXCLUDED).log_softmax(1)
         # The critic sees the moves through the policy's eyes: each counts as much as it is likely.
         weighted = second * log_probabilities.detach()[row, place].exp().unsqueeze(1)
         outlook = tables.new_zeros(len(counts), SECOND_WIDTH).index_add(0, row, weighted)
         values = self.critic(torch.cat([tables, outlook], dim=1))
-        return _Choice(log_probabilities, actions.new_zeros(shape).index_put((row, place), actions), values)
-
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_probabilities, actions, values = self._weigh(obs, action_masks)
-        picks = log_probabilities.argmax(1, True) if deterministic else log_probabilities.exp().multinomial(1)
-        return actions.gather(1, picks).squeeze(1), values, log_probabilities.gather(1, picks).squeeze(1)
-
-    def evaluate_actions(self, obs: Tensor, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        log_probabilities, listed, values = self._weigh(obs, action_masks)
-        found, picks = (listed == actions.reshape(-1, 1)).byte().max(1, True)
-        entropy = -(log_probabilities.exp() * log_probabilities).sum(1)
-        return values, log_probabilities.gather(1, picks).masked_fill(found == 0, EXCLUDED).squeeze(1), entropy
-
-    def predict_values(self, obs: Any) -> Tensor:
-        return self._weigh(obs).values
-
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        log_probabilities, actions, _ = self._weigh(obs, action_masks)
-        logits = log_probabilities.new_full((len(actions), action_count(self._setups)), EXCLUDED)
-        return self.action_dist.proba_distribution(logits.scatter_reduce(1, actions, log_probabilities, "amax"))
-
-
-def _is_being_traced() -> bool:
-    jit: Any = torch.jit
-    return bool(jit.is_tracing() or getattr(torch.compiler, "is_exporting", bool)())  # older torches lack the second
+        return Choice(log_probabilities, lists.padded(actions, 0), values)
 
 
 def _matching_setup(rules: Rules, moves: str, observation_space: Any, action_space: Any) -> Records:

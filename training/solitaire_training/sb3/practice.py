@@ -13,7 +13,8 @@ import torch
 from solitaire_agents.players import MOVE_WIDTH, TABLE_WIDTH, CompiledAgent
 from solitaire_agents.search import MOVES_TRIED, TRIAL, describe_trials, try_game
 from solitaire_env.engine import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT, Integers, Records
-from solitaire_training.sb3.move_scorer import EXCLUDED, MoveScorerPolicy
+from solitaire_training.sb3.listed_moves import EXCLUDED
+from solitaire_training.sb3.move_scorer import MoveScorerPolicy
 
 _TRIALS_IN_A_ROUND, _MOST_GAMES_IN_A_ROUND, _MOST_TRIALS_IN_A_GAME = 2048, 1000, 500
 _SCORE_RANGE = 6.0  # moves scored further below the favourite are not tried

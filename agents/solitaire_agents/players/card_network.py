@@ -1,0 +1,157 @@
+"""The network that shares its weights between cards, run in NumPy. `CardPolicy` is the same one in torch.
+
+Each card's row is encoded alike. A move is scored from its card's code, its target's, its relatives' and the table's.
+"""
+
+import functools
+import itertools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solitaire_agents.agent import Agent
+from solitaire_agents.players.built_in import NOT_CONSIDERED
+from solitaire_agents.players.weights import Arrays
+from solitaire_env import GameBatch, InputError, Rules, observation_map
+from solitaire_env.engine import (
+    CARD_TARGETS,
+    DECK,
+    DRAW_ACTION,
+    FIRST_CARD_ACTION,
+    RANKS,
+    ROW_WIDTH,
+    SUITS,
+    Floats,
+    Integers,
+)
+
+CODE_WIDTH, CONTEXT_WIDTH, CARD_MOVE_WIDTH, HEAD_WIDTH = 32, 64, 96, 32
+POOL_GAIN = 4  # a mean over all cards varies little
+_NO_ROW = -1
+
+# A group's cards, as a step in rank and the bits of the suit that flip. Their codes are summed, twins included.
+_SAME_SUIT, _SAME_COLOUR, _OTHER_COLOUR = (0b00,), (0b00, 0b11), (0b01, 0b10)
+_GROUPS = {
+    "alike": (0, _SAME_COLOUR),
+    "children": (-1, _OTHER_COLOUR),
+    "grandchildren": (-2, _SAME_COLOUR),
+    "parents": (1, _OTHER_COLOUR),
+    "above": (1, _SAME_SUIT),
+    "below": (-1, _SAME_SUIT),
+    "two_above": (2, _SAME_SUIT),
+    "two_below": (-2, _SAME_SUIT),
+}
+GROUP_COUNT = len(("card", "target", *_GROUPS))
+MOVE_KINDS = ("up", "down", "gap", "card", "draw")
+_ON_A_CARD, _A_DRAW = MOVE_KINDS.index("card"), MOVE_KINDS.index("draw")
+_IN_WASTE, _UNCOVERED = map(observation_map("gilbert", "cards")["cards"].features.index, ("in_waste", "uncovered"))
+
+
+class Wiring(NamedTuple):
+    """For some moves, which rows' codes are summed into each of their groups."""
+
+    games: Integers  # by move
+    kinds: Integers
+    rows: Integers  # of all games' rows end to end: each move's groups in turn
+    starts: Integers  # where each group begins in `rows`
+
+
+@functools.cache
+def _rows_by_action(cards: int) -> Integers:
+    """Shape (card actions + 1, groups, copies). The last entry is for a draw onto an empty waste."""
+    table = np.full((cards * len(CARD_TARGETS) + 1, GROUP_COUNT, 2 * cards // DECK), _NO_ROW)
+    for action, (row, target) in enumerate(itertools.product(range(cards), CARD_TARGETS)):
+        rank, suit = divmod(row % DECK, SUITS)
+        groups = {
+            name: _rows_of(rank + step, sorted(suit ^ flip for flip in flips), cards)
+            for name, (step, flips) in _GROUPS.items()
+        }
+        parent = CARD_TARGETS.index(target) - _ON_A_CARD
+        onto = groups["parents"][parent : parent + 1] if parent >= 0 else []
+        for place, rows in enumerate([[row], onto, *groups.values()]):
+            table[action, place, : len(rows)] = rows
+    return table
+
+
+def _rows_of(rank: int, suits: list[int], cards: int) -> list[int]:
+    return [first + rank * SUITS + suit for first in range(0, cards, DECK) for suit in suits if 0 <= rank < RANKS]
+
+
+def wire_moves(observations: Floats, games: Integers, actions: Integers) -> Wiring:
+    """A draw is scored as a move of the card that it buries."""
+    cards, entries = observations.shape[1] - 1, actions - FIRST_CARD_ACTION
+    kinds, draws = np.minimum(entries % len(CARD_TARGETS), _ON_A_CARD), (actions == DRAW_ACTION).nonzero()[0]
+    on_top = observations[games[draws], :cards, _IN_WASTE] * observations[games[draws], :cards, _UNCOVERED]
+    entries[draws], kinds[draws] = np.where(on_top.any(axis=1), on_top.argmax(axis=1) * len(CARD_TARGETS), -1), _A_DRAW
+    table = _rows_by_action(cards)[entries]
+    present = table != _NO_ROW
+    sizes = np.add.reduce(present.T, axis=0, dtype=np.int64).T.ravel()
+    rows = (table + (games * (cards + 1))[:, np.newaxis, np.newaxis])[present]
+    return Wiring(games, kinds, rows, sizes.cumsum() - sizes)
+
+
+def card_weight_shapes() -> dict[str, tuple[int, int]]:
+    """By layer, its outputs and inputs."""
+    return {
+        "card_layer": (CODE_WIDTH, ROW_WIDTH),
+        "context_layer": (CONTEXT_WIDTH, CODE_WIDTH + ROW_WIDTH),
+        "broadcast_layer": (CARD_MOVE_WIDTH, CONTEXT_WIDTH),
+        "move_layer": (CARD_MOVE_WIDTH, GROUP_COUNT * CODE_WIDTH),
+        "kind_layer": (CARD_MOVE_WIDTH, len(MOVE_KINDS)),
+        "head_layer": (HEAD_WIDTH, CARD_MOVE_WIDTH),
+        "score_layer": (len(MOVE_KINDS), HEAD_WIDTH),
+    }
+
+
+class CardAgent(Agent):
+    """Its weights suit any variant, whichever one it was trained on."""
+
+    def __init__(self, name: str, rules: Rules, options: Mapping[str, str], arrays: Arrays) -> None:
+        stock = "draw" if rules.passes else options["stock"]
+        super().__init__(name, rules, options["moves"], stock, observation="cards", actions="cards")
+        self._layers = {
+            name: (arrays[f"layers.{name}.weight"], arrays[f"layers.{name}.bias"]) for name in card_weight_shapes()
+        }
+        for layer, shape in card_weight_shapes().items():
+            if [array.shape for array in self._layers[layer]] != [shape, shape[:1]]:
+                raise InputError(f"{layer} has shape {self._layers[layer][0].shape}")
+
+    def scores(self, games: GameBatch) -> Floats:
+        own = self._as_it_sees(games)
+        scores = np.where(games.masks(), NOT_CONSIDERED, np.float32(-np.inf))
+        rows, actions = own.masks().nonzero()
+        scores[rows, actions] = self._score(own.observations(), rows, actions)
+        return scores
+
+    def fingerprint(self) -> bytes:
+        return b"".join(array.tobytes() for layer in self._layers.values() for array in layer)
+
+    def _score(self, observations: Floats, games: Integers, actions: Integers) -> Any:
+        wiring = wire_moves(observations, games, actions)
+        codes = _relu(self._apply("card_layer", observations.reshape(-1, ROW_WIDTH)))
+        pooled = codes.reshape(*observations.shape[:2], CODE_WIDTH)[:, :-1].mean(axis=1)
+        context = _relu(self._apply("context_layer", np.hstack([POOL_GAIN * pooled, observations[:, -1]])))
+        groups = _sum_groups(codes, wiring)
+        first = self._apply("move_layer", groups.reshape(len(games), GROUP_COUNT * CODE_WIDTH))
+        first += self._apply("broadcast_layer", context)[games]
+        first += self._apply("kind_layer", np.eye(len(MOVE_KINDS), dtype=np.float32))[wiring.kinds]
+        heads = self._apply("score_layer", _relu(self._apply("head_layer", _relu(first))))
+        return heads[np.arange(len(games)), wiring.kinds]
+
+    def _apply(self, layer: str, inputs: Floats) -> Any:
+        weights, bias = self._layers[layer]
+        return inputs @ weights.T + bias
+
+
+def _relu(values: Floats) -> Floats:
+    return np.maximum(values, 0, out=values)
+
+
+def _sum_groups(codes: Floats, wiring: Wiring) -> Floats:
+    sizes = np.diff(wiring.starts, append=len(wiring.rows))
+    sums = np.zeros((len(sizes), CODE_WIDTH), np.float32)
+    for member in range(sizes.max(initial=0)):
+        groups = (sizes > member).nonzero()[0]
+        sums[groups] += codes[wiring.rows[wiring.starts[groups] + member]]
+    return sums
