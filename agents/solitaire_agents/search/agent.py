@@ -10,9 +10,10 @@ import numpy as np
 from solitaire_agents.search.lookahead import list_unseen, look_ahead, plan_position
 from solitaire_agents.search.planner import MAX_PLANNER_BUDGET, PlannerAgent, TrainedValues
 from solitaire_agents.search.tree import NO_NODE, WIN
+from solitaire_agents.solver.finding import WINNABLE
 from solitaire_agents.solver.shortening import winning_moves
 from solitaire_agents.solver.solution import compile_solver
-from solitaire_agents.solver.strategy import WINNABLE, search
+from solitaire_agents.solver.strategy import search
 from solitaire_env import Game, Rules
 from solitaire_env.engine import MAX_CARDS, Integers, PackedMove, Records, game_key
 from solitaire_env.game import positions_of, whole_number

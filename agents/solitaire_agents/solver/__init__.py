@@ -1,7 +1,7 @@
 """The solver, which sees every card. docs/solver.md has the proofs."""
 
+from solitaire_agents.solver.finding import UNKNOWN, UNWINNABLE, WINNABLE
 from solitaire_agents.solver.nodes import is_as_good_as_won
 from solitaire_agents.solver.solution import DEFAULT_MEMORY_MB, check_limits, verdict_of
-from solitaire_agents.solver.strategy import UNKNOWN, UNWINNABLE, WINNABLE
 
 __all__ = ["DEFAULT_MEMORY_MB", "UNKNOWN", "UNWINNABLE", "WINNABLE", "check_limits", "is_as_good_as_won", "verdict_of"]

@@ -1,6 +1,4 @@
-"""Visit every position that can be reached, depth first. Only this search can show that a game is unwinnable."""
-
-import math
+"""Visit every position that can be reached, depth first."""
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from solitaire_agents.solver.nodes import (
     make_child,
 )
 from solitaire_agents.solver.steps import Step
-from solitaire_agents.solver.table import KEY, MAX_LOAD, copy_keys, prefetch, remember, slots_for
+from solitaire_agents.solver.table import KEY, MAX_LOAD, most_slots_in, prefetch, remember, with_room_for
 from solitaire_env.engine import MAX_MOVES, Integers, Records, Setup, new_move_list
 from solitaire_env.engine.lowlevel import entry, kernel, short_range, stack_allocator
 
@@ -31,8 +29,6 @@ _FRAME = np.dtype(
 )
 _PROGRESS = np.dtype([("depth", np.int64), ("nodes", np.int64)])
 _STACK_STEPS_PER_FRAME = 8
-_LEAST_GROWTH = 4  # each growth of the table copies every key
-_SLOTS_IN_A_SLICE = 2**17  # compiled code does not hear Ctrl-C
 
 _new_keys = stack_allocator(np.dtype([("items", KEY, MAX_MOVES)]))
 
@@ -81,9 +77,9 @@ class ExhaustiveSearch:
     """A search that can be paused. It takes memory from the system only as it uses it."""
 
     def __init__(self, setups: Records, root: Records, memory: int) -> None:
-        # An eighth of the memory holds the current line. While the table grows, the old one is held too.
+        # An eighth of the memory holds the current line.
         depth = min(memory // 8 // (_FRAME.itemsize + _STACK_STEPS_PER_FRAME * 8), 10**6)
-        self._most_slots = 1 << int(math.log2(memory * 7 / 8 / (1.5 * KEY.itemsize)))
+        self._most_slots = most_slots_in(memory * 7 / 8)
         self._setups, self._frames = setups, np.empty(depth, _FRAME)
         self._frames["node"][0], self._frames["first_step"][0] = root[0], 0
         self._stack = np.empty(depth * _STACK_STEPS_PER_FRAME + MAX_MOVES, np.int64)
@@ -98,12 +94,7 @@ class ExhaustiveSearch:
         """Go on for about this many nodes, and update `status`."""
         most_nodes = int(self._most_slots * MAX_LOAD) - MAX_MOVES
         goal = min(self.nodes + nodes, most_nodes)
-        slots = slots_for(goal + MAX_MOVES)
-        if slots > len(self._table):
-            old = self._table
-            self._table = np.zeros(min(max(slots, len(old) * _LEAST_GROWTH), self._most_slots), KEY)
-            for start in range(0, len(old), _SLOTS_IN_A_SLICE):
-                copy_keys(old[start : start + _SLOTS_IN_A_SLICE], self._table)
+        self._table = with_room_for(self._table, goal + MAX_MOVES, self._most_slots)
         self.status = _go_on(self._setups, self._progress, self._frames, self._stack, self._table, goal)
         if self.status == PAUSED and self.nodes >= most_nodes:
             self.status = OUT_OF_MEMORY

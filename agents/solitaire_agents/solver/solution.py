@@ -6,8 +6,9 @@ import time
 from dataclasses import dataclass
 from numbers import Real
 
+from solitaire_agents.solver.finding import WINNABLE
 from solitaire_agents.solver.shortening import winning_moves
-from solitaire_agents.solver.strategy import WINNABLE, search
+from solitaire_agents.solver.strategy import compile_methods, search
 from solitaire_env import Game, InputError, Move
 from solitaire_env.game import brief, make_setup, plain_moves, positions_of, whole_number
 
@@ -42,6 +43,7 @@ def solve(
     nodes: int | None = None,
     memory_mb: int = DEFAULT_MEMORY_MB,
     moves: str = "all",
+    relaxations: bool = True,
 ) -> Solution:
     """Search for a win from the game's position, seeing every card. The game is not changed.
 
@@ -52,19 +54,22 @@ def solve(
             Used alone, it gives the same result on every machine.
         memory_mb: a cap on the memory that the search takes.
         moves: "useful" asks whether the game can be won within the env's default mask.
+        relaxations: False switches off the easier games, so that only the exhaustive search can prove a loss.
     """
     if not isinstance(game, Game):
         raise InputError(f"solve needs a Game, such as Game('gilbert', deal=17), not {brief(game)}")
     limits = check_limits(seconds, nodes, memory_mb)
     compile_solver()
-    return _solve(game, moves, *limits)
+    return _solve(game, moves, *limits, relaxations)
 
 
-def verdict_of(game: Game, seconds: float | None, nodes: int | None, memory_mb: int, moves: str) -> str:
+def verdict_of(
+    game: Game, seconds: float | None, nodes: int | None, memory_mb: int, moves: str, relaxations: bool
+) -> str:
     """As `solve`, without the time spent on shortening a win."""
     limits = check_limits(seconds, nodes, memory_mb)
     compile_solver()
-    return _solve(game, moves, *limits, shorten=False).verdict
+    return _solve(game, moves, *limits, relaxations, shorten=False).verdict
 
 
 def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tuple[float, float, int]:
@@ -77,9 +82,11 @@ def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tu
     return most_nodes, seconds, whole_number("memory_mb", memory_mb, MIN_MEMORY_MB, 10**6) * 10**6
 
 
-def _solve(game: Game, moves: str, nodes: float, seconds: float, memory: int, shorten: bool = True) -> Solution:
+def _solve(
+    game: Game, moves: str, nodes: float, seconds: float, memory: int, relaxations: bool, shorten: bool = True
+) -> Solution:
     setups, started = make_setup(game.rules, moves), time.perf_counter()
-    finding = search(setups, positions_of(game), nodes, seconds, memory)
+    finding = search(setups, positions_of(game), nodes, seconds, memory, relaxations)
     line: list[Move] = []
     if finding.verdict == WINNABLE:
         deadline = started + seconds + _GRACE_SECONDS if shorten else started
@@ -99,4 +106,6 @@ def _verify(game: Game, line: list[Move]) -> None:
 @functools.cache
 def compile_solver() -> None:
     """Solve a small game, so that no time limit is spent on compiling."""
-    _solve(Game("klondike-draw1:columns=2"), "all", math.inf, math.inf, MIN_MEMORY_MB * 10**6)
+    game, memory = Game("klondike-draw1:columns=2"), MIN_MEMORY_MB * 10**6
+    _solve(game, "all", math.inf, math.inf, memory, True)
+    compile_methods(make_setup(game.rules, "all"), positions_of(game), memory)

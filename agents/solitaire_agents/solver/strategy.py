@@ -1,9 +1,8 @@
-"""Share a budget between ever wider beam searches and the one exhaustive search."""
+"""Share a budget between ever wider beam searches, the exhaustive search and the easier games."""
 
 import itertools
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,43 +10,62 @@ from solitaire_agents.solver.beam import BeamSearch, widest_beam
 from solitaire_agents.solver.deadlock import is_deadlocked
 from solitaire_agents.solver.evaluation import FOR_LIMITED_PASSES, FOR_UNLIMITED_PASSES, UNHURRIED
 from solitaire_agents.solver.exhaustive import EXHAUSTED, FOUND, PAUSED, ExhaustiveSearch
+from solitaire_agents.solver.finding import UNKNOWN, UNWINNABLE, WINNABLE, Finding
 from solitaire_agents.solver.nodes import NODE, make_root
-from solitaire_agents.solver.steps import Step
+from solitaire_agents.solver.relaxations import PrunedSearch, tighten
 from solitaire_env.engine import UNLIMITED, Records
-
-WINNABLE, UNWINNABLE, UNKNOWN = "winnable", "unwinnable", "unknown"
 
 _SLICE_NODES = 50_000  # between looks at the clock and at Ctrl-C
 _WIDTHS = (12, 32, 128, 512, 2048)
-_BEAM_SHARE_OF_MEMORY = 4
 # Exhaustive nodes for each beam node. Once the widest beams have failed, a win is unlikely.
 _EARLY_RATIO, _LATE_RATIO = 1, 16
+_HEAD_START = 50_000  # nodes, in which the beams win most deals
 
 
-class Finding(NamedTuple):
-    verdict: str
-    steps: list[Step]  # for a win: up to where only runs are left
-    nodes: int
-
-
-def search(setups: Records, positions: Records, nodes: float, seconds: float, memory: int) -> Finding:
+def search(
+    setups: Records, positions: Records, nodes: float, seconds: float, memory: int, relaxations: bool = True
+) -> Finding:
     """The order of the work depends on node counts alone, so a node budget gives the same result anywhere."""
     deadline, spent = time.perf_counter() + seconds, 0
-    if is_deadlocked(setups, positions):
+    if relaxations and is_deadlocked(setups, positions):
         return Finding(UNWINNABLE, [], 0)
-    for finding in _work(setups, positions, memory):
+    for finding in _in_turns(_methods(setups, positions, memory, relaxations)):
         spent += finding.nodes
         if finding.verdict != UNKNOWN or spent >= nodes or time.perf_counter() >= deadline:
             return finding._replace(nodes=spent)
     raise AssertionError("the work has no end")
 
 
-def _work(setups: Records, positions: Records, memory: int) -> Iterator[Finding]:
-    """Yield after each small piece of work, with the nodes that it took."""
-    root = np.zeros(1, NODE)
+def compile_methods(setups: Records, positions: Records, memory: int) -> None:
+    """Run each method on a position that is easy to win."""
+    for method in _methods(setups, positions, memory, True):
+        next((finding for finding in method if finding.verdict != UNKNOWN), None)
+
+
+def _methods(setups: Records, positions: Records, memory: int, relaxations: bool) -> list[Iterator[Finding]]:
+    """Each yields after a small piece of work, with the nodes that it took."""
+    root, eighth = np.zeros(1, NODE), memory // 8
     make_root(setups, positions, root)
-    beam_memory = memory // _BEAM_SHARE_OF_MEMORY
-    proof = ExhaustiveSearch(setups, root, memory - beam_memory)
+    if not relaxations or setups[0]["rules"]["decks"] == 2:
+        return [_search_real_game(setups, root, 2 * eighth, 6 * eighth)]
+    methods = [_search_real_game(setups, root, eighth, 5 * eighth), tighten(setups, positions, eighth)]
+    return methods if setups[0]["useful"] else [*methods, PrunedSearch(setups, positions, root, eighth).work()]
+
+
+def _in_turns(methods: list[Iterator[Finding]]) -> Iterator[Finding]:
+    """Whichever has taken the fewest nodes goes next."""
+    spent = {method: _HEAD_START if index else 0 for index, method in enumerate(methods)}
+    while True:
+        method = min(spent, key=spent.__getitem__)
+        if finding := next(method, None):
+            spent[method] += finding.nodes
+            yield finding
+        else:
+            del spent[method]
+
+
+def _search_real_game(setups: Records, root: Records, beam_memory: int, proof_memory: int) -> Iterator[Finding]:
+    proof = ExhaustiveSearch(setups, root, proof_memory)
     tuned = FOR_UNLIMITED_PASSES if setups[0]["rules"]["passes"] == UNLIMITED else FOR_LIMITED_PASSES
     yield from _prove(proof, 1)
     for attempt in itertools.count():

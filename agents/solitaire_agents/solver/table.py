@@ -13,6 +13,8 @@ Key: TypeAlias = Any
 new_key = stack_allocator(KEY)
 
 MAX_LOAD = 0.7
+_LEAST_GROWTH = 4  # each growth copies every key
+_SLOTS_IN_A_SLICE = 2**17  # compiled code does not hear Ctrl-C
 
 
 def slots_for(keys: int) -> int:
@@ -50,7 +52,22 @@ def remember(table: Records, key: Key) -> bool:
 
 
 @entry
-def copy_keys(old: Records, new: Records) -> None:
+def _copy_keys(old: Records, new: Records) -> None:
     for slot in range(len(old)):
         if old[slot].second:
             remember(new, old[slot])
+
+
+def most_slots_in(memory: float) -> int:
+    """While a table grows, the old one is held too."""
+    return 1 << int(math.log2(memory / (1.5 * KEY.itemsize)))
+
+
+def with_room_for(table: Records, keys: int, most_slots: int) -> Records:
+    """The table, or a larger copy of it."""
+    if slots_for(keys) <= len(table):
+        return table
+    larger = np.zeros(min(max(slots_for(keys), len(table) * _LEAST_GROWTH), most_slots), KEY)
+    for start in range(0, len(table), _SLOTS_IN_A_SLICE):
+        _copy_keys(table[start : start + _SLOTS_IN_A_SLICE], larger)
+    return larger

@@ -27,6 +27,7 @@ def solve(
     nodes: Annotated[int | None, Option(help="Positions for each deal. Unlike a time limit, it is repeatable.")] = None,
     memory_mb: Annotated[int, Option(help="Memory for each worker's search.")] = 800,
     moves: Annotated[str, Option(help="all, or useful to solve within the env's default mask.")] = "all",
+    relaxations: Annotated[bool, Option(help="Use easier games to prove losses and to guide the search.")] = True,
     out: Annotated[Path | None, Option(help="Write every deal's verdict.")] = None,
     pool: Annotated[Path | None, Option(help="Write the winnable deals as a pool to train on.")] = None,
     workers: WorkerCount = None,
@@ -48,7 +49,7 @@ def solve(
                 "--deals, --out, --pool and --ray-address are for many deals. Leave them out for one game."
             )
         game = Game(target, deal or 0) if file is None else file.fully_known("the solver")
-        solution = solve_game(game, seconds, nodes=nodes, memory_mb=memory_mb, moves=moves)
+        solution = solve_game(game, seconds, nodes=nodes, memory_mb=memory_mb, moves=moves, relaxations=relaxations)
         print(answer(solution, moves, grouped=sys.stdout.isatty()))
         return
 
@@ -57,7 +58,14 @@ def solve(
         read_pool(rules, numbers[:1])
     with writing_to(out, pool) as outputs, harness_for(workers, ray_address, resume, outputs) as harness:
         result = solve_deals(
-            rules, numbers, seconds=seconds, nodes=nodes, memory_mb=memory_mb, moves=moves, harness=harness
+            rules,
+            numbers,
+            seconds=seconds,
+            nodes=nodes,
+            memory_mb=memory_mb,
+            moves=moves,
+            relaxations=relaxations,
+            harness=harness,
         )
         print(result)
         if out:

@@ -118,12 +118,13 @@ def solve_deals(
     nodes: int | None = None,
     memory_mb: int = DEFAULT_MEMORY_MB,
     moves: str = "all",
+    relaxations: bool = True,
     harness: Harness = QUIETLY,
 ) -> Winnability:
     deals = check_deals(deals)
     check_limits(seconds, nodes, memory_mb)
     make_setup(rules, moves)
-    limits = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb, "moves": moves}
+    limits = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb, "moves": moves, "relaxations": relaxations}
     work = functools.partial(_solve_each, rules, limits)
     identity, needs = {"solve": rules.name, **limits}, Needs(memory_mb=memory_mb)
     verdicts = over_deals(work, deals, f"solving {rules.name}", identity, harness, needs=needs)

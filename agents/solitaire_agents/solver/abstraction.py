@@ -1,0 +1,190 @@
+"""An easier game with far fewer positions. Where it is lost, so is the real one: docs/solver.md has the argument.
+
+Loose cards are rearranged at will. Only the *tracked* talon cards are played one by one. Any other becomes *spare* as
+soon as it might be played, and from then on lies wherever it helps, the talon included.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from solitaire_agents.solver.arrangement import can_release, new_situation, with_higher, with_lower
+from solitaire_env.engine import (
+    DECK,
+    EVERY_CARD,
+    POSITION,
+    RULES,
+    SUITS,
+    CardSet,
+    Position,
+    Records,
+    RulesRecord,
+    children_of,
+    lead_of,
+    lowest_card,
+    only,
+    top_of,
+    uniform_record,
+    without_lowest,
+)
+from solitaire_env.engine.lowlevel import count_ones, entry, kernel, short_range
+
+STATE = uniform_record(
+    np.int64,
+    "pinned",
+    "pointer",  # where the waste ends, as a slot of the talon that the search began with
+)
+ABSTRACTION = np.dtype(
+    [
+        ("rules", RULES),
+        ("start", POSITION),
+        ("tracked", np.int64),
+        ("untracked", np.int64),
+        ("slots", np.int8, DECK),  # of each talon card
+    ],
+    align=True,
+)
+
+
+@kernel
+def _lead_in(start: Position, column: int, pinned: CardSet) -> CardSet:
+    """The column's uppermost pinned card."""
+    lead, depth = lead_of(start.face_up[column]) & pinned, start.face_down[column]
+    while depth and not lead:
+        depth -= 1
+        lead = only(start.hidden[column, depth]) & pinned
+    return lead
+
+
+@kernel
+def _survey(game: Any, pinned: CardSet, situation: Any) -> None:
+    """Fill in the situation. A column's last card, if a gap would take it back, is loose."""
+    start = game.start
+    situation.leads = situation.gaps = 0
+    for column in short_range(game.rules.columns):
+        lead = _lead_in(start, column, pinned)
+        if lead & game.rules.fill and (not start.face_down[column] or lead == only(start.hidden[column, 0])):
+            pinned, lead = pinned ^ lead, 0
+        situation.leads |= lead
+        situation.gaps += lead == 0
+    situation.pinned, situation.spare = pinned, game.untracked & ~pinned
+
+
+@kernel
+def _reached_from(game: Any, situation: Any, pointer: int) -> CardSet:
+    """The talon cards that draws may bring, once the waste ends at `pointer`, if any spare ones may be gone."""
+    reached = before = spares = 0  # `before` is the last pinned card so far
+    short = 0  # the cards by which the pinned ones so far miss a whole number of draws
+    for slot in short_range(game.start.talon_size):
+        card = only(game.start.talon[slot])
+        if slot == pointer:
+            reached, short, spares = reached | before, 0, 0
+        if card & situation.spare:
+            reached, spares = reached | before, spares + 1
+        elif card & situation.pinned:
+            short, before = (short if short else game.rules.draw) - 1, card
+            reached |= card if slot >= pointer and short <= spares else 0
+    return reached | before
+
+
+@kernel
+def _hopeful(game: Any, situation: Any) -> CardSet:
+    """A quick test that lets through every card that can be released."""
+    pinned, fillers = situation.pinned, game.rules.fill if situation.gaps else 0
+    homeward = ~with_higher(pinned << SUITS & EVERY_CARD) | (~with_lower(pinned >> SUITS) if game.rules.two_way else 0)
+    return int(pinned & (children_of(EVERY_CARD & ~pinned | situation.leads) | fillers | homeward))
+
+
+@kernel
+def _reachable(game: Any, situation: Any, pointer: int) -> CardSet:
+    return _reached_from(game, situation, 0) | (_reached_from(game, situation, pointer) if pointer else 0)
+
+
+@kernel
+def _make_state(game: Any, pinned: CardSet, pointer: int, out: Any) -> None:
+    """Fill `out`, once every untracked card that can has become spare."""
+    situation, before = new_situation(), -1
+    _survey(game, pinned, situation)
+    while situation.pinned != before:
+        before, cards = situation.pinned, _hopeful(game, situation) & game.untracked
+        cards &= _reachable(game, situation, pointer) if cards else 0
+        while cards:
+            if can_release(situation, game.rules, lowest_card(cards)):
+                situation.pinned ^= top_of(cards)
+                situation.spare |= top_of(cards)
+            cards = without_lowest(cards)
+    out.pinned, out.pointer = situation.pinned, _plainest(game, situation, pointer)
+
+
+@kernel
+def _plainest(game: Any, situation: Any, pointer: int) -> int:
+    """The first pointer that stands for the same waste, or 0 if the pass may as well begin anew."""
+    left, last, count = situation.pinned | situation.spare, 0, 0
+    for slot in short_range(pointer):
+        if only(game.start.talon[slot]) & left:
+            last, count = slot + 1, count + 1
+    return last if count % game.rules.draw else 0
+
+
+@kernel
+def list_successors(game: Any, state: Any, out: Records) -> int:
+    """Fill `out` with the states after each release of a tracked card or a lead, and count them."""
+    situation, count = new_situation(), 0
+    _survey(game, state.pinned, situation)
+    hopeful = _hopeful(game, situation)
+    drawn = hopeful & game.tracked & _reachable(game, situation, state.pointer) if hopeful & game.tracked else 0
+    for cards in (drawn, hopeful & situation.leads):
+        while cards:
+            card = lowest_card(cards)
+            if can_release(situation, game.rules, card):
+                pointer = game.slots[card] if only(card) & drawn else state.pointer
+                _make_state(game, state.pinned ^ only(card), pointer, out[count])
+                count += 1
+            cards = without_lowest(cards)
+    return count
+
+
+@kernel
+def pinned_in(position: Position, rules: RulesRecord) -> CardSet:
+    pinned = 0
+    for slot in short_range(position.talon_size):
+        pinned |= only(position.talon[slot])
+    for column in short_range(rules.columns):
+        pinned |= lead_of(position.face_up[column]) & (EVERY_CARD if position.face_down[column] else ~rules.fill)
+        for depth in short_range(position.face_down[column]):
+            pinned |= only(position.hidden[column, depth])
+    return pinned
+
+
+@entry
+def make_first_state(games: Records, states: Records) -> None:
+    states[0].pinned, states[0].pointer = pinned_in(games[0].start, games[0].rules), games[0].start.waste_size
+
+
+@entry
+def track_first(games: Records, states: Records, count: int, out: Records) -> None:
+    """Track the first `count` cards that a state has left in the talon, and give `out` that game's state."""
+    game, state = games[0], states[0]
+    game.tracked = game.untracked = 0
+    for slot in short_range(game.start.talon_size):
+        card = only(game.start.talon[slot]) & state.pinned
+        if count_ones(game.tracked) < count:
+            game.tracked |= card
+        else:
+            game.untracked |= card
+    _make_state(game, state.pinned, state.pointer, out[0])
+
+
+@entry
+def list_successors_of(games: Records, states: Records, out: Records) -> int:
+    return list_successors(games[0], states[0], out)
+
+
+def abstraction_of(setups: Records, positions: Records) -> tuple[Records, Records]:
+    """The easier game with every talon card tracked, and its first state."""
+    games, states = np.zeros(1, ABSTRACTION), np.zeros(1, STATE)
+    talon = positions["talon"][0, : positions["talon_size"][0]].tolist()
+    games["rules"], games["start"], games["slots"][0, talon] = setups["rules"], positions, range(len(talon))
+    games["tracked"] = sum(1 << card for card in talon)
+    make_first_state(games, states)
+    return games, states

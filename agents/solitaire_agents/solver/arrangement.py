@@ -1,0 +1,131 @@
+"""Whether the loose cards of a one-deck game can be shared between columns and foundations so that a move is legal.
+
+A card is *pinned* until it leaves the talon, or the lead of its column, and *loose* from then on. docs/solver.md
+shows that every real move passes this test.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from solitaire_env.engine import (
+    CLUBS,
+    DECK,
+    EVERY_CARD,
+    SUITS,
+    CardSet,
+    RulesRecord,
+    children_of,
+    lead_of,
+    only,
+    parents_of,
+    top_of,
+    uniform_record,
+)
+from solitaire_env.engine.lowlevel import count_ones, kernel, stack_allocator
+
+SITUATION = uniform_record(
+    np.int64,
+    "pinned",
+    "spare",  # talon cards that are no longer pinned, which may also stay in the talon
+    "leads",  # the pinned cards that are face up in a column
+    "gaps",  # columns with no pinned card
+)
+new_situation = stack_allocator(SITUATION)
+
+_CHOICE = uniform_record(
+    np.int64,
+    "outside",  # cards that are not home
+    "built",  # loose cards in the columns
+    "available",  # cards at home or in the talon that may still be brought to a column
+    "options",  # those of them that are yet to be tried here
+)
+_new_choices = stack_allocator(np.dtype([("items", _CHOICE, DECK + 1)]))
+_ONE_OF_EACH_KIND = CLUBS | CLUBS << 1
+_ALL_PLACED = -1
+_MOST_TRIES = 2000  # after which the move is allowed, which can only make the game easier
+
+
+@kernel
+def with_higher(cards: CardSet) -> CardSet:
+    """The cards, and all above them in their suits."""
+    for ranks in (1, 2, 4, 8):
+        cards |= cards << ranks * SUITS & EVERY_CARD
+    return cards
+
+
+@kernel
+def with_lower(cards: CardSet) -> CardSet:
+    for ranks in (1, 2, 4, 8):
+        cards |= cards >> ranks * SUITS
+    return cards
+
+
+@kernel
+def _kept_outside(cards: CardSet, rules: RulesRecord) -> CardSet:
+    """The cards that cannot be home while these are not."""
+    return with_higher(cards) & (with_lower(cards) if rules.two_way else EVERY_CARD)
+
+
+@kernel
+def _same_kind(cards: CardSet) -> CardSet:
+    """For each card, the other one of its rank and colour."""
+    return (cards & CLUBS) << 3 | cards >> 3 & CLUBS | (cards & CLUBS << 1) << 1 | cards >> 1 & CLUBS << 1
+
+
+@kernel
+def _unplaced(built: CardSet, parents: CardSet) -> CardSet:
+    """As many cards of each kind as find no parent to lie on."""
+    have_one, have_two = children_of(parents), children_of(parents & _same_kind(parents))
+    return built & (~have_one | _same_kind(built) & ~have_two & _ONE_OF_EACH_KIND)
+
+
+@kernel
+def _remedies(situation: Any, rules: RulesRecord, leads: CardSet, placed: CardSet, choice: Any) -> CardSet:
+    """The cards of which one has to come back from home, or `_ALL_PLACED`."""
+    unplaced = _unplaced(choice.built | placed, choice.built | leads)
+    urgent = unplaced & ~rules.fill
+    if urgent:
+        return 0 if urgent & ~children_of(choice.available) else int(parents_of(lead_of(urgent)) & choice.available)
+    return _ALL_PLACED if count_ones(unplaced) <= situation.gaps else int(parents_of(unplaced) & choice.available)
+
+
+@kernel
+def _can_arrange(situation: Any, rules: RulesRecord, leads: CardSet, placed: CardSet, stay_home: CardSet) -> bool:
+    """Start with all that can be at home, and bring back parents, depth first, until every card has a place."""
+    choices, depth = _new_choices().items, 0
+    choice = choices[0]
+    choice.outside = _kept_outside(situation.pinned, rules)
+    choice.built = choice.outside & ~situation.pinned & ~situation.spare
+    choice.available = EVERY_CARD & ~situation.pinned & ~choice.built & ~stay_home
+    choice.options = _remedies(situation, rules, leads, placed, choice) if not choice.outside & stay_home else 0
+    for _ in range(_MOST_TRIES):
+        if choices[depth].options == _ALL_PLACED:
+            break
+        while not choices[depth].options:
+            if depth == 0:
+                return False
+            depth -= 1
+        choice, following = choices[depth], choices[depth + 1]
+        card = top_of(choice.options)
+        choice.options ^= card
+        following.outside = _kept_outside(choice.outside | card, rules)
+        following.built = choice.built | card | following.outside & ~situation.pinned & ~situation.spare
+        if not following.built & ~(choice.built | choice.available):
+            following.available = choice.available & ~following.built
+            following.options = _remedies(situation, rules, leads, placed, following)
+            depth += 1
+        choice.available &= ~card
+    return True
+
+
+@kernel
+def can_release(situation: Any, rules: RulesRecord, card: int) -> bool:
+    """Whether, in some arrangement, a lead or the waste's top card can go to a column or a foundation."""
+    moved = only(card)
+    lower, higher, others = with_lower(moved) ^ moved, with_higher(moved) ^ moved, situation.leads & ~moved
+    return bool(
+        (not lower & situation.pinned and _can_arrange(situation, rules, others, 0, lower))
+        or (rules.two_way and not higher & situation.pinned and _can_arrange(situation, rules, others, 0, higher))
+        or _can_arrange(situation, rules, situation.leads, moved, 0)
+    )
