@@ -17,7 +17,7 @@ _new_keys = stack_allocator(np.dtype([("items", KEY, DECK)]))
 
 @kernel
 def _key_state(state: Any, key: Any) -> None:
-    key.first = mix_in(mix_in(np.uint64(0), state.pinned), state.pointer)
+    key.first = mix_in(mix_in(np.uint64(0), state.pinned << 8 | state.pointer), state.stuck)
     key.second = state.pinned << 8 | state.pointer << 1 | 1
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.solver.arrangement import can_release, new_situation, with_higher, with_lower
+from solitaire_agents.solver.arrangement import can_be_built, can_go_home, new_situation, with_higher, with_lower
 from solitaire_env.engine import (
     DECK,
     EVERY_CARD,
@@ -32,6 +32,7 @@ from solitaire_env.engine.lowlevel import count_ones, entry, kernel, short_range
 STATE = uniform_record(
     np.int64,
     "pinned",
+    "stuck",
     "pointer",  # where the waste ends, as a slot of the talon that the search began with
 )
 ABSTRACTION = np.dtype(
@@ -57,7 +58,7 @@ def _lead_in(start: Position, column: int, pinned: CardSet) -> CardSet:
 
 
 @kernel
-def _survey(game: Any, pinned: CardSet, situation: Any) -> None:
+def _survey(game: Any, pinned: CardSet, stuck: CardSet, situation: Any) -> None:
     """Fill in the situation. A column's last card, if a gap would take it back, is loose."""
     start = game.start
     situation.leads = situation.gaps = 0
@@ -67,7 +68,7 @@ def _survey(game: Any, pinned: CardSet, situation: Any) -> None:
             pinned, lead = pinned ^ lead, 0
         situation.leads |= lead
         situation.gaps += lead == 0
-    situation.pinned, situation.spare = pinned, game.untracked & ~pinned
+    situation.pinned, situation.stuck, situation.spare = pinned, stuck, game.untracked & ~pinned
 
 
 @kernel
@@ -88,11 +89,17 @@ def _reached_from(game: Any, situation: Any, pointer: int) -> CardSet:
 
 
 @kernel
+def _next_for_home(rules: RulesRecord, stuck: CardSet) -> CardSet:
+    """The lowest stuck card of each suit, and with King piles the highest."""
+    return stuck & (~with_higher(stuck << SUITS & EVERY_CARD) | (~with_lower(stuck >> SUITS) if rules.two_way else 0))
+
+
+@kernel
 def _hopeful(game: Any, situation: Any) -> CardSet:
     """A quick test that lets through every card that can be released."""
     pinned, fillers = situation.pinned, game.rules.fill if situation.gaps else 0
-    homeward = ~with_higher(pinned << SUITS & EVERY_CARD) | (~with_lower(pinned >> SUITS) if game.rules.two_way else 0)
-    return int(pinned & (children_of(EVERY_CARD & ~pinned | situation.leads) | fillers | homeward))
+    children = children_of(EVERY_CARD & ~pinned | situation.leads)
+    return int(pinned & (children | fillers | _next_for_home(game.rules, situation.stuck)))
 
 
 @kernel
@@ -101,19 +108,32 @@ def _reachable(game: Any, situation: Any, pointer: int) -> CardSet:
 
 
 @kernel
-def _make_state(game: Any, pinned: CardSet, pointer: int, out: Any) -> None:
+def _unstick(situation: Any, rules: RulesRecord) -> None:
+    """Give every loose card that can go home its chance."""
+    cards = _next_for_home(rules, situation.stuck) & ~situation.pinned
+    while cards:
+        if can_go_home(situation, rules, lowest_card(cards)):
+            situation.stuck ^= top_of(cards)
+            cards = _next_for_home(rules, situation.stuck) & ~situation.pinned
+        else:
+            cards = without_lowest(cards)
+
+
+@kernel
+def _make_state(game: Any, pinned: CardSet, stuck: CardSet, pointer: int, out: Any) -> None:
     """Fill `out`, once every untracked card that can has become spare."""
-    situation, before = new_situation(), -1
-    _survey(game, pinned, situation)
+    situation, rules, before = new_situation(), game.rules, -1
+    _survey(game, pinned, stuck, situation)
     while situation.pinned != before:
+        _unstick(situation, rules)
         before, cards = situation.pinned, _hopeful(game, situation) & game.untracked
         cards &= _reachable(game, situation, pointer) if cards else 0
         while cards:
-            if can_release(situation, game.rules, lowest_card(cards)):
+            if can_go_home(situation, rules, lowest_card(cards)) or can_be_built(situation, rules, lowest_card(cards)):
                 situation.pinned ^= top_of(cards)
                 situation.spare |= top_of(cards)
             cards = without_lowest(cards)
-    out.pinned, out.pointer = situation.pinned, _plainest(game, situation, pointer)
+    out.pinned, out.stuck, out.pointer = situation.pinned, situation.stuck, _plainest(game, situation, pointer)
 
 
 @kernel
@@ -130,15 +150,16 @@ def _plainest(game: Any, situation: Any, pointer: int) -> int:
 def list_successors(game: Any, state: Any, out: Records) -> int:
     """Fill `out` with the states after each release of a tracked card or a lead, and count them."""
     situation, count = new_situation(), 0
-    _survey(game, state.pinned, situation)
+    _survey(game, state.pinned, state.stuck, situation)
     hopeful = _hopeful(game, situation)
     drawn = hopeful & game.tracked & _reachable(game, situation, state.pointer) if hopeful & game.tracked else 0
     for cards in (drawn, hopeful & situation.leads):
         while cards:
             card = lowest_card(cards)
-            if can_release(situation, game.rules, card):
+            home = only(card) if can_go_home(situation, game.rules, card) else 0
+            if home or can_be_built(situation, game.rules, card):
                 pointer = game.slots[card] if only(card) & drawn else state.pointer
-                _make_state(game, state.pinned ^ only(card), pointer, out[count])
+                _make_state(game, state.pinned ^ only(card), state.stuck ^ home, pointer, out[count])
                 count += 1
             cards = without_lowest(cards)
     return count
@@ -158,7 +179,9 @@ def pinned_in(position: Position, rules: RulesRecord) -> CardSet:
 
 @entry
 def make_first_state(games: Records, states: Records) -> None:
-    states[0].pinned, states[0].pointer = pinned_in(games[0].start, games[0].rules), games[0].start.waste_size
+    start, state = games[0].start, states[0]
+    state.pinned, state.pointer = pinned_in(start, games[0].rules), start.waste_size
+    state.stuck = EVERY_CARD & ~(start.up | start.down)
 
 
 @entry
@@ -172,7 +195,7 @@ def track_first(games: Records, states: Records, count: int, out: Records) -> No
             game.tracked |= card
         else:
             game.untracked |= card
-    _make_state(game, state.pinned, state.pointer, out[0])
+    _make_state(game, state.pinned, state.stuck, state.pointer, out[0])
 
 
 @entry
@@ -185,6 +208,6 @@ def abstraction_of(setups: Records, positions: Records) -> tuple[Records, Record
     games, states = np.zeros(1, ABSTRACTION), np.zeros(1, STATE)
     talon = positions["talon"][0, : positions["talon_size"][0]].tolist()
     games["rules"], games["start"], games["slots"][0, talon] = setups["rules"], positions, range(len(talon))
-    games["tracked"] = sum(1 << card for card in talon)
     make_first_state(games, states)
+    track_first(games, states.copy(), len(talon), states)
     return games, states

@@ -1,7 +1,7 @@
 """Whether the loose cards of a one-deck game can be shared between columns and foundations so that a move is legal.
 
-A card is *pinned* until it leaves the talon, or the lead of its column, and *loose* from then on. docs/solver.md
-shows that every real move passes this test.
+A card is *pinned* until it leaves the talon, or the lead of its column, and *loose* from then on. It is *stuck*
+until it has had a chance to go home. docs/solver.md shows that every real move passes these tests.
 """
 
 from typing import Any
@@ -27,6 +27,7 @@ from solitaire_env.engine.lowlevel import count_ones, kernel, stack_allocator
 SITUATION = uniform_record(
     np.int64,
     "pinned",
+    "stuck",  # the pinned cards too
     "spare",  # talon cards that are no longer pinned, which may also stay in the talon
     "leads",  # the pinned cards that are face up in a column
     "gaps",  # columns with no pinned card
@@ -95,7 +96,7 @@ def _can_arrange(situation: Any, rules: RulesRecord, leads: CardSet, placed: Car
     """Start with all that can be at home, and bring back parents, depth first, until every card has a place."""
     choices, depth = _new_choices().items, 0
     choice = choices[0]
-    choice.outside = _kept_outside(situation.pinned, rules)
+    choice.outside = _kept_outside(situation.stuck, rules)
     choice.built = choice.outside & ~situation.pinned & ~situation.spare
     choice.available = EVERY_CARD & ~situation.pinned & ~choice.built & ~stay_home
     choice.options = _remedies(situation, rules, leads, placed, choice) if not choice.outside & stay_home else 0
@@ -120,12 +121,20 @@ def _can_arrange(situation: Any, rules: RulesRecord, leads: CardSet, placed: Car
 
 
 @kernel
-def can_release(situation: Any, rules: RulesRecord, card: int) -> bool:
-    """Whether, in some arrangement, a lead or the waste's top card can go to a column or a foundation."""
-    moved = only(card)
-    lower, higher, others = with_lower(moved) ^ moved, with_higher(moved) ^ moved, situation.leads & ~moved
-    return bool(
-        (not lower & situation.pinned and _can_arrange(situation, rules, others, 0, lower))
-        or (rules.two_way and not higher & situation.pinned and _can_arrange(situation, rules, others, 0, higher))
-        or _can_arrange(situation, rules, situation.leads, moved, 0)
+def can_go_home(situation: Any, rules: RulesRecord, card: int) -> bool:
+    """Whether, in some arrangement, a stuck card is uncovered and a foundation accepts it."""
+    moved, pinned = only(card), situation.pinned
+    lower, higher, leads = with_lower(moved) ^ moved, with_higher(moved) ^ moved, situation.leads & ~moved
+    placed = moved & ~pinned & ~situation.spare
+    situation.pinned |= moved  # so that nothing lies on it
+    can = (not lower & situation.stuck and _can_arrange(situation, rules, leads, placed, lower)) or (
+        rules.two_way and not higher & situation.stuck and _can_arrange(situation, rules, leads, placed, higher)
     )
+    situation.pinned = pinned
+    return bool(can)
+
+
+@kernel
+def can_be_built(situation: Any, rules: RulesRecord, card: int) -> bool:
+    """Whether, in some arrangement, a lead or the waste's top card has a place in another column."""
+    return _can_arrange(situation, rules, situation.leads, only(card), 0)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from solitaire_agents.solver.abstraction import pinned_in
+from solitaire_agents.solver.exhaustive import FOUND, ExhaustiveSearch
 from solitaire_agents.solver.finding import UNKNOWN, WINNABLE, Finding
 from solitaire_agents.solver.nodes import NODE, key_node, make_child
 from solitaire_agents.solver.steps import Step, list_steps
@@ -16,6 +17,7 @@ from solitaire_env.engine.lowlevel import count_ones, entry
 _CHILD = np.dtype([("node", NODE), ("key", np.uint64), ("step", np.int64), ("cost", np.int64)], align=True)
 _BYTES_FOR_A_NODE = 2 * _CHILD.itemsize
 _MOST_NODES = 30_000
+_RELEASES_TAKEN_BACK, _REPAIR_NODES = (6, 12, 18), 60_000
 _NODE_COST = 50  # in nodes of the exhaustive search, which takes that much less time for one
 
 
@@ -44,8 +46,10 @@ def refine(setups: Records, root: Records, line: Sequence[int], memory: int) -> 
     nodes = np.zeros(min(memory // _BYTES_FOR_A_NODE, _MOST_NODES), _CHILD)
     nodes["node"][0] = root[0]
     parents, heap, seen = [0], [(0, 0)], set[int]()
+    firsts: dict[int, int] = {}  # by its count of pinned cards, the first node to be expanded
     while heap:
-        _, index = heapq.heappop(heap)
+        cost, index = heapq.heappop(heap)
+        firsts.setdefault(-(-cost // DECK) if index else DECK, index)
         position = nodes["node"]["position"][index]
         if position["face_down_total"] == position["talon_size"] == 0:
             yield Finding(WINNABLE, _steps_to(index, parents, nodes), 0)
@@ -53,13 +57,20 @@ def refine(setups: Records, root: Records, line: Sequence[int], memory: int) -> 
         found = children[: _list_children(setups, nodes[index : index + 1], waypoints, children)]
         new = [row for row, key in enumerate(found["key"].tolist()) if key not in seen]
         if len(parents) + len(new) > len(nodes):
-            return
+            break
         seen.update(found["key"].tolist())
         nodes[len(parents) : len(parents) + len(new)] = found.take(new)
         for cost in found["cost"][new].tolist():
             heapq.heappush(heap, (cost, len(parents)))
             parents.append(index)
         yield Finding(UNKNOWN, [], _NODE_COST * (1 + len(new)))
+    starts = (firsts.get(min(firsts) + releases) for releases in _RELEASES_TAKEN_BACK)
+    for start in filter(None, starts):  # another order of the last releases may get past the dead end
+        repair = ExhaustiveSearch(setups, nodes["node"][start : start + 1], memory)
+        repair.run(_REPAIR_NODES)
+        if repair.status == FOUND:
+            yield Finding(WINNABLE, _steps_to(start, parents, nodes) + repair.line(), repair.nodes)
+        yield Finding(UNKNOWN, [], repair.nodes)
 
 
 def _steps_to(index: int, parents: Sequence[int], nodes: Records) -> list[Step]:

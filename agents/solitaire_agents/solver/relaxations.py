@@ -22,7 +22,7 @@ _TRACKED_IN_TESTS = (3, 6)
 _FIRST_TESTS, _GROWTH = 150, 1.3  # before the search begins again in another order
 _BYTES_FOR_A_STATE = 200
 
-State = tuple[int, int]
+State = tuple[int, int, int]
 
 
 def tighten(setups: Records, positions: Records, memory: int) -> Iterator[Finding]:
@@ -64,7 +64,7 @@ class PrunedSearch:
 
     def _descend(self, state: State) -> Generator[Finding, None, list[int]]:
         """Return the pinned cards at each step of a win, or nothing. Only a state searched in full is marked lost."""
-        pinned, _ = state
+        pinned, *_ = state
         if not pinned:
             return [pinned]
         for successor in self._successors(state):
