@@ -2,7 +2,8 @@
 
 from solitaire_agents.agent import Agent
 from solitaire_agents.loading import AGENTS, load
+from solitaire_agents.maxims.following import forbid, prefer
 from solitaire_agents.policy import Policy
 from solitaire_agents.solver.solution import Solution, solve
 
-__all__ = ["AGENTS", "Agent", "Policy", "Solution", "load", "solve"]
+__all__ = ["AGENTS", "Agent", "Policy", "Solution", "forbid", "load", "prefer", "solve"]

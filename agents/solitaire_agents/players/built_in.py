@@ -8,6 +8,7 @@ import numpy as np
 
 from solitaire_agents.agent import Agent, batch_to_ask
 from solitaire_agents.lines import actions_towards
+from solitaire_agents.maxims.narrowing import NO_MAXIMS
 from solitaire_env import Game, GameBatch
 from solitaire_env.engine import GIVE_UP, Floats, Integers, PackedMove, Records, game_move
 from solitaire_env.game import lock_of, options_of, state_of
@@ -20,6 +21,7 @@ class BuiltInAgent(Agent, ABC):
     """One that is made for `stock="direct"` plays a plain batch too, by making the draws one by one."""
 
     _takes_options = False
+    _maxims = NO_MAXIMS
 
     @property
     def options(self) -> dict[str, Any]:

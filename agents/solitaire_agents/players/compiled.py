@@ -30,21 +30,39 @@ class CompiledAgent(BuiltInAgent):
             share_rows(threads, len(games), self._play_in_slices, state, begun)
 
     def fingerprint(self) -> bytes:
-        return self.players.tobytes() + self._seed.tobytes() + self.setups.tobytes()
+        return self.players.tobytes() + self._seed.tobytes() + self.setups.tobytes() + self._maxims.tobytes()
 
     def warm_up(self) -> None:
         play_rows(
-            self.players, self.setups, self._seed, state_of(GameBatch(self.rules, [])), np.empty(0, np.int64), 0, 0
+            self.players,
+            self._maxims,
+            self.setups,
+            self._seed,
+            state_of(GameBatch(self.rules, [])),
+            np.empty(0, np.int64),
+            0,
+            0,
         )
 
     def _play_in_slices(self, state: BatchState, begun: Integers, start: int, stop: int) -> None:
         for first in range(start, stop, _GAMES_IN_A_SLICE):
-            play_rows(self.players, self.setups, self._seed, state, begun, first, min(first + _GAMES_IN_A_SLICE, stop))
+            play_rows(
+                self.players,
+                self._maxims,
+                self.setups,
+                self._seed,
+                state,
+                begun,
+                first,
+                min(first + _GAMES_IN_A_SLICE, stop),
+            )
 
     def _find_lines(self, positions: Records, threads: int = 1) -> Integers:
         moves = np.empty(len(positions), np.int64)
-        share_rows(threads, len(moves), decide_rows, self.players, self.setups, self._seed, positions, moves)
+        share_rows(
+            threads, len(moves), decide_rows, self.players, self._maxims, self.setups, self._seed, positions, moves
+        )
         return moves.reshape(-1, 1)
 
     def _score(self, setups: Records, positions: Records, scores: Floats) -> None:
-        score_rows(self.players, self.setups, setups, positions, scores)
+        score_rows(self.players, self._maxims, self.setups, setups, positions, scores)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from solitaire_agents.lines import UNDECIDED, action_towards, after_first_plain_move, first_plain_move
+from solitaire_agents.maxims.narrowing import narrow
 from solitaire_agents.players.scoring import Player, new_scores, score_moves
 from solitaire_env.engine import (
     DRAW,
@@ -53,12 +54,14 @@ def _is_looking(position: Position, setup: Setup) -> bool:
 
 
 @kernel
-def _decide(player: Player, position: Position, setup: Setup, seed: np.uint64) -> PackedMove:
+def _decide(player: Player, maxims: Records, position: Position, setup: Setup, seed: np.uint64) -> PackedMove:
     """The move that the player makes, with any draws that come first, or NO_MOVE."""
     if _is_looking(position, setup):
         return DRAW  # looking is free
     moves, scores = new_move_list(), new_scores().values
     list_moves(position, setup.rules, setup.useful, setup.direct, moves)
+    if len(maxims):
+        narrow(maxims, position, setup.rules, moves, True)
     if moves.count <= 1:
         return int(moves.items[0]) if moves.count else NO_MOVE
     score_moves(player, position, setup.rules, moves, scores)
@@ -67,19 +70,30 @@ def _decide(player: Player, position: Position, setup: Setup, seed: np.uint64) -
 
 @entry
 def decide_rows(
-    players: Records, setups: Records, seed: np.uint64, positions: Records, moves: Integers, start: int, stop: int
+    players: Records,
+    maxims: Records,
+    setups: Records,
+    seed: np.uint64,
+    positions: Records,
+    moves: Integers,
+    start: int,
+    stop: int,
 ) -> None:
     for row in range(start, stop):
-        moves[row] = _decide(players[0], positions[row], setups[0], seed)
+        moves[row] = _decide(players[0], maxims, positions[row], setups[0], seed)
 
 
 @entry
-def score_rows(players: Records, setups: Records, batch_setups: Records, positions: Records, out: Floats) -> None:
+def score_rows(
+    players: Records, maxims: Records, setups: Records, batch_setups: Records, positions: Records, out: Floats
+) -> None:
     """Raise each action's entry in `out` to the best score among the moves that it makes or begins."""
     setup, moves, scores = setups[0], new_move_list(), new_scores().values
     for row in range(len(positions)):
         position = positions[row]
         list_moves(position, setup.rules, setup.useful, setup.direct, moves)
+        if len(maxims):
+            narrow(maxims, position, setup.rules, moves, True)
         if moves.count and not _is_looking(position, setup):
             score_moves(players[0], position, setup.rules, moves, scores)
             for index in short_range(moves.count):
@@ -89,7 +103,14 @@ def score_rows(players: Records, setups: Records, batch_setups: Records, positio
 
 @entry
 def play_rows(
-    players: Records, setups: Records, seed: np.uint64, games: BatchState, begun: Integers, start: int, stop: int
+    players: Records,
+    maxims: Records,
+    setups: Records,
+    seed: np.uint64,
+    games: BatchState,
+    begun: Integers,
+    start: int,
+    stop: int,
 ) -> None:
     """Play games to their end. `begun` has the move that is due in each, or UNDECIDED."""
     batch_setup = games.setups[0]
@@ -97,7 +118,7 @@ def play_rows(
         position, episode, move = games.positions[row], games.episodes[row], begun[row]
         while episode.ending == PLAYING:
             if move == UNDECIDED:
-                move = _decide(players[0], position, setups[0], seed)
+                move = _decide(players[0], maxims, position, setups[0], seed)
             if move == NO_MOVE:
                 episode.ending = GAVE_UP
                 break

@@ -1,7 +1,7 @@
 """Agents that look ahead."""
 
-from solitaire_agents.search.planner import planning_for
-from solitaire_agents.search.playouts import count_wins
+from solitaire_agents.search.foresight import Foresight, Line, latin_reshuffles
+from solitaire_agents.search.planner import PlannerAgent, planning_for
 from solitaire_agents.search.practice import MOVES_TRIED, TRIAL, describe_trials, try_game
 from solitaire_agents.search.tree import (
     LOSS,
@@ -20,10 +20,13 @@ __all__ = [
     "MOVES_TRIED",
     "NO_NODE",
     "TRIAL",
+    "Foresight",
+    "Line",
+    "PlannerAgent",
     "Tree",
     "back_up",
-    "count_wins",
     "describe_trials",
+    "latin_reshuffles",
     "new_tree",
     "parent_of",
     "plan",

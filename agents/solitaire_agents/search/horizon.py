@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from solitaire_agents.maxims.narrowing import narrow
 from solitaire_agents.solver.nodes import is_as_good_as_won, key_talon
 from solitaire_agents.solver.steps import Step, list_steps, move_in, safe_step, settled_cards, take_step
 from solitaire_agents.solver.table import new_key
@@ -12,6 +13,7 @@ from solitaire_env.engine import (
     WASTE,
     MoveList,
     Position,
+    Records,
     RulesRecord,
     Setup,
     append,
@@ -20,9 +22,10 @@ from solitaire_env.engine import (
     lead_of,
     list_moves,
     mix_in,
+    new_move_list,
     source_of,
 )
-from solitaire_env.engine.lowlevel import all_tops, kernel, short_range
+from solitaire_env.engine.lowlevel import all_tops, kernel, rare_kernel, short_range
 
 
 @kernel
@@ -55,19 +58,29 @@ def take_blind_step(position: Position, rules: RulesRecord, step: Step) -> None:
 
 
 @kernel
-def forced_step(position: Position, rules: RulesRecord) -> Step:
+def forced_step(position: Position, setup: Setup, maxims: Records) -> Step:
     """A settled card's step to its foundation, which needs no thought. NO_MOVE if there is none."""
-    return NO_MOVE if is_at_horizon(position) else safe_step(position, rules)
+    step = NO_MOVE if is_at_horizon(position) else safe_step(position, setup.rules)
+    return NO_MOVE if step != NO_MOVE and len(maxims) and _is_ruled_out(position, setup, maxims, step) else step
+
+
+@rare_kernel
+def _is_ruled_out(position: Position, setup: Setup, maxims: Records, step: Step) -> bool:
+    steps = new_move_list()
+    list_blind_steps(position, setup, steps)
+    append(steps, step)
+    narrow(maxims, position, setup.rules, steps, False)
+    return bool(steps.count == 0 or steps.items[steps.count - 1] != step)
 
 
 @kernel
-def settle(position: Position, rules: RulesRecord) -> None:
+def settle(position: Position, setup: Setup, maxims: Records) -> None:
     """Take every forced step."""
     while True:
-        step = forced_step(position, rules)
+        step = forced_step(position, setup, maxims)
         if step == NO_MOVE:
             return
-        take_blind_step(position, rules, step)
+        take_blind_step(position, setup.rules, step)
 
 
 @kernel

@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
-from solitaire_agents.players.value_network import chance_of
+import numpy as np
+from numpy.typing import NDArray
+
 from solitaire_agents.search.horizon import blank_unseen, take_blind_step
 from solitaire_agents.search.tree import LOSS, NO_NODE, Tree, is_certain, plan, position_of, spell_line
 from solitaire_agents.solver.steps import lowest_card_home
 from solitaire_env.engine import (
     NO_CARD,
+    UNLIMITED,
     Integers,
     MoveList,
     PackedMove,
@@ -16,6 +19,7 @@ from solitaire_env.engine import (
     RulesRecord,
     append,
     count_unseen,
+    look_through_stock,
     new_move_list,
     new_pack,
     new_position,
@@ -50,8 +54,8 @@ def plan_position(planner: Planner, positions: Records) -> int:
 def line_to(planner: Planner, positions: Records, goal: int, out: Integers, reached: Records) -> int:
     """Fill `out` with the moves to a node of the last search, and `reached` with its position. Count the moves."""
     rules, line = planner.setups[0].rules, new_move_list()
-    spell_line(positions[0], rules, planner.tree, goal, line)
-    position_of(planner.tree, goal, rules, reached[0])
+    spell_line(positions[0], planner.setups[0], planner.tree, goal, line)
+    position_of(planner.tree, goal, planner.setups[0], reached[0])
     if line.count == 0:  # only runs are left
         _send_runs_home(positions[0], rules, line)
     for index in range(line.count):
@@ -88,32 +92,37 @@ def list_unseen(setups: Records, positions: Records, out: Integers) -> int:
 
 
 @kernel
-def _turn_up(position: Position, cards: Integers, taken: int) -> int:
-    """Let the next of `cards` be those that a blanked position is about to show. Return how many are then taken."""
+def _turn_up(position: Position, rules: RulesRecord, cards: Integers, turned: int) -> int:
+    """Show what a blanked position is about to, and return how many face-down cards have then been turned.
+
+    `cards` has those in the order of their turning, and ends with the stock. So every line meets the same luck.
+    """
     about_to_turn = columns_holding(position.face_up, only(NO_CARD))
     if about_to_turn:
-        position.face_up[trailing_zeros(about_to_turn)] = only(cards[taken])
-        taken += 1
-    while position.talon_seen < position.waste_size:
-        position.talon[position.talon_seen] = cards[taken]
-        position.talon_seen += 1
-        taken += 1
-    return taken
+        position.face_up[trailing_zeros(about_to_turn)] = only(cards[turned])
+    shown = position.talon_size if rules.passes == UNLIMITED else position.waste_size
+    for slot in range(position.talon_seen, shown):
+        position.talon[slot] = cards[len(cards) - position.talon_size + slot]
+    if rules.passes == UNLIMITED:
+        look_through_stock(position, rules)
+    position.talon_seen = max(position.talon_seen, shown)
+    return turned + (about_to_turn != 0)
 
 
 @entry
-def look_ahead(planner: Planner, positions: Records, reshuffles: Integers, depth: int) -> float:
-    """The mean chance `depth` decisions after a blanked position. Each of `reshuffles` is the cards to come."""
-    position, tree, total = new_position(), planner.tree, 0.0
-    for cards in reshuffles:
+def look_ahead(
+    planner: Planner, positions: Records, reshuffles: Integers, depth: int, logits: NDArray[np.float64]
+) -> int:
+    """For each reshuffle, the value `depth` decisions after a blanked position. Return the positions valued."""
+    position, setup, tree, nodes = new_position(), planner.setups[0], planner.tree, 0
+    for row in range(len(reshuffles)):
         copy_record(positions[0], position)
-        taken, logit = 0, 0.0
+        turned = 0
         for _ in range(depth):
-            taken = _turn_up(position, cards, taken)
+            turned = _turn_up(position, setup.rules, reshuffles[row], turned)
             goal = _plan(planner, position)
-            logit = LOSS if goal == NO_NODE else tree.nodes[goal].value
-            if is_certain(logit):
+            logits[row], nodes = LOSS if goal == NO_NODE else tree.nodes[goal].value, nodes + tree.counts[0].nodes
+            if is_certain(logits[row]):
                 break
-            position_of(tree, goal, planner.setups[0].rules, position)
-        total += chance_of(logit)
-    return total / len(reshuffles)
+            position_of(tree, goal, setup, position)
+    return nodes

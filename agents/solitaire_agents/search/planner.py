@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.lines import actions_towards, padded
+from solitaire_agents.maxims.narrowing import NO_MAXIMS
 from solitaire_agents.players.built_in import BuiltInAgent
 from solitaire_agents.players.shipped import best_stock_option
 from solitaire_agents.players.value_network import value_network_from
@@ -94,7 +95,7 @@ class PlannerAgent(BuiltInAgent):
         return values
 
     def fingerprint(self) -> bytes:
-        return self._trained.networks.tobytes() + repr(self._budget).encode()
+        return self._trained.networks.tobytes() + self._maxims.tobytes() + repr(self._budget).encode()
 
     def warm_up(self) -> None:
         with self._planner(1) as planner:
@@ -114,8 +115,18 @@ class PlannerAgent(BuiltInAgent):
         except IndexError:
             plannings = planning_for(self.rules, budget)
             planner = Planner(self._trained.networks, self._setups, plannings, new_tree(int(plannings["patience"][0])))
-        yield planner
+        yield planner._replace(tree=planner.tree._replace(maxims=self._maxims)) if len(self._maxims) else planner
         spare.append(planner)
+
+    @contextlib.contextmanager
+    def _searched(self, positions: Records, budget: int) -> Iterator[tuple[Planner, int]]:
+        """A finished search and its goal. It breaks its maxims only where it finds no way on with them."""
+        with self._planner(budget) as planner:
+            goal = plan_position(planner, positions)
+            if goal == NO_NODE and len(self._maxims):
+                planner = planner._replace(tree=planner.tree._replace(maxims=NO_MAXIMS))
+                goal = plan_position(planner, positions)
+            yield planner, goal
 
     def _is_looking(self, positions: Records) -> bool:
         return self.picks_from_stock and bool(positions["talon_seen"][0] < positions["talon_size"][0])
@@ -124,8 +135,7 @@ class PlannerAgent(BuiltInAgent):
         return padded(_for_each(positions, lambda one: [DRAW] if self._is_looking(one) else self._decide(one), threads))
 
     def _decide(self, positions: Records) -> list[PackedMove]:
-        with self._planner(self._budget) as planner:
-            goal = plan_position(planner, positions)
+        with self._searched(positions, self._budget) as (planner, goal):
             return [] if goal == NO_NODE else self._line(planner, positions, goal)[0]
 
     @staticmethod
@@ -144,8 +154,7 @@ class PlannerAgent(BuiltInAgent):
         return self._planned_chance(positions)
 
     def _planned_chance(self, positions: Records) -> float:
-        with self._planner(self._budget) as planner:
-            goal = plan_position(planner, positions)
+        with self._searched(positions, self._budget) as (planner, goal):
             return self._trained.chance(LOSS if goal == NO_NODE else float(planner.tree.nodes["value"][goal]))
 
     def _score(self, setups: Records, positions: Records, scores: Floats) -> None:

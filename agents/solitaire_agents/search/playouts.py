@@ -9,10 +9,8 @@ from solitaire_env.engine import (
     POSITION,
     UNLIMITED,
     Floats,
-    Integers,
     PackedMove,
     Position,
-    Records,
     RulesRecord,
     is_won,
     list_moves,
@@ -26,7 +24,7 @@ from solitaire_env.engine import (
     visible_digest,
     visible_seed,
 )
-from solitaire_env.engine.lowlevel import copy_record, entry, kernel, short_range, stack_allocator
+from solitaire_env.engine.lowlevel import copy_record, kernel, short_range, stack_allocator
 
 MAX_CANDIDATES = 8
 _VISITED_SLOTS = 1024
@@ -137,19 +135,3 @@ def play_out(guide: Player, sample: Determinization, rules: RulesRecord, move: P
 @kernel
 def outcome_of(ending: Any, rules: RulesRecord, partial_credit: float) -> float:
     return 1.0 if ending.won else float(partial_credit * (1 - ending.face_down / rules.dealt_face_down))
-
-
-@entry
-def count_wins(
-    guides: Records, setups: Records, positions: Records, moves: Integers, seed: np.uint64, samples: int, wins: Integers
-) -> None:
-    """Add to `wins` how often the guide wins after each move, over the same `samples` reshuffles."""
-    sample, rules = new_determinization(), setups[0].rules
-    start_sampling(sample, positions[0], rules, seed, False)
-    for _ in range(samples):
-        reshuffle(sample, rules)
-        for index in range(len(moves)):
-            candidate = index % MAX_CANDIDATES
-            sample.salt += np.uint64(candidate == 0)
-            play_out(guides[0], sample, rules, moves[index], candidate)
-            wins[index] += sample.endings[candidate].won

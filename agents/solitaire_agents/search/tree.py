@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_agents.maxims.narrowing import NO_MAXIMS, narrow
 from solitaire_agents.players.value_network import (
     ACCUMULATOR,
     Accumulator,
@@ -40,7 +41,6 @@ from solitaire_env.engine import (
     MoveList,
     Position,
     Records,
-    RulesRecord,
     Setup,
     append,
     append_if,
@@ -93,6 +93,7 @@ _HEAP_ENTRY = np.dtype([("value", np.float32), ("node", np.int32)])
 class Tree(NamedTuple):
     """The memory of one search, used again by the next."""
 
+    maxims: Records  # which its steps keep to
     counts: Records
     nodes: Records
     branches: Records
@@ -103,7 +104,7 @@ class Tree(NamedTuple):
 def new_tree(most_nodes: int) -> Tree:
     room = most_nodes + MAX_MOVES
     arrays = np.zeros(1, _COUNTS), np.empty(room, _NODE), np.empty(most_nodes + 1, _BRANCH), np.empty(room, _HEAP_ENTRY)
-    return Tree(*arrays, np.zeros(slots_for(2 * room), np.int32))
+    return Tree(NO_MAXIMS, *arrays, np.zeros(slots_for(2 * room), np.int32))
 
 
 @kernel
@@ -169,13 +170,13 @@ def _add_node(tree: Tree, key: np.uint64, slot: int, value: float, cost: float, 
 
 
 @kernel
-def position_of(tree: Tree, index: int, rules: RulesRecord, out: Position) -> None:
+def position_of(tree: Tree, index: int, setup: Setup, out: Position) -> None:
     """Copy a node's blanked position to `out`."""
     node = tree.nodes[index]
     copy_record(tree.branches[node.branch].position, out)
     if index:
-        take_blind_step(out, rules, node.step)
-        settle(out, rules)
+        take_blind_step(out, setup.rules, node.step)
+        settle(out, setup, tree.maxims)
 
 
 @kernel
@@ -192,7 +193,7 @@ def _plant(network: ValueNetwork, position: Position, setup: Setup, tree: Tree) 
     counts.nodes, counts.branches, counts.open, counts.best_leaf = 0, 0, 0, NO_NODE
     copy_record(position, root.position)
     blank_unseen(root.position, setup.rules)
-    settle(root.position, setup.rules)
+    settle(root.position, setup, tree.maxims)
     accumulate(network, root.position, setup.rules, root.accumulator)
     value = WIN if is_as_good_as_won(root.position) else _guess(network, root.accumulator)
     key = pattern_key(root.position, setup)
@@ -206,16 +207,18 @@ def _expand(network: ValueNetwork, setup: Setup, planning: Any, tree: Tree, inde
     rules, counts, parent = setup.rules, tree.counts[0], tree.nodes[index]
     branch, steps, child, sums = tree.branches[counts.branches], new_move_list(), new_position(), new_accumulator()
     if index:
-        position_of(tree, index, rules, branch.position)
+        position_of(tree, index, setup, branch.position)
         accumulate_from(network, branch.position, rules, tree.branches[parent.branch].accumulator, branch.accumulator)
     branch.node, parent.backed_up = index, LOSS
     list_blind_steps(branch.position, setup, steps)
+    if len(tree.maxims):
+        narrow(tree.maxims, branch.position, rules, steps, False)
     if parent.depth >= _MOST_DEPTH:
         steps.count = 0
     for step in steps.items[: steps.count]:
         copy_record(branch.position, child)
         take_blind_step(child, rules, step)
-        settle(child, rules)
+        settle(child, setup, tree.maxims)
         key = pattern_key(child, setup)
         slot = _slot_for(tree, key)
         if tree.visited[slot]:
@@ -285,27 +288,27 @@ def back_up(tree: Tree) -> None:
 
 
 @kernel
-def _spell(position: Position, rules: RulesRecord, step: Step, line: MoveList) -> None:
+def _spell(position: Position, setup: Setup, maxims: Records, step: Step, line: MoveList) -> None:
     """Take a step, if there is one, and the forced ones after it. Add their moves to the line."""
-    step = forced_step(position, rules) if step == NO_MOVE else step
+    step = forced_step(position, setup, maxims) if step == NO_MOVE else step
     while step != NO_MOVE:
         uncovering = uncovering_move(position, step)
         append_if(line, uncovering, uncovering != NO_MOVE)
         append(line, move_in(step))
-        take_blind_step(position, rules, step)
-        step = forced_step(position, rules)
+        take_blind_step(position, setup.rules, step)
+        step = forced_step(position, setup, maxims)
 
 
 @kernel
-def spell_line(start: Position, rules: RulesRecord, tree: Tree, goal: int, line: MoveList) -> None:
+def spell_line(start: Position, setup: Setup, tree: Tree, goal: int, line: MoveList) -> None:
     """Fill `line` with the moves from the position that was searched to the goal."""
     position, path = new_position(), new_move_list()
     copy_record(start, position)
-    blank_unseen(position, rules)
+    blank_unseen(position, setup.rules)
     line.count = path.count = 0
     while goal:
         append(path, tree.nodes[goal].step)
         goal = parent_of(tree, goal)
-    _spell(position, rules, NO_MOVE, line)
+    _spell(position, setup, tree.maxims, NO_MOVE, line)
     for index in range(path.count - 1, -1, -1):
-        _spell(position, rules, path.items[index], line)
+        _spell(position, setup, tree.maxims, path.items[index], line)

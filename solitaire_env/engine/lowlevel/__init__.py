@@ -10,7 +10,7 @@ from solitaire_env.engine.lowlevel.intrinsics import (
     stack_allocator,
     trailing_zeros,
 )
-from solitaire_env.engine.lowlevel.jit import entry, implement, kernel
+from solitaire_env.engine.lowlevel.jit import entry, implement, kernel, rare_kernel
 from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.lowlevel.vectors import (
     SLOT_BLOCK,
@@ -38,6 +38,7 @@ __all__ = [
     "kernel",
     "linear_layer",
     "prefetch_record",
+    "rare_kernel",
     "record_viewer",
     "short_range",
     "spread_bytes",

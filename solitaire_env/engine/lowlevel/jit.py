@@ -19,9 +19,18 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "fo
 
 def kernel(function: Function) -> Function:
     """Compile a function that other compiled code calls."""
+    return _callable_from_kernels(function, _OPTIONS)
+
+
+def rare_kernel(function: Function) -> Function:
+    """As `kernel`, for large code that seldom runs. It is not copied into each caller, which saves compiling."""
+    return _callable_from_kernels(function, _OPTIONS | {"forceinline": False})
+
+
+def _callable_from_kernels(function: Function, options: dict[str, Any]) -> Function:
     if numba.config.DISABLE_JIT:
         return function
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**options)(function)
     find_template = dispatcher.get_call_template
     # Numba would compile a copy for each integer width and each literal argument.
     dispatcher.get_call_template = lambda args, kwargs: find_template(tuple(map(_widened, args)), kwargs)

@@ -8,7 +8,8 @@ import numpy as np
 
 from solitaire_agents.loading import strongest_guide
 from solitaire_agents.players import CompiledAgent, considered_moves
-from solitaire_agents.search import count_wins
+
+count_wins = 0
 from solitaire_env import Game, Move
 from solitaire_env.engine import PackedMove
 from solitaire_env.game import (

@@ -88,17 +88,17 @@ def _sample_off_line(player: SelfPlayer, rules: RulesRecord, schedule: Any, best
 
 
 @kernel
-def _sample_line(player: SelfPlayer, rules: RulesRecord, schedule: Any, goal: int, count: int) -> int:
+def _sample_line(player: SelfPlayer, setup: Setup, schedule: Any, goal: int, count: int) -> int:
     """Add positions on the way to the goal, and then the goal with its value. With no goal, add the root."""
     node = last = max(goal, 0)
     while node and count < len(player.samples) // 2:
         node = parent_of(player.tree, node)
         if _happens(player.generators[0], schedule.on_line):
-            position_of(player.tree, node, rules, player.samples[count].position)
+            position_of(player.tree, node, setup, player.samples[count].position)
             player.samples[count].on_line, player.samples[count].ends_line = True, False
             count += 1
     sample = player.samples[count]
-    position_of(player.tree, last, rules, sample.position)
+    position_of(player.tree, last, setup, sample.position)
     sample.target, sample.on_line, sample.ends_line = chance_of(player.tree.nodes[last].value), True, goal != NO_NODE
     return count + 1
 
@@ -128,10 +128,10 @@ def play_training_game(
     while not is_as_good_as_won(position):
         goal = plan(network, position, setup, planning, player.tree)
         count = _sample_off_line(player, rules, schedule, player.tree.nodes[max(goal, 0)].value, count)
-        count = _sample_line(player, rules, schedule, goal, count)
+        count = _sample_line(player, setup, schedule, goal, count)
         if goal == NO_NODE:
             break
-        spell_line(position, rules, player.tree, goal, line)
+        spell_line(position, setup, player.tree, goal, line)
         for move in line.items[: line.count]:
             play(position, rules, move)
     won = is_as_good_as_won(position)

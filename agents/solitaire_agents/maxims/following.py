@@ -1,0 +1,79 @@
+"""`forbid` and `prefer`."""
+
+import copy
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solitaire_agents.agent import Agent
+from solitaire_agents.lines import LineMemory
+from solitaire_agents.maxims.conditions import Condition, maxim_from
+from solitaire_agents.maxims.narrowing import NO_MAXIMS, mark_allowed
+from solitaire_agents.players.built_in import BuiltInAgent
+from solitaire_agents.policy import name_of
+from solitaire_env import GameBatch, InputError
+from solitaire_env.engine import GIVE_UP, Floats, Integers
+from solitaire_env.game import brief, state_of
+
+__all__ = ["forbid", "prefer"]
+
+
+def forbid(agent: Agent, rule: Condition) -> Agent:
+    """The agent, making the moves that match the rule only as a last resort. The agent itself is not changed.
+
+    Args:
+        agent: one that has `scores`, as all of ours do. If it follows rules already, this one comes first.
+        rule: text such as "to_down and rank < 9", or a function of arrays such as
+            `lambda move: move.to_down & (move.rank < 9)`. docs/studies.md lists the features.
+    """
+    return _following(agent, rule, prefers=False)
+
+
+def prefer(agent: Agent, rule: Condition) -> Agent:
+    """The agent, choosing among the moves that match the rule whenever there is one. See `forbid`."""
+    return _following(agent, rule, prefers=True)
+
+
+def _following(agent: Agent, rule: Condition, prefers: bool) -> Agent:
+    if not isinstance(agent, Agent):
+        raise InputError(f"Give an agent, such as solitaire_agents.load('planner', 'gilbert'), not {brief(agent)}")
+    if not agent._writes("scores"):
+        raise InputError(f"{agent.name} ranks no moves, so it has no second choice. Give it a method scores(games).")
+    maxims = maxim_from(rule, prefers)
+    follower = copy.copy(agent) if isinstance(agent, BuiltInAgent | _Follower) else _Follower(agent)
+    follower.name = (
+        f"{agent.name}, {'preferring' if prefers else 'never'} {rule if isinstance(rule, str) else name_of(rule)}"
+    )
+    follower._maxims = np.concatenate([maxims, follower._maxims], dtype=maxims.dtype)
+    follower._memory, follower._recipe = LineMemory(agent.rules), None
+    return follower
+
+
+class _Follower(Agent):
+    """Any agent with scores. Our own apply maxims themselves, to the whole lines that they weigh."""
+
+    _takes_options = False
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent.name, agent.rules, **agent._made_for)
+        self._agent, self.sees_hidden_cards, self._maxims = agent, agent.sees_hidden_cards, NO_MAXIMS
+
+    def act(self, games: GameBatch) -> Integers:
+        own = self._as_it_sees(games)
+        actions = np.array(self._agent.act(own))
+        rows = (~self._allowed(own)[np.arange(len(own)), actions] & (actions != GIVE_UP)).nonzero()[0]
+        if len(rows):
+            actions[rows] = super().act(own[rows])
+        return actions
+
+    def scores(self, games: GameBatch) -> Floats:
+        own = self._as_it_sees(games)
+        scores = np.where(own.masks(), self._agent.scores(own), -np.inf)
+        allowed = self._allowed(own) & (scores > -np.inf)
+        least = np.where(allowed, scores, np.inf).min(axis=1, keepdims=True)
+        return np.where(allowed, scores, np.minimum(scores, np.nextafter(least, -np.inf)))
+
+    def _allowed(self, games: GameBatch) -> NDArray[np.bool_]:
+        allowed = np.zeros_like(games.masks())
+        mark_allowed(self._maxims, state_of(games).setups, state_of(games).positions, allowed)
+        return allowed

@@ -1,0 +1,193 @@
+"""The features of a move and its table that a maxim can name. None rests on an unseen card."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solitaire_env import Game, Move
+from solitaire_env.engine import (
+    DOWN,
+    DRAW,
+    MAX_CARDS,
+    MAX_COLUMNS,
+    MAX_FACE_DOWN,
+    RANKS,
+    SUITS,
+    UP,
+    WASTE,
+    CardSet,
+    PackedMove,
+    Position,
+    Records,
+    RulesRecord,
+    accepted_by_tableau,
+    accepted_home,
+    can_redeal,
+    card_of,
+    cards_home,
+    children_of,
+    draws_of,
+    empty_columns,
+    is_column,
+    lead_of,
+    lowest_card,
+    new_position,
+    offered_by,
+    only,
+    other_colour,
+    play,
+    rank_of,
+    source_of,
+    suit_of,
+    target_of,
+    top_of,
+    whole_suit,
+    wholly_home,
+    without_lowest,
+)
+from solitaire_env.engine.lowlevel import (
+    copy_record,
+    count_ones,
+    entry,
+    floats_of,
+    kernel,
+    rare_kernel,
+    short_range,
+    stack_allocator,
+)
+from solitaire_env.game import make_setup, pack_move, positions_of
+
+__all__ = ["TRAITS", "traits_of"]
+
+
+class Trait(NamedTuple):
+    meaning: str
+    values: range = range(2)
+
+
+_CARD_COUNTS, _DEPTHS = range(MAX_CARDS + 1), range(MAX_FACE_DOWN + 1)
+TRAITS = {
+    "draw": Trait("The move is a draw, or draws lead to its card"),
+    "from_waste": Trait("The card comes from the waste, after any draws"),
+    "from_column": Trait("It comes from a column"),
+    "from_foundation": Trait("It comes off a foundation"),
+    "to_up": Trait("It goes to an Ace pile"),
+    "to_down": Trait("It goes to a King pile"),
+    "to_foundation": Trait("It goes to either"),
+    "to_gap": Trait("It goes to an empty column"),
+    "to_card": Trait("It is built on a card in a column"),
+    "turns_card": Trait("The move turns a face-down card"),
+    "empties_column": Trait("It leaves its column empty"),
+    "splits_run": Trait("It leaves face-up cards behind in its column"),
+    "rank": Trait("The card's rank, from 1 for an Ace to 13 for a King", range(RANKS + 1)),
+    "ahead": Trait("Its rank, less the height of the other colour's lowest Ace pile", range(1 - RANKS, RANKS + 1)),
+    "carried": Trait("The cards that move with it", range(RANKS)),
+    "source_depth": Trait("The face-down cards in the column that it leaves", _DEPTHS),
+    "target_depth": Trait("The face-down cards in the column that it joins", _DEPTHS),
+    "deepest": Trait("No column has more face-down cards than the one that it leaves"),
+    "fits_foundation": Trait("A foundation would accept the card"),
+    "needed": Trait("Some card that could be built on it is not yet home"),
+    "takes_waiting": Trait("A waiting card could be built on it"),
+    "rival_waiting": Trait("Another card of its rank and colour is waiting"),
+    "next_waiting": Trait("It goes to a foundation, and the next card for that pile is waiting"),
+    "covers_homeward": Trait("It is built on a card that a foundation would accept"),
+    "this_pass_only": Trait("It comes from the waste, and the next pass would not bring it to the top"),
+    "draws": Trait("The draws that lead to the card", _CARD_COUNTS),
+    "face_down": Trait("The face-down cards on the table", _CARD_COUNTS),
+    "stock": Trait("The cards in the stock", _CARD_COUNTS),
+    "waste": Trait("The cards in the waste", _CARD_COUNTS),
+    "home": Trait("The cards on the foundations", _CARD_COUNTS),
+    "gaps": Trait("The empty columns", range(MAX_COLUMNS + 1)),
+    "filler_waiting": Trait("A card that an empty column takes is waiting"),
+    "waste_fits": Trait("The waste's top card has a place"),
+    "last_pass": Trait("No redeal is left"),
+}
+TRAIT_VALUES = np.dtype([(name, np.float32) for name in TRAITS])
+new_trait_values = stack_allocator(TRAIT_VALUES)
+
+
+@kernel
+def _waiting(position: Position, rules: RulesRecord, but_in: int) -> CardSet:
+    """The cards that lead a run which lies on face-down cards."""
+    cards = 0
+    for column in short_range(rules.columns):
+        cards |= lead_of(position.face_up[column]) if position.face_down[column] and column != but_in else 0
+    return cards
+
+
+@kernel
+def _describe_table(position: Position, rules: RulesRecord, out: Any) -> None:
+    out.face_down, out.home = position.face_down_total, cards_home(position)
+    out.stock, out.waste = position.talon_size - position.waste_size, position.waste_size
+    out.gaps, out.last_pass = count_ones(empty_columns(position, rules)), not can_redeal(position, rules)
+    out.filler_waiting = _waiting(position, rules, WASTE) & rules.fill != 0
+    playable = accepted_by_tableau(position, rules) | accepted_home(position, rules)
+    out.waste_fits = offered_by(position, WASTE, True) & playable != 0
+
+
+@kernel
+def _describe_card(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
+    card, waiting = only(card_of(move)), _waiting(position, rules, source_of(move))
+    piles, opposite = position.up_twice if rules.decks == 2 else position.up, other_colour(card)
+    lowest = min(
+        count_ones(piles & whole_suit(suit_of(lowest_card(opposite)))),
+        count_ones(piles & whole_suit(suit_of(lowest_card(without_lowest(opposite))))),
+    )
+    out.rank, out.ahead = rank_of(card_of(move)) + 1, rank_of(card_of(move)) + 1 - lowest
+    out.fits_foundation = card & accepted_home(position, rules) != 0
+    out.needed = children_of(card) & ~wholly_home(position, rules) != 0
+    out.takes_waiting, out.rival_waiting = children_of(card) & waiting != 0, other_colour(opposite) & waiting != 0
+    out.next_waiting = (card << SUITS if out.to_up else card >> SUITS if out.to_down else 0) & waiting != 0
+
+
+@kernel
+def _describe_source(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
+    card, source = only(card_of(move)), source_of(move)
+    out.from_waste, out.from_column = source == WASTE, is_column(source)
+    out.from_foundation, out.draws = source == UP or source == DOWN, min(draws_of(move), MAX_CARDS)
+    if source == WASTE:
+        after = new_position()
+        copy_record(position, after)
+        play(after, rules, move)
+        out.this_pass_only = (after.waste_size + 1) % rules.draw != 0 and after.waste_size != after.talon_size
+    elif is_column(source):
+        run, depth = position.face_up[source], position.face_down[source]
+        whole = card == lead_of(run)
+        out.turns_card, out.empties_column, out.splits_run = whole and depth > 0, whole and depth == 0, not whole
+        out.source_depth, out.deepest = depth, True
+        out.carried = count_ones(run & card - 1) if is_column(target_of(move)) else 0
+        for column in short_range(rules.columns):
+            out.deepest *= position.face_down[column] <= depth
+
+
+@kernel
+def _describe_target(position: Position, rules: RulesRecord, target: int, out: Any) -> None:
+    out.to_up, out.to_down, out.to_foundation = target == UP, target == DOWN, not is_column(target)
+    if is_column(target):
+        run = position.face_up[target]
+        out.to_gap, out.to_card, out.target_depth = run == 0, run != 0, position.face_down[target]
+        out.covers_homeward = top_of(run) & accepted_home(position, rules) != 0
+
+
+@rare_kernel
+def describe_traits(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
+    """A plain draw moves no card, so only its table is described."""
+    floats_of(out)[:] = 0
+    out.draw = move == DRAW or draws_of(move) > 0
+    _describe_table(position, rules, out)
+    if move != DRAW:
+        _describe_source(position, rules, move, out)
+        _describe_target(position, rules, target_of(move), out)
+        _describe_card(position, rules, move, out)
+
+
+@entry
+def _describe_one(setups: Records, positions: Records, move: PackedMove, out: Records) -> None:
+    describe_traits(positions[0], setups[0].rules, move, out[0])
+
+
+def traits_of(game: Game, move: Move) -> dict[str, int]:
+    """Those of a legal move."""
+    values = np.zeros(1, TRAIT_VALUES)
+    _describe_one(make_setup(game.rules), positions_of(game), pack_move(move), values)
+    return dict(zip(TRAITS, map(int, values[0].tolist()), strict=True))
