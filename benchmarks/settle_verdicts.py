@@ -7,11 +7,14 @@ Without --deals it takes only the undecided ones.
 
 import argparse
 import sys
+from collections import Counter
 
 from solitaire_agents.players import DATA
 from solitaire_agents.solver import UNKNOWN
 from solitaire_env.game import get_rules
 from solitaire_training.evaluation.winnability import VERDICTS_FORMAT, Winnability, shipped_verdicts, solve_deals
+
+DEALS_BETWEEN_SAVES = 50
 
 
 def main():
@@ -25,19 +28,22 @@ def main():
     rules = get_rules(options.variant)
     known, path = shipped_verdicts(rules), DATA / "verdicts" / f"{rules.name}.json"
     deals = range(options.deals) if options.deals else known.deals_with(UNKNOWN)
-    found = solve_deals(rules, deals, nodes=options.nodes, memory_mb=options.memory_mb)
-    print(found)
-    verdicts = dict(known.verdicts)
-    for deal, verdict in found.verdicts.items():
-        if verdicts.get(deal, UNKNOWN) == UNKNOWN:
-            verdicts[deal] = verdict
-        elif verdict not in (UNKNOWN, verdicts[deal]):
-            sys.exit(f"Deal {deal} is shipped as {verdicts[deal]}, and now found {verdict}.")
     commands = VERDICTS_FORMAT.read(path).get("commands", []) if path.exists() else []
     commands.append(" ".join(["python benchmarks/settle_verdicts.py", *sys.argv[1:]]))
-    settled = Winnability(rules, verdicts)
-    settled.save(path, {"moves": "all", "commands": commands})
-    print(settled)
+    verdicts, counts = dict(known.verdicts), Counter()
+    for start in range(0, len(deals), DEALS_BETWEEN_SAVES):
+        some = deals[start : start + DEALS_BETWEEN_SAVES]
+        for deal, verdict in solve_deals(
+            rules, some, nodes=options.nodes, memory_mb=options.memory_mb
+        ).verdicts.items():
+            counts[verdict] += 1
+            if verdicts.get(deal, UNKNOWN) == UNKNOWN:
+                verdicts[deal] = verdict
+            elif verdict not in (UNKNOWN, verdicts[deal]):
+                sys.exit(f"Deal {deal} is shipped as {verdicts[deal]}, and now found {verdict}.")
+        Winnability(rules, verdicts).save(path, {"moves": "all", "commands": commands})
+        print(dict(counts), flush=True)
+    print(Winnability(rules, verdicts))
 
 
 if __name__ == "__main__":

@@ -122,7 +122,7 @@ def _load_our_own(
     elif name == "planner":
         agent = PlannerAgent("planner", rules, _shipped_value_network(rules), budget, moves or "all")
     elif name == "search":
-        agent = SearchAgent(rules, _shipped_value_network(rules), seed, budget, moves or "all")
+        agent = SearchAgent(rules, _shipped_value_network(rules), seed, budget, moves or "all", strongest_guide(rules))
     else:
         agent = _stored_agent(Path(name), rules, seed, budget, moves)
     if budget is not None and not takes_budget(agent):

@@ -11,8 +11,9 @@ from solitaire_cli.commands.dataset import dataset
 from solitaire_cli.commands.deal import deal
 from solitaire_cli.commands.experiment import benchmark, experiment
 from solitaire_cli.commands.hint import hint
-from solitaire_cli.commands.play import play
+from solitaire_cli.commands.play import follow, play
 from solitaire_cli.commands.replay import replay
+from solitaire_cli.commands.review import review
 from solitaire_cli.commands.solve import solve
 from solitaire_cli.commands.study import study
 from solitaire_cli.commands.train import train
@@ -27,7 +28,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, compare, benchmark, experiment, solve, play, hint, replay, study, tune, deal, dataset):
+for command in (
+    train,
+    compare,
+    benchmark,
+    experiment,
+    solve,
+    play,
+    follow,
+    hint,
+    review,
+    replay,
+    study,
+    tune,
+    deal,
+    dataset,
+):
     app.command()(command)
 
 

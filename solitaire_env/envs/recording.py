@@ -96,5 +96,5 @@ class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordC
             gymnasium.logger.warn("A game is not recorded: some of its moves did not pass through RecordGames.step.")
             return
         paths = (self._folder / f"game-{number:06}.json" for number in itertools.count(self._last_number + 1))
-        path = save_as_new(record_of(start, self._moves, self._player), paths)
+        path = save_as_new(record_of(start, self._moves, self._player).save, paths)
         self._last_number = int(path.stem.removeprefix("game-"))

@@ -1,6 +1,7 @@
 """Stored files: deals, pools and game records, each versioned and written in one step."""
 
 from solitaire_env.formats.files import JsonFormat, decode_text, read_limited
+from solitaire_env.formats.followed import PERSON, FollowedGame
 from solitaire_env.formats.outputs import (
     check_apart,
     check_writable,
@@ -16,6 +17,8 @@ from solitaire_env.formats.records import record_of, safe_name, save_as_new
 from solitaire_env.formats.writing import in_form
 
 __all__ = [
+    "PERSON",
+    "FollowedGame",
     "GameFile",
     "JsonFormat",
     "check_apart",

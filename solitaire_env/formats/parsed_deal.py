@@ -84,8 +84,8 @@ def check_version(version: Any, line: int) -> None:
         raise LineError(line, f"it {fault}")
 
 
-def game_of(parsed: ParsedDeal, variant: str | Rules | None) -> Game:
-    """Each `??` becomes one of the cards that the file does not name."""
+def game_of(parsed: ParsedDeal, variant: str | Rules | None) -> tuple[Game, dict[str, Any]]:
+    """The game, in which each `??` has become one of the cards that the file does not name, and its layout as given."""
     rules = _rules_of(parsed, variant)
     if "stock" not in parsed.piles:
         line = parsed.columns[-1].line if parsed.columns else 1
@@ -94,11 +94,10 @@ def game_of(parsed: ParsedDeal, variant: str | Rules | None) -> Game:
     _count_redeals(parsed, rules)
     layout = _layout(parsed)
     positions = read_layout(rules, layout, _source(parsed))
-    for place in ("waste", "stock") if layout.get("redeals") else ("waste",):
-        for card, line in parsed.entries(place):
-            if card == UNKNOWN:
-                raise LineError(line, f"?? cannot be in the {place}, whose cards have all been drawn. Name the card.")
-    return game_holding(rules, positions, None)
+    for card, line in parsed.entries("waste")[-1:]:
+        if card == UNKNOWN:
+            raise LineError(line, "?? cannot be on top of the waste, where a card is in plain sight. Name it.")
+    return game_holding(rules, positions, None), layout
 
 
 def _rules_of(parsed: ParsedDeal, variant: str | Rules | None) -> Rules:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from solitaire_env.errors import InputError
 from solitaire_env.formats.files import decode_text, read_limited
+from solitaire_env.formats.followed import FOLLOWED_FORMAT, FollowedGame
 from solitaire_env.formats.json_forms import Node, parse_json, read_json
 from solitaire_env.formats.parsed_deal import DEAL_FORMAT, game_of
 from solitaire_env.formats.records import RECORD_FORMAT, GameRecord, record_from_json
@@ -15,6 +16,7 @@ from solitaire_env.game.rules import Rules, get_rules
 
 _JSON_START = re.compile(r"^[^\S\n]*[\[{]", re.MULTILINE)
 _RECORD_STAMP = re.compile(rf'"format"\s*:\s*"{RECORD_FORMAT.stamped({})["format"]}"')
+_FOLLOWED_STAMP = re.compile(rf'"format"\s*:\s*"{FOLLOWED_FORMAT.stamped({})["format"]}"')
 _CODE_FENCE = re.compile(r"^```.*", re.MULTILINE)
 
 
@@ -25,13 +27,26 @@ class GameFile(NamedTuple):
         path: the file.
         game: the position; for a record, the last one. Any `??` holds a stand-in.
         unknown_line: the first line with a `??`, if any.
-        record: the record, if the file is one.
+        record: the record, if the file is one or a followed game.
+        followed: the game with its `??`, if the file is a deal or a followed game.
     """
 
     path: Path
     game: Game
     unknown_line: int | None = None
     record: GameRecord | None = None
+    followed: FollowedGame | None = None
+
+    @property
+    def forgotten(self) -> tuple[int, ...]:
+        """The places of `??` among the drawn cards, from the bottom of the waste and on through the stock."""
+        return self.followed.forgotten if self.followed else ()
+
+    def position(self) -> Game:
+        """The game, of which all that is in plain sight has a name."""
+        if self.followed and self.followed.question:
+            raise InputError(f"The last card that turned up has no name yet. Give it: solitaire follow {self.path}")
+        return self.game
 
     def fully_known(self, purpose: str) -> Game:
         if self.unknown_line is not None:
@@ -51,23 +66,28 @@ def read_game_file(path: Path, variant: str | Rules | None = None) -> GameFile:
 def parse_game_file(content: bytes, path: Path, rules: Rules | None) -> GameFile:
     text = _CODE_FENCE.sub("", decode_text(content))
     if _RECORD_STAMP.search(text):
-        return _record_file(text, path, rules)
+        record = record_from_json(RECORD_FORMAT.parse(text, path), path)
+        return _of_variant(GameFile(path, record.end(), record=record), rules)
+    if _FOLLOWED_STAMP.search(text):
+        followed = FollowedGame.from_json(FOLLOWED_FORMAT.parse(text, path), path)
+        unknown_line = None if followed.is_fully_known else 1
+        return _of_variant(GameFile(path, followed.game, unknown_line, followed.record, followed), rules)
     try:
         if len(content) > DEAL_FORMAT.most_bytes:
             raise InputError(f"it is over {DEAL_FORMAT.most_bytes / 10**6:g} MB, the limit for a deal. Check the path.")
         root = _json_in(text)
         parsed = read_text(text) if root is None else read_json(root)
-        return GameFile(path, game_of(parsed, rules), min((entry.line for entry in parsed.unknown), default=None))
+        game, layout = game_of(parsed, rules)
+        unknown_line = min((entry.line for entry in parsed.unknown), default=None)
+        return GameFile(path, game, unknown_line, followed=FollowedGame(game.rules, layout))
     except InputError as error:
         raise InputError(f"{path}{',' if str(error).startswith('line') else ':'} {error}") from None
 
 
-def _record_file(text: str, path: Path, rules: Rules | None) -> GameFile:
-    record = record_from_json(RECORD_FORMAT.parse(text, path), path)
-    game = record.end()
-    if rules not in (None, game.rules):
-        raise InputError(f"{path} is a game of {game.rules.name}. Leave out --variant.")
-    return GameFile(path, game, record=record)
+def _of_variant(file: GameFile, rules: Rules | None) -> GameFile:
+    if rules not in (None, file.game.rules):
+        raise InputError(f"{file.path} is a game of {file.game.rules.name}. Leave out --variant.")
+    return file
 
 
 def _json_in(text: str) -> Node | None:

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -115,11 +115,11 @@ def _claim(path: Path) -> bool:
     return True
 
 
-def save_as_new(record: GameRecord, paths: Iterable[Path]) -> Path:
+def save_as_new(save: Callable[[Path], None], paths: Iterable[Path]) -> Path:
     """Save under the first of `paths` that is free."""
     path = next(filter(_claim, paths))
     try:
-        record.save(path)
+        save(path)
     except BaseException:
         real_path(path).unlink()
         raise

@@ -26,7 +26,7 @@ from solitaire_env.game.setup import (
     observation_size,
 )
 from solitaire_env.game.threads import share_rows
-from solitaire_env.game.view import View
+from solitaire_env.game.view import View, with_forgotten
 
 __all__ = [
     "ACTION_KINDS",
@@ -69,4 +69,5 @@ __all__ = [
     "view_of",
     "whole_number",
     "why_illegal",
+    "with_forgotten",
 ]

@@ -1,10 +1,12 @@
 """What the player can see of a position, in card names. Boards, pictures and messages are made from it."""
 
+import dataclasses
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from solitaire_env.game.layouts import write_layout
+from solitaire_env.game.layouts import UNKNOWN, write_layout
 from solitaire_env.game.notation import SUIT_NAMES
 from solitaire_env.game.rules import Rules
 
@@ -49,3 +51,10 @@ def view_of_position(rules: Rules, position: np.void) -> View:
         foundations=tuple(foundations),
         redeals=int(position["redeals"]),
     )
+
+
+def with_forgotten(view: View, places: Collection[int]) -> View:
+    """With ?? at these places, which count from the bottom of the waste and on through the stock."""
+    waste = tuple(UNKNOWN if place in places else card for place, card in enumerate(view.waste))
+    stock = tuple(None if place in places else card for place, card in enumerate(view.stock, len(view.waste)))
+    return dataclasses.replace(view, waste=waste, stock=stock)

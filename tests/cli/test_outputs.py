@@ -41,7 +41,7 @@ def test_a_link_is_followed_and_a_mode_is_kept():
 
 def test_a_new_record_follows_a_link():
     Path("link").symlink_to("real")
-    assert save_as_new(record_of(Game("gilbert"), [], "me"), [Path("link")]) == Path("link")
+    assert save_as_new(record_of(Game("gilbert"), [], "me").save, [Path("link")]) == Path("link")
     assert GameRecord.load("real").player == "me"
 
 

@@ -144,7 +144,7 @@ def _describe_card(position: Position, rules: RulesRecord, move: PackedMove, out
 def _describe_source(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
     card, source = only(card_of(move)), source_of(move)
     out.from_waste, out.from_column = source == WASTE, is_column(source)
-    out.from_foundation, out.draws = source == UP or source == DOWN, min(draws_of(move), MAX_CARDS)
+    out.from_foundation, out.draws = not is_column(source) and source != WASTE, min(draws_of(move), MAX_CARDS)
     if source == WASTE:
         after = new_position()
         copy_record(position, after)

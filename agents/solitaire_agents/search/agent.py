@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.search.foresight import Foresight, Line, latin_reshuffles
+from solitaire_agents.search.last_pass import decide_in_last_pass
 from solitaire_agents.search.planner import PlannerAgent, TrainedValues
 from solitaire_agents.solver.solution import compile_solver
 from solitaire_env import Game, Rules
@@ -27,11 +29,13 @@ _WEIGHT_OF_FIRST_SIGHT = 0.5  # of the planner's own view of a line, beside each
 class SearchAgent(PlannerAgent):
     """Its `values`, and its scores for the moves that it does not choose, are the planner's."""
 
-    def __init__(self, rules: Rules, trained: TrainedValues, seed: int, budget: int | None, moves: str) -> None:
+    def __init__(
+        self, rules: Rules, trained: TrainedValues, seed: int, budget: int | None, moves: str, guide: CompiledAgent
+    ) -> None:
         super().__init__("search", rules, trained, None, moves)
         budget = DEFAULT_BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
         self._nodes = budget * (_NODES_WITH_FREE_PASSES if self.picks_from_stock else _NODES_WITH_LIMITED_PASSES)
-        self._seed = seed
+        self._seed, self._guide = seed, guide
 
     def fingerprint(self) -> bytes:
         return super().fingerprint() + repr((self._nodes, self._seed)).encode()
@@ -46,10 +50,12 @@ class SearchAgent(PlannerAgent):
         unseen = foresight.unseen(positions)
         if len(unseen) <= 1 and (win := foresight.win_from(positions, self._nodes)):  # nothing is hidden
             return win
+        chance = np.random.default_rng([self._seed, int(game_key(self._setups, positions))])
+        if not self.picks_from_stock and positions["talon_seen"][0] == positions["talon_size"][0]:
+            return decide_in_last_pass(foresight, self._guide, positions, self._nodes, chance)
         budget = max(round(self._nodes * _SHARE_FOR_CANDIDATES), _LEAST_INNER_BUDGET)
         lines = foresight.lines(positions, budget, _MOST_CANDIDATES, _CANDIDATE_RANGE)
         if len(lines) > 1 and len(unseen):
-            chance = np.random.default_rng([self._seed, int(game_key(self._setups, positions))])
             return self._best_of(lines, unseen, chance).moves
         return lines[0].moves if lines else []
 

@@ -14,7 +14,8 @@ from solitaire_agents.search.tree import NO_NODE, WIN
 from solitaire_agents.solver.finding import WINNABLE
 from solitaire_agents.solver.shortening import winning_moves
 from solitaire_agents.solver.strategy import search
-from solitaire_env.engine import DRAW, MAX_CARDS, Integers, PackedMove, Records
+from solitaire_env.engine import DRAW, MAX_CARDS, NO_CARD, Integers, PackedMove, Records
+from solitaire_env.game import game_holding, plain_moves, positions_of
 
 _SOLVER_MEMORY = 64 * 10**6
 
@@ -62,6 +63,11 @@ class Foresight:
             make_blind_move(self._setups, reached, move)
         return reached
 
+    @staticmethod
+    def is_about_to_turn(reached: Records) -> bool:
+        """Whether the move that led to a blanked position shows a card."""
+        return bool((reached["face_up"] >> NO_CARD).any() or reached["waste_size"][0] > reached["talon_seen"][0])
+
     def outlook(self, reached: Records, reshuffles: Integers, depth: int, budget: int) -> Outlook:
         """The chance after `depth` more decisions, each of this budget."""
         logits = np.empty(len(reshuffles))
@@ -80,6 +86,18 @@ class Foresight:
             if not len(maxims) or is_untouched(maxims, self._setups, positions, np.array(moves, np.int64))
             else None
         )
+
+    def opening_of_a_win(self, positions: Records, nodes: int, seed: int) -> list[PackedMove]:
+        """The solver's win in one reshuffle, up to the first card that it turns. Empty if it finds none."""
+        game, opening = game_holding(self._agent.rules, positions, None).resample(seed), []
+        sample, unseen = positions_of(game), len(self.unseen(positions))
+        for move in self.win_from(sample, nodes) or []:
+            opening.append(move)
+            for plain in plain_moves(move):
+                game.play(plain)
+            if len(self.unseen(sample)) < unseen:
+                break
+        return opening
 
 
 def latin_reshuffles(unseen: Integers, count: int, chance: np.random.Generator) -> Iterator[Integers]:

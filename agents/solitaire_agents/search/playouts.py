@@ -6,11 +6,14 @@ import numpy as np
 
 from solitaire_agents.players.scoring import Player, new_scores, score_moves
 from solitaire_env.engine import (
+    NO_MOVE,
     POSITION,
     UNLIMITED,
     Floats,
+    Integers,
     PackedMove,
     Position,
+    Records,
     RulesRecord,
     is_won,
     list_moves,
@@ -24,9 +27,9 @@ from solitaire_env.engine import (
     visible_digest,
     visible_seed,
 )
-from solitaire_env.engine.lowlevel import copy_record, kernel, short_range, stack_allocator
+from solitaire_env.engine.lowlevel import copy_record, entry, kernel, short_range, stack_allocator
 
-MAX_CANDIDATES = 8
+MAX_CANDIDATES = 16
 _VISITED_SLOTS = 1024
 
 ENDING = np.dtype([("won", np.bool_), ("face_down", np.int64)], align=True)
@@ -135,3 +138,25 @@ def play_out(guide: Player, sample: Determinization, rules: RulesRecord, move: P
 @kernel
 def outcome_of(ending: Any, rules: RulesRecord, partial_credit: float) -> float:
     return 1.0 if ending.won else float(partial_credit * (1 - ending.face_down / rules.dealt_face_down))
+
+
+@entry
+def count_wins(
+    guides: Records, setups: Records, positions: Records, lines: Integers, seed: np.uint64, count: int, wins: Integers
+) -> int:
+    """Play each line, padded with NO_MOVE, and then as the guide does, in the same reshuffles. Count the moves."""
+    sample, start, rules = new_determinization(), new_position(), setups[0].rules
+    start_sampling(sample, positions[0], rules, seed, True)
+    for _ in range(count):
+        copy_record(positions[0], sample.position)
+        reshuffle(sample, rules)
+        copy_record(sample.position, start)
+        for row in short_range(len(lines)):
+            copy_record(start, sample.position)
+            last = 0
+            while last + 1 < lines.shape[1] and lines[row, last + 1] != NO_MOVE:
+                play(sample.position, rules, lines[row, last])
+                last += 1
+            play_out(guides[0], sample, rules, lines[row, last], row)
+            wins[row] += sample.endings[row].won
+    return int(sample.spent)

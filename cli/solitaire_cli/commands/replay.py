@@ -10,7 +10,7 @@ from solitaire_cli.commands.outputs import writing_to
 
 _AGENT_HELP = (
     "Who plays the deal. For a record, whose preferences to show.  "
-    "[default: the record's player if that is a built-in agent, or else heuristic]"
+    "[default: the record's player if that is a built-in agent, or else planner. For a deal, heuristic]"
 )
 _NODES_HELP = "Positions that the solver may search for each alternative. More leaves fewer undecided."
 
@@ -25,7 +25,7 @@ def replay(
     nodes: Annotated[int, Option(help=_NODES_HELP)] = 100_000,
     seed: Seed = 0,
 ) -> None:
-    """Show a game as a GIF, or as a web page that finds the move that threw the win away."""
+    """Show a game as a GIF, or as a web page with its chances, its costly moves and the solver's hindsight."""
     from solitaire_cli.replay.writing import write_replay
 
     with writing_to(out, reading=Path(source) if Path(source).is_file() else None):

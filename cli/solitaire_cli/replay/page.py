@@ -8,41 +8,49 @@ from string import Template
 from typing import Any
 
 from solitaire_agents import Agent
+from solitaire_agents.loading import takes_budget
 from solitaire_env import Game, GameRecord, Move
 from solitaire_env.game import view_of
 from solitaire_env.rendering import SHAPES
-from solitaire_training.coach import TURNING_POINT_EFFORT, Decision, TurningPoint, positions
+from solitaire_training.coach import TURNING_POINT_EFFORT, Decision, Review, ReviewedMove, TurningPoint, positions
 
 
-def page(record: GameRecord, agent: Agent, review: TurningPoint, outcome: str) -> str:
-    rules, deal = review.games[0].rules, "" if record.deal is None else f", deal {record.deal}"
-    line_start = review.games[review.last_winnable]
+def page(record: GameRecord, agent: Agent, reviewed: Review, hindsight: TurningPoint, outcome: str) -> str:
+    rules, deal = hindsight.games[0].rules, "" if record.deal is None else f", deal {record.deal}"
+    line_start = hindsight.games[hindsight.last_winnable]
     data = {
         "rules": {"draw": rules.draw, "fill": rules.fill, "twoWay": rules.two_way},
         "piles": [{"direction": pile.direction, "suit": pile.suit} for pile in view_of(line_start).foundations],
-        "game": _track(review.games[0], review.moves),
-        "line": _track(line_start, review.winning_line) if review.winning_line else None,
-        "lastWinnable": review.last_winnable,
-        "firstUnwinnable": review.first_unwinnable,
-        "fatalMove": review.fatal_move,
-        "decisions": [_decision(decision) for decision in review.decisions],
+        "game": _track(hindsight.games[0], hindsight.moves),
+        "line": _track(line_start, hindsight.winning_line) if hindsight.winning_line else None,
+        "lastWinnable": hindsight.last_winnable,
+        "firstUnwinnable": hindsight.first_unwinnable,
+        "fatalMove": hindsight.fatal_move,
+        "hasHindsight": hindsight.nodes > 0,
+        "scoresAreChances": takes_budget(agent),
+        "chances": [round(chance, 4) for chance in reviewed.chances],
+        "judged": [_judged(move) for move in reviewed.moves],
+        "mistakes": [move.number for move in reviewed.mistakes],
+        "badCards": [move.number for move in reviewed.bad_cards],
+        "decisions": [_decision(decision) for decision in hindsight.decisions],
     }
     texts = {
         "title": f"{rules.name.capitalize()}{deal}",
         "player": record.player,
         "outcome": outcome,
-        "conclusion": review.conclusion,
+        "summary": reviewed.summary,
+        "conclusion": hindsight.conclusion,
         "preferences": _whose_preferences(record, agent),
-        "nodes": f"{review.nodes:,}",
-        "more_nodes": f"{review.nodes * TURNING_POINT_EFFORT:,}",
+        "nodes": f"{hindsight.nodes:,}",
+        "more_nodes": f"{hindsight.nodes * TURNING_POINT_EFFORT:,}",
     }
     return Template(_asset("page.html")).substitute(
         # A lone surrogate is valid in a record's JSON, but cannot be written as UTF-8.
         {name: html.escape(text.encode(errors="replace").decode()) for name, text in texts.items()},
-        data=json.dumps(data, separators=(",", ":")),  # the names of cards and moves, and none of a user's text
+        data=json.dumps(data, separators=(",", ":")),  # none of it is a user's text
         shapes="".join(map(_symbol, SHAPES)),
         style=_asset("page.css"),
-        script=_asset("table.js") + _asset("page.js"),
+        script="".join(map(_asset, ("table.js", "words.js", "curve.js", "page.js"))),
     )
 
 
@@ -54,6 +62,11 @@ def _whose_preferences(record: GameRecord, agent: Agent) -> str:
     sight = "It sees the hidden cards." if agent.sees_hidden_cards else "It sees only what a player sees."
     role = "played this game" if agent.label == record.player else "did not play this game"
     scale = "Numbers show how far it scores a move below its first choice."
+    scale = (
+        "Numbers are its chance of winning at first sight, so they are rougher than the curve."
+        if takes_budget(agent)
+        else scale
+    )
     return f"The preferences are those of the agent “{agent.name}”, which {role}. {sight} {scale}"
 
 
@@ -91,4 +104,11 @@ def _decision(decision: Decision) -> dict[str, Any]:
         }
         for option in decision.options
     ]
-    return {"start": decision.start, "looking": decision.looking, "options": options}
+    return {"looking": decision.looking, "options": options}
+
+
+def _judged(move: ReviewedMove) -> dict[str, Any]:
+    figures = {"loss": [round(each, 4) for each in move.loss], "luck": round(move.luck, 4)}
+    return figures | (
+        {"kind": move.kind, "best": list(map(str, move.best)), "reason": move.reason} if move.kind else {}
+    )

@@ -6,12 +6,14 @@ from solitaire_agents import AGENTS, Agent, load
 from solitaire_agents.agent import play_and_record
 from solitaire_cli.replay.gif import animation
 from solitaire_cli.replay.page import page
+from solitaire_cli.terminal.one_game import record_to_review
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
+from solitaire_env.engine import MAX_IDLE_REDEALS
 from solitaire_env.formats import record_of, write_atomically
 from solitaire_env.game import whole_number
-from solitaire_training.coach import find_turning_point
+from solitaire_training.coach import choices, find_turning_point, review
 
-_DEFAULT_AGENT = "heuristic"
+_DEFAULT_PLAYER, _DEFAULT_ADVISER = "heuristic", "planner"
 
 
 def write_replay(
@@ -22,13 +24,15 @@ def write_replay(
     if kind not in (".html", ".htm", ".gif"):
         raise InputError(f"Cannot tell what to write to {out}. End its name with .html for a page, or with .gif.")
     whole_number("nodes", nodes, 1)
-    record, adviser = _recorded(source, agent, deal, seed) if _is_path(source) else _played(source, agent, deal, seed)
+    record, adviser, is_known = (_recorded if _is_path(source) else _played)(source, agent, deal, seed)
+    outcome = _outcome(record)
     if kind == ".gif":
         write_atomically(out, animation(record))
-        return _outcome(record)
-    reviewed = find_turning_point(record, adviser, nodes, progress)
-    write_atomically(out, page(record, adviser, reviewed, _outcome(record)))
-    return f"{_outcome(record)} {reviewed.conclusion}"
+        return outcome
+    reviewed = review(record, seed=seed, progress=progress)
+    hindsight = find_turning_point(record, adviser, nodes if is_known else None, progress)
+    write_atomically(out, page(record, adviser, reviewed, hindsight, outcome))
+    return f"{outcome} {reviewed.summary}\nIn hindsight: {hindsight.conclusion}"
 
 
 def _is_path(source: str) -> bool:
@@ -37,22 +41,29 @@ def _is_path(source: str) -> bool:
     return source.partition(":")[0].lower() not in VARIANTS and (path.name != source or "." in source or path.exists())
 
 
-def _recorded(path: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameRecord, Agent]:
+def _recorded(path: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameRecord, Agent, bool]:
     if deal is not None:
         raise InputError(f"{path} is read as a record, which has its own cards. Leave out --deal, or give a variant.")
-    record = GameRecord.load(path)
+    record, is_known = record_to_review(Path(path))
     # A record may come from anyone, so its player is never opened as a path.
-    known = record.player if record.player in AGENTS else _DEFAULT_AGENT
-    return record, load(agent or known, record.variant, seed)
+    known = record.player if record.player in AGENTS else _DEFAULT_ADVISER
+    return record, load(agent or known, record.variant, seed), is_known
 
 
-def _played(variant: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameRecord, Agent]:
-    start, player = Game(variant, deal or 0), load(agent or _DEFAULT_AGENT, variant, seed)
-    return record_of(start, play_and_record(player, [start])[0].moves, player.label), player
+def _played(variant: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameRecord, Agent, bool]:
+    start, player = Game(variant, deal or 0), load(agent or _DEFAULT_PLAYER, variant, seed)
+    return record_of(start, play_and_record(player, [start])[0].moves, player.label), player, True
 
 
 def _outcome(record: GameRecord) -> str:
     end, moves = record.end(), f"{len(record.moves):,} move{'s' * (len(record.moves) != 1)}"
     if end.won:
         return f"Won in {moves}."
-    return f"Not won: {end.foundation_cards} of {end.rules.cards} cards home after {moves}."
+    is_agent = record.player.partition("@")[0] in AGENTS
+    if not choices(end, "all"):
+        why = "No card could move"
+    elif end.idle_redeals >= MAX_IDLE_REDEALS:
+        why = "Play stalled"
+    else:
+        why = "The agent gave up" if is_agent else "Play stopped"
+    return f"Not won. {why}, with {end.foundation_cards} of {end.rules.cards} cards home after {moves}."

@@ -1,10 +1,11 @@
 """Find the single game that a command names, and word the solver's answer about it."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from solitaire_agents import Solution
-from solitaire_env import VARIANTS, Game, InputError, Move
+from solitaire_env import VARIANTS, Game, GameRecord, InputError, Move
 from solitaire_env.formats import GameFile, read_game_file
 from solitaire_env.game import one_of
 from solitaire_training.coach import describe
@@ -25,11 +26,42 @@ def file_named(target: str, variant: str | None, deal: int | None) -> GameFile |
     return read_game_file(path, variant)
 
 
-def game_to_advise(target: str, variant: str | None, deal: int | None) -> Game:
+def game_to_advise(target: str, variant: str | None, deal: int | None) -> tuple[Game, tuple[int, ...]]:
+    """A game, and the places of its forgotten cards."""
     file = file_named(target, variant, deal)
     if file is None and deal is None:
         raise InputError(f"Give a file, or a deal number: solitaire hint {target} --deal 17")
-    return Game(target, deal or 0) if file is None else file.game
+    return (Game(target, deal or 0), ()) if file is None else (file.position(), file.forgotten)
+
+
+def record_to_review(path: Path) -> tuple[GameRecord, bool]:
+    """A game record or a followed game, and whether all its cards are known."""
+    file = read_game_file(path)
+    if file.record is None:
+        raise InputError(f"{path} is a position, and has no moves to go over. Ask for advice: solitaire hint {path}")
+    file.position()
+    if file.forgotten and file.unknown_line:
+        raise InputError(
+            f"{len(file.forgotten)} of the cards drawn in {path} have no name, and a review judges by all that was seen. "
+            f"Name them as they come round again (solitaire follow {path}), or ask for a hint."
+        )
+    return file.record, file.unknown_line is None
+
+
+def records_to_review(sources: Sequence[Path]) -> dict[str, GameRecord]:
+    """All are read before any is reviewed. A folder's other files are passed over, and named."""
+    records = {}
+    for source in sources:
+        if not source.is_dir():
+            records[str(source)] = record_to_review(source)[0]
+        for path in sorted(source.rglob("*.json")):
+            try:
+                records[str(path)] = record_to_review(path)[0]
+            except InputError as error:
+                print(f"Left out: {error}", file=sys.stderr)
+    if not records:
+        raise InputError(f"{sources[0]} has no game record to review. `solitaire play` saves them, as NAME.json.")
+    return records
 
 
 def answer(solution: Solution, moves: str, grouped: bool) -> str:

@@ -12,7 +12,7 @@ _PLACE = r"t?(?:10|[1-9])|waste|w|up|u|down|home|f"
 _GAP = r"(?:[\s,:>-]|to|on)*"
 _ENTRY = re.compile(rf"({_CARD})?{_GAP}({_PLACE})??{_GAP}({_PLACE}|{_CARD})?")
 _SYNONYMS = {"waste": "w", "u": "up", "f": _HOME}
-_LONGEST_ENTRY = 40
+_LONGEST_ENTRY, _LONGEST_CARDS = 40, 200
 
 
 class _Entry(NamedTuple):
@@ -21,16 +21,24 @@ class _Entry(NamedTuple):
     target: str | None  # a place, or the card to build on
 
 
-def draws_meant(typed: str) -> int:
-    """The count in "ddd", "d3" or "draw x3", and 0 for anything else."""
-    if counted := re.fullmatch(r"(?:d|draw) ?x? ?([0-9]{1,2})", typed):
-        return int(counted[1])
-    return len(typed) if re.fullmatch("d{1,99}", typed) else 0
+def times_meant(command: str, typed: str) -> int:
+    """For "draw", the count in "draw", "ddd", "d3" or "draw x3". 0 for anything else."""
+    if counted := re.fullmatch(rf"(?:{command[0]}|{command})(?: ?x? ?([0-9]{{1,3}}))?", typed):
+        return int(counted[1] or 1)
+    return len(typed) if re.fullmatch(rf"{command[0]}{{1,99}}", typed) else 0
 
 
-def moves_meant(game: Game, typed: str) -> list[Move]:
-    """One legal move, or several to choose from. If there is none, a ValueError explains."""
-    view, entry = view_of(game), _read(typed)
+def cards_meant(typed: str) -> list[str]:
+    """Cards with or without anything between them. ?? is one that is not known."""
+    text = typed.lower()[:_LONGEST_CARDS]
+    if not text.strip() or re.sub(rf"{_CARD}|[?\s,;]", "", text) or len(typed) > _LONGEST_CARDS:
+        raise InputError(f"{brief(typed, 30)} is not a card. Write a rank and a suit, such as 7h, 10s or qd.")
+    return ["??" if "?" in name else _name(name) for name in re.findall(rf"{_CARD}|\?\??", text)]
+
+
+def moves_meant(game: Game, typed: str, view: View | None = None) -> list[Move]:
+    """One legal move, or several to choose from. If there is none, a ValueError explains from the `view`."""
+    view, entry = view or view_of(game), _read(typed)
     sources = _places(view, entry.source)
     targets = _places(view, entry.target)
     gaps = [f"t{index}" for index, run in enumerate(view.face_up, 1) if not run]

@@ -1,126 +1,166 @@
-"""Rank a position's moves by how often a guide agent goes on to win, over reshuffles of the unseen cards."""
+"""The best lines of play in a position, each with its chance and its reason."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents.loading import strongest_guide
-from solitaire_agents.players import CompiledAgent, considered_moves
+from solitaire_env import Game, InputError, Move
+from solitaire_env.formats import JsonFormat
+from solitaire_env.game import brief, plain_moves, seed_word, whole_number
+from solitaire_training.coach.forgetting import possible_games, until_a_forgotten_card
+from solitaire_training.coach.judges import AgentOrName, Judge, Plan, judge_for
+from solitaire_training.coach.lines import DRAW, after, choices, is_looking_free
+from solitaire_training.coach.wording import describe, reason_for
+from solitaire_training.evaluation.statistics import Estimate, mean_chance
 
-count_wins = 0
-from solitaire_env import Game, Move
-from solitaire_env.engine import PackedMove
-from solitaire_env.game import (
-    PLACES,
-    View,
-    packed_moves,
-    plain_moves,
-    positions_of,
-    seed_word,
-    unpack_move,
-    view_of,
-    whole_number,
+__all__ = ["Advice", "Hint", "advise"]
+
+_FORMAT = JsonFormat("advice", 1)
+_WORK = 700_000  # positions valued, in all: about a second
+_DEPTH = 4
+_MOST_HINTS, _RIVALS = 6, 3
+_GAMES_THAT_SUGGEST = 3  # of those that differ in forgotten cards
+_TRIAL_RESHUFFLES, _FEWEST_RESHUFFLES, _MOST_USUAL_RESHUFFLES, _MOST_RESHUFFLES = 4, 24, 1200, 10**7
+_TEXT_WIDTH = 79
+_FORGOTTEN_NOTE = (
+    "Past the end of a line, the chance is that of a player who knows the forgotten cards, so it flatters you."
 )
-from solitaire_training.evaluation.statistics import Estimate, wilson
-from solitaire_training.parallel.progress import progress_bar
-
-_RESHUFFLES_IN_A_SLICE = 10  # compiled code does not hear Ctrl-C
-_MOST_RESHUFFLES = 10**7
 
 
 class Hint(NamedTuple):
-    moves: list[Move]  # any draws that come first, then the move
+    """A line of play.
+
+    Attributes:
+        moves: up to the move that shows an unseen card. If none is left, up to the win.
+        chance: of winning after them. Its interval has no width where the outcome is proved.
+        reason: what the line is after, in plain words.
+    """
+
+    moves: list[Move]
     chance: Estimate
+    reason: str
+
+    @property
+    def outcome(self) -> str:
+        """The chance as text, or "wins" or "loses" where that is proved."""
+        return str(self.chance) if self.chance.low < self.chance.high else "wins" if self.chance.value else "loses"
 
 
 @dataclass(frozen=True)
 class Advice:
-    """`hints` runs from the best. `reshuffles` is 0 where every card is known."""
+    """What `advise` found. Print it to read it.
+
+    Attributes:
+        hints: the best first. There are none if the game is won, or no card can move.
+        agent: whose advice it is.
+        reshuffles: in which each line was tried. 0 if none was needed.
+        notes: sentences on what the chances mean.
+    """
 
     hints: list[Hint]
+    agent: str
     reshuffles: int
-    guide: str
     notes: list[str]
 
-    def chance_of(self, hint: Hint) -> str:
-        return str(hint.chance) if self.reshuffles else "wins" if hint.chance.value else "loses"
-
-    @property
-    def meaning(self) -> str:
-        if not self.reshuffles:
-            return f"Every card is known. This is how the {self.guide} agent fares playing on; better play may win."
-        return (
-            f"The chance is that of the {self.guide} agent playing on, over {self.reshuffles:,} reshuffles "
-            "of the unseen cards."
-        )
+    def as_json(self) -> dict[str, Any]:
+        """What `solitaire hint --json` writes."""
+        hints = [
+            {"moves": list(map(str, moves)), "chance": chance._asdict(), "reason": reason}
+            for moves, chance, reason in self.hints
+        ]
+        return _FORMAT.stamped(vars(self) | {"hints": hints})
 
     def __str__(self) -> str:
-        if not self.hints:
-            return "\n".join(self.notes)
-        rows = [("move", "chance of winning [95%]" if self.reshuffles else "outcome")]
-        rows += [(describe(hint.moves), self.chance_of(hint)) for hint in self.hints]
-        width = max(len(move) for move, _ in rows)
-        return "\n".join([*(f"{move:<{width}}  {chance}" for move, chance in rows), "", self.meaning, *self.notes])
+        rows = []
+        for number, hint in enumerate(self.hints, 1):
+            rows.append(
+                textwrap.fill(f"{number}. {hint.outcome}  {describe(hint.moves)}", _TEXT_WIDTH, subsequent_indent="   ")
+            )
+            rows.append(textwrap.fill(f"   {hint.reason}", _TEXT_WIDTH, subsequent_indent="   "))
+        return "\n".join([*rows, *[""] * bool(rows), textwrap.fill(" ".join(self.notes), _TEXT_WIDTH)])
 
 
-def describe(moves: Sequence[Move]) -> str:
-    """Some draws and then a move, such as "draw x3, 7H:w-t2"."""
-    draws = len(moves) - 1
-    return ("" if draws == 0 else "draw, " if draws == 1 else f"draw x{draws}, ") + str(moves[-1])
+def advise(
+    game: Game,
+    agent: AgentOrName = "planner",
+    *,
+    reshuffles: int | None = None,
+    seed: int = 0,
+    forgotten: Collection[int] = (),
+) -> Advice:
+    """The best lines of play. They depend only on what has been seen, and all meet the same reshuffles.
+
+    Args:
+        game: any position. It is not changed.
+        agent: a name or a path for `solitaire_agents.load`, or an `Agent`.
+        reshuffles: of the unseen cards, for each line. The default is as many as take the planner about a second.
+        seed: for the reshuffles.
+        forgotten: the places of drawn cards that the player no longer knows. They count from 0 at the bottom of
+            the waste, and on through the stock in the order of drawing.
+    """
+    if not isinstance(game, Game):
+        raise InputError(f"advise needs a Game, such as Game('gilbert', 17) or record.end(), not {brief(game)}")
+    if reshuffles is not None:
+        whole_number("reshuffles", reshuffles, 1, _MOST_RESHUFFLES)
+    judge, seed = judge_for(agent, game, _DEPTH), seed_word(seed)
+    games = possible_games(game, forgotten, seed)
+    plans = _candidates(judge, games)
+    if not plans:
+        return Advice(
+            [], judge.agent.label, 0, ["The game is won." if game.won else "No card can move: the game is lost."]
+        )
+    kept, open_plans = plans[:_MOST_HINTS], [plan for plan in plans[:_MOST_HINTS] if not plan.is_proved]
+    count = 0 if not open_plans else reshuffles or _affordable(judge, games[0], open_plans)
+    hints = [
+        Hint(plan.moves, _chance(judge, games, plan, count, seed), reason_for(games[0], plan.moves)) for plan in kept
+    ]
+    notes = [judge.method(count) if count else "No outcome here depends on an unseen card."]
+    notes += [_FORGOTTEN_NOTE] * (len(games) > 1 and count > 0)
+    notes += [f"Left out: {len(plans) - len(kept)} more, no better at first sight."] * (len(plans) > len(kept))
+    return Advice(_best_first(game, hints), judge.agent.label, count, notes)
 
 
-def advise(game: Game, reshuffles: int = 1000, seed: int = 0, moves: str = "all", progress: bool = False) -> Advice:
-    """It depends only on what has been seen. Every move is tried in the same reshuffles."""
-    reshuffles, seed = whole_number("reshuffles", reshuffles, 1, _MOST_RESHUFFLES), seed_word(seed)
-    view, guide = view_of(game), strongest_guide(game.rules)
-    offered, useful = choices(game, moves), choices(game, "useful")
-    tried = [move for move in offered if move in useful or not changes_nothing_new(view, unpack_move(move))]
-    if not tried:
-        return Advice([], 0, guide.name, ["The game is won." if game.won else "No card can move: the game is lost."])
-    certain = game.face_down_cards + view.stock.count(None) <= 1
-    samples, packed, wins = 1 if certain else reshuffles, np.array(tried, np.int64), np.zeros(len(tried), np.int64)
-    with progress_bar(progress) as bar:
-        for done in bar.track(range(0, samples, _RESHUFFLES_IN_A_SLICE), description="reshuffling"):
-            slice_seed, size = np.uint64(seed_word(seed << 64 | done)), min(_RESHUFFLES_IN_A_SLICE, samples - done)
-            count_wins(guide.players, guide.setups, positions_of(game), packed, slice_seed, size, wins)
-    won, scores = dict(zip(tried, wins.tolist(), strict=True)), _guide_scores(guide, game)
-    tried.sort(key=lambda move: (won[move], move in useful, scores.get(move, 0.0)), reverse=True)
-    hints = [Hint(plain_moves(move), wilson(won[move], samples)) for move in tried]
-    return Advice(hints, 0 if certain else samples, guide.name, _notes(game, len(offered) > len(tried)))
+def _candidates(judge: Judge, games: Sequence[Game]) -> list[Plan]:
+    """The agent's own line, and then lines that start with other moves. Each comes to another position."""
+    plans: dict[Any, Plan] = {}
+    for game in games[:_GAMES_THAT_SUGGEST]:
+        firsts = map(plain_moves, choices(game, "useful") or choices(game, "all"))
+        own, *others = [judge.plan(game), *judge.rivals(game, _RIVALS), *(judge.plan(game, first) for first in firsts)]
+        for plan in [own, *sorted(others, key=lambda plan: (-plan.glance, len(plan.moves)))]:
+            if len(games) > 1:
+                moves = until_a_forgotten_card(games, plan.moves)
+                plan = Plan(moves, after(games[0], moves).key(), plan.glance)
+            if plan.moves:
+                plans.setdefault(plan.goal, plan)
+    return list(plans.values())
 
 
-def choices(game: Game, moves: str) -> list[PackedMove]:
-    """Where the stock is known and free to turn, a draw is no choice in itself: the cards that it reaches are."""
-    return packed_moves(game, moves, "direct" if _stock_is_open(game) else "draw")
+def _affordable(judge: Judge, game: Game, plans: Sequence[Plan]) -> int:
+    """Work is counted, not timed, so that the advice is the same on every machine."""
+    work = sum(judge.sample(game, plan.moves, _TRIAL_RESHUFFLES, [0]).work for plan in plans)
+    return min(max(_WORK * _TRIAL_RESHUFFLES // max(work, 1), _FEWEST_RESHUFFLES), _MOST_USUAL_RESHUFFLES)
 
 
-def changes_nothing_new(view: View, move: Move) -> bool:
-    """Whether the move is to an empty column after the first, or only shifts a whole column sideways."""
-    gaps = [f"t{index}" for index, run in enumerate(view.face_up, 1) if not run]
-    if move.target not in gaps or move.source is None:
-        return False
-    column = PLACES[move.source]
-    whole = column < len(view.face_up) and not view.face_down[column] and view.face_up[column][0] == move.card
-    return whole or move.target != gaps[0]
+def _chance(judge: Judge, games: Sequence[Game], plan: Plan, count: int, seed: int) -> Estimate:
+    if plan.is_proved:
+        return Estimate(plan.glance, plan.glance, plan.glance)
+    shares = [len(range(index, count, len(games))) for index in range(len(games))]
+    samples = [
+        judge.sample(game, plan.moves, share, [seed, index]).chances
+        for index, (game, share) in enumerate(zip(games, shares, strict=True))
+        if share
+    ]
+    # Reshuffles in one game share its forgotten cards, so only the games are independent.
+    return mean_chance(samples[0] if len(games) == 1 else np.array([each.mean() for each in samples]))
 
 
-def _stock_is_open(game: Game) -> bool:
-    return game.rules.passes is None and None not in view_of(game).stock
-
-
-def _guide_scores(guide: CompiledAgent, game: Game) -> dict[PackedMove, float]:
-    """To break ties. A guide that picks straight from the stock would rate unseen cards, so it is not asked then."""
-    return {} if game.rules.passes is None and not _stock_is_open(game) else considered_moves(guide, game)
-
-
-def _notes(game: Game, left_out: bool) -> list[str]:
-    view, notes = view_of(game), []
-    if _stock_is_open(game) and (view.stock or view.waste):
-        notes.append("The stock is known, so in place of a plain draw the list has each card that draws can reach.")
-    elif game.rules.passes is None and view.stock:
-        notes.append("Looking costs nothing here: after each move the agent first turns through the whole stock.")
-    if left_out:
-        notes.append("Left out: moves to a second empty column, and of a whole column to an empty one.")
-    return notes
+def _best_first(game: Game, hints: list[Hint]) -> list[Hint]:
+    ranked = sorted(hints, key=lambda hint: -hint.chance.value)
+    looking = next((hint for hint in ranked if hint.moves == [DRAW] and is_looking_free(game)), None)
+    if looking is None:
+        return ranked
+    # Every other line can still be played after a free look, so it is worth at least as much as they are.
+    return [looking._replace(chance=ranked[0].chance), *(hint for hint in ranked if hint is not looking)]

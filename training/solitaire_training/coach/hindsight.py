@@ -6,7 +6,7 @@ from typing import NamedTuple
 from solitaire_agents import solve
 from solitaire_agents.solver import UNKNOWN
 from solitaire_env import Game, Move
-from solitaire_env.game import view_of
+from solitaire_training.coach.lines import waste_size
 
 
 class _Answer(NamedTuple):
@@ -25,20 +25,16 @@ class Hindsight:
         known = self._answers.get(key)
         if known is None or (known.verdict == UNKNOWN and known.nodes < nodes):
             solution = solve(game, nodes=nodes)
-            known = self._answers[key] = _Answer(solution.verdict, nodes, solution.moves, _waste_size(game))
+            known = self._answers[key] = _Answer(solution.verdict, nodes, solution.moves, waste_size(game))
         return known.verdict
 
     def winning_line(self, game: Game) -> list[Move]:
         """For a position that `verdict` has called winnable."""
         answer, game, draws = self._answers[_key(game)], game.copy(), []
-        while _waste_size(game) != answer.waste_size:
+        while waste_size(game) != answer.waste_size:
             draws.append(Move())
             game.play(Move())
         return draws + answer.line
-
-
-def _waste_size(game: Game) -> int:
-    return len(view_of(game).waste)
 
 
 def _key(game: Game) -> str:

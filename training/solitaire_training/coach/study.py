@@ -8,12 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_agents import Agent, forbid, load, prefer
 from solitaire_agents.players import heuristic_agent, shipped_heuristic
 from solitaire_env import Game, GameBatch, Rules
 from solitaire_training.coach.deal_features import features_of
-from solitaire_training.coach.treatments import Treatment, sections_for
+from solitaire_training.coach.treatments import HEURISTIC, Treatment, users_section, usual_sections
+from solitaire_training.evaluation.playing import gains_from_batches, identity_of
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, unpaired_difference, wilson
+from solitaire_training.evaluation.tasks import task_of
 from solitaire_training.parallel.deals import Harness, over_deals
+
+_ON_PREDICTORS = (
+    "Deals with a high count against deals with a low one, split as evenly as the count allows. These are "
+    "different deals, so the rows show association and not cause. Hidden counts need cards that no player sees."
+)
 
 
 class Findings(NamedTuple):
@@ -25,42 +33,67 @@ class Findings(NamedTuple):
     differences: dict[str, Estimate]
 
 
-def run_study(rules: Rules, deals: Sequence[int], harness: Harness) -> tuple[Estimate, list[Findings]]:
-    """The unchanged heuristic's win rate, and what each change does to it."""
-    sections = list(sections_for(rules))
+class Study(NamedTuple):
+    rules: Rules
+    deals: Sequence[int]
+    agent: str  # its label
+    task: dict[str, str]
+    win_rate: Estimate  # of the unchanged agent
+    findings: list[Findings]
+
+
+def run_study(
+    rules: Rules, deals: Sequence[int], name: str, never: Sequence[str], prefer: Sequence[str], harness: Harness
+) -> Study:
+    """What each change does to the named agent's win rate. Rules of thumb take the place of the usual changes."""
+    agent = load(name, rules)
+    sections = [users_section(never, prefer)] if never or prefer else list(usual_sections(rules, name))
     treatments = [Treatment("unchanged"), *(treatment for section in sections for treatment in section.treatments)]
-    work, identity = (
-        functools.partial(_play_treatments, rules, treatments),
-        {"study": rules.name, "treatments": repr(treatments)},
+    players = [_treated(agent, name, treatment) for treatment in treatments]
+    identity = identity_of(agent)
+    rows = over_deals(
+        functools.partial(_play_treatments, list(zip(treatments, players, strict=True))),
+        deals,
+        f"{len(treatments)} treatments on each deal",
+        identity and identity | {"treatments": repr(treatments)},
+        harness,
+        batched=gains_from_batches(agent),
     )
-    rows = over_deals(work, deals, f"{len(treatments)} treatments on each deal", identity, harness)
     baseline, *others = np.array([[outcome == "1" for outcome in row] for row in rows]).T
     differences = (paired_difference(won, baseline) for won in others)
     findings = [
         Findings(name, title, explanation, {treatment.label: next(differences) for treatment in listed})
         for name, title, explanation, listed in sections
     ]
-    explanation = (
-        "Deals with a high count against deals with a low one, split as evenly as the count allows. These are "
-        "different deals, so the rows show association and not cause. Hidden counts need cards that no player sees."
-    )
-    predictors = Findings(
-        "deals", "What in a deal predicts a win", explanation, dict(_predictors(rules, deals, baseline))
-    )
-    return wilson(int(baseline.sum()), len(deals)), [*findings, predictors]
+    if not (never or prefer):
+        predictors = dict(_predictors(rules, deals, baseline))
+        findings.append(Findings("deals", "What in a deal predicts a win", _ON_PREDICTORS, predictors))
+    return Study(rules, deals, agent.label, task_of(agent), wilson(int(baseline.sum()), len(deals)), findings)
 
 
-def _play_treatments(rules: Rules, treatments: list[Treatment], deals: Sequence[int]) -> list[str]:
-    """For each deal, a 1 or a 0 for each treatment."""
-    weights, outcomes = shipped_heuristic(rules), []
-    for treatment in treatments:
-        players = weights.copy()
-        for habit, added in treatment.added_weights.items():
-            players[habit] += added
-        changed = dataclasses.replace(rules, **treatment.changed_rules)
-        games = GameBatch(changed, deals or [0])
-        games = GameBatch.of(map(_with_extra_gap, games)) if treatment.extra_gap else games
-        heuristic_agent(games.rules, players, 0).play(games)
+def _treated(agent: Agent, name: str, treatment: Treatment) -> Agent:
+    changes = {"columns": agent.rules.columns + 1} if treatment.extra_gap else treatment.changed_rules
+    rules = dataclasses.replace(agent.rules, **changes)
+    if name == HEURISTIC:  # it keeps its weights under any rules
+        weights = shipped_heuristic(agent.rules).copy()
+        if treatment.forgotten_habit:
+            weights[treatment.forgotten_habit] = 0
+        agent = heuristic_agent(rules, weights, 0)
+    elif changes:
+        agent = load(name, rules)
+    for follow, maxims in ((prefer, treatment.prefer), (forbid, treatment.never)):
+        agent = functools.reduce(follow, reversed(maxims), agent)
+    return agent
+
+
+def _play_treatments(treated: list[tuple[Treatment, Agent]], deals: Sequence[int]) -> list[str]:
+    outcomes, usual_rules = [], treated[0][1].rules
+    for treatment, agent in treated:
+        if treatment.extra_gap:
+            games = GameBatch.of([_with_extra_gap(Game(usual_rules, deal)) for deal in deals or [0]], **agent.options)
+        else:
+            games = GameBatch(agent.rules, deals or [0], **agent.options)
+        agent.play(games)
         outcomes.append(games.won)
     return ["".join(map(str, row)) for row in np.array(outcomes, int).T[: len(deals)]]
 

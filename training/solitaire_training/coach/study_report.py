@@ -1,28 +1,28 @@
 """The report of a study: Markdown, a plot for each question, and the figures as JSON."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from solitaire_env import Rules
 from solitaire_env.formats import JsonFormat, write_atomically
 from solitaire_env.game import describe_deals
-from solitaire_training.coach.study import Findings
+from solitaire_training.coach.study import Study
 from solitaire_training.evaluation.markdown import markdown_table
 from solitaire_training.evaluation.plots import COLOURS, new_figure, save_figure, tidy_axes
 from solitaire_training.evaluation.statistics import Estimate
+from solitaire_training.evaluation.tasks import describe_options
 
 REPORT_FILE = "report.md"
 _FORMAT = JsonFormat("study", 1)
 _SORTED_BY_EFFECT = ("habits", "deals")
 
 
-def write_study_report(
-    out: Path, rules: Rules, deals: Sequence[int], baseline: Estimate, findings: list[Findings], command: str
-) -> str:
+def write_study_report(out: Path | None, study: Study, command: str) -> str:
+    """Return the report's text. Without a folder, nothing is written."""
+    rules, deals, agent, task, baseline, findings = study
     parts = [
         f"# A study of {rules.name}",
-        f"The heuristic wins {baseline} of {describe_deals(deals)}. Each row gives a change in that rate, in points,\n"
-        "with a 95% interval. About one row in twenty will miss zero by chance alone.",
+        f"`{agent}` wins {baseline} of {describe_deals(deals)}. Task: {describe_options(task)}.\n"
+        "Each row gives a change in that rate, in points, with a 95% interval. About one row in twenty will miss zero\n"
+        "by chance alone.",
         f"    {command}",
     ]
     figures = {}
@@ -30,12 +30,14 @@ def write_study_report(
         if name in _SORTED_BY_EFFECT:
             differences = dict(sorted(differences.items(), key=lambda item: item[1].value))
         table = markdown_table(["", "points [95%]"], [[label, each.as_points()] for label, each in differences.items()])
-        _plot(out / f"{name}.png", f"{title}: {rules.name}, {describe_deals(deals)}", differences)
+        if out:
+            _plot(out / f"{name}.png", f"{title}: {agent} on {rules.name}, {describe_deals(deals)}", differences)
         parts += [f"## {title}", explanation, table, f"![{title}]({name}.png)"]
         figures[name] = {label: each._asdict() for label, each in differences.items()}
     summary = {"variant": rules.name, "command": command, "deals": len(deals), "win_rate": baseline._asdict()}
-    _FORMAT.write(out / "study.json", summary | {"differences": figures})
-    write_atomically(out / REPORT_FILE, "\n\n".join(parts) + "\n")
+    if out:
+        _FORMAT.write(out / "study.json", summary | {"agent": agent, "task": task, "differences": figures})
+        write_atomically(out / REPORT_FILE, "\n\n".join(parts) + "\n")
     return "\n\n".join(part for part in parts if not part.startswith("!["))
 
 

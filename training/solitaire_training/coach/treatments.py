@@ -1,7 +1,7 @@
-"""The changes that a study tries, to the heuristic's habits, to the rules and to the table."""
+"""The changes that a study tries, to an agent's play, to the rules and to the table."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,16 +9,31 @@ from solitaire_agents.players import HABITS, shipped_heuristic
 from solitaire_env import Rules
 from solitaire_env.game import RANK_NAMES
 
-_OVERRIDING = 1000.0  # a weight beside which the others only break ties
-_RANKS_PER_UNIT = 6.5  # of the habit `play_down_low`
+HEURISTIC = "heuristic"
+_PLAY_ANY_RULES = (HEURISTIC, "random", "greedy", "planner", "search")
 
 
 @dataclass(frozen=True)
 class Treatment:
+    """Where its rules of thumb clash, `never` comes before `prefer`, and an earlier one before a later one."""
+
     label: str
-    added_weights: Mapping[str, float] = field(default_factory=dict)
+    never: Sequence[str] = ()
+    prefer: Sequence[str] = ()
+    forgotten_habit: str | None = None
     changed_rules: Mapping[str, Any] = field(default_factory=dict)
     extra_gap: bool = False
+
+
+_GAP_TREATMENTS = [
+    Treatment("Empty a column whenever possible", prefer=["empties_column and not to_gap"]),
+    Treatment(
+        "Empty a column whenever a card is ready to fill it",
+        prefer=["empties_column and not to_gap and filler_waiting"],
+    ),
+    Treatment("Empty a column only as a last resort", never=["empties_column"]),
+    Treatment("Fill a gap whenever possible", prefer=["to_gap and not empties_column and not from_foundation"]),
+]
 
 
 class Section(NamedTuple):
@@ -28,27 +43,41 @@ class Section(NamedTuple):
     treatments: list[Treatment]
 
 
-def sections_for(rules: Rules) -> Iterator[Section]:
-    weights = shipped_heuristic(rules)[0]
-    habits = [
-        Treatment(f"{description} ({weights[habit]:+.1f})", {habit: -float(weights[habit])})
-        for habit, description in HABITS.items()
-        if weights[habit]
-    ]
-    yield Section(
-        "habits",
-        "Forgetting one habit",
-        "Each row sets one weight, shown in brackets, to zero. A positive weight says do it and a negative one "
-        "avoid it. Habits overlap, so a small loss may only mean that another habit covers for this one.",
-        habits,
-    )
-    yield Section(
-        "rules",
-        "Changing one rule",
-        "The heuristic keeps its weights, so a player who adapted might gain more.",
-        [Treatment(label, changed_rules=changes) for label, changes in _rule_changes(rules)],
-    )
-    yield Section("gaps", "Empty columns", "What a gap is worth, and how hard to try for one.", _gap_treatments(rules))
+def users_section(never: Sequence[str], prefer: Sequence[str]) -> Section:
+    never, prefer = list(dict.fromkeys(never)), list(dict.fromkeys(prefer))
+    treatments = [Treatment(f"Never: {rule}", never=[rule]) for rule in never]
+    treatments += [Treatment(f"Prefer: {rule}", prefer=[rule]) for rule in prefer]
+    treatments += [Treatment("All of these together", never, prefer)] * (len(treatments) > 1)
+    explanation = "A forbidden move is made only as a last resort. A preferred one is made whenever there is one."
+    return Section("maxims", "Rules of thumb", explanation, treatments)
+
+
+def usual_sections(rules: Rules, agent: str) -> Iterator[Section]:
+    plays_any_rules = agent.partition("@")[0] in _PLAY_ANY_RULES
+    if agent == HEURISTIC:
+        weights = shipped_heuristic(rules)[0]
+        habits = [
+            Treatment(f"{description} ({weights[habit]:+.1f})", forgotten_habit=habit)
+            for habit, description in HABITS.items()
+            if weights[habit]
+        ]
+        yield Section(
+            "habits",
+            "Forgetting one habit",
+            "Each row sets one weight, shown in brackets, to zero. A positive weight says do it and a negative one "
+            "avoid it. Habits overlap, so a small loss may only mean that another habit covers for this one.",
+            habits,
+        )
+    if plays_any_rules:
+        yield Section(
+            "rules",
+            "Changing one rule",
+            "The agent is not trained again, so a player who adapted might gain more.",
+            [Treatment(label, changed_rules=changes) for label, changes in _rule_changes(rules)],
+        )
+    has_room = plays_any_rules and rules.columns < (9 if rules.decks == 1 else 10)
+    gaps = [Treatment("Start with one more column, empty", extra_gap=True)] * has_room + _GAP_TREATMENTS
+    yield Section("gaps", "Empty columns", "What a gap is worth, and how hard to try for one.", gaps)
     if rules.two_way:
         explanation = "Cards of the ranks named go down whenever they can, and lower ones only as a last resort."
         yield Section("king-pile", "When to play to the King pile", explanation, _king_pile_treatments())
@@ -71,38 +100,23 @@ def _rule_changes(rules: Rules) -> Iterator[tuple[str, dict[str, Any]]]:
     return ((label, change) for label, change in changes if dataclasses.replace(rules, **change) != rules)
 
 
-def _gap_treatments(rules: Rules) -> list[Treatment]:
-    treatments = [
-        Treatment("Empty a column whenever possible", {"empty_column": _OVERRIDING}),
-        Treatment("Empty a column whenever a card is ready to fill it", {"empty_for_filler": _OVERRIDING}),
-        Treatment("Empty a column only as a last resort", {"empty_column": -_OVERRIDING}),
-        Treatment("Fill a gap whenever possible", {"fill_gap": _OVERRIDING}),
-    ]
-    has_room = rules.columns < (9 if rules.decks == 1 else 10)
-    return [Treatment("Start with one more column, empty", extra_gap=True)] * has_room + treatments
-
-
 def _king_pile_treatments() -> list[Treatment]:
-    treatments = [Treatment("No card, until nothing else can move", {"play_down": -_OVERRIDING})]
-    for below_king in (0, 1, 2, 3, 4, 6):
-        weights = {"play_down": _OVERRIDING * (below_king + 0.5) / _RANKS_PER_UNIT, "play_down_low": -_OVERRIDING}
-        treatments.append(
-            Treatment(f"K down to {RANK_NAMES[-1 - below_king]}" if below_king else "Only Kings", weights)
-        )
-    return [*treatments, Treatment("Every card, at once", {"play_down": _OVERRIDING})]
+    treatments = [Treatment("No card, until nothing else can move", never=["to_down"])]
+    for lowest in (13, 12, 11, 10, 9, 7):
+        label = "Only Kings" if lowest == len(RANK_NAMES) else f"K down to {RANK_NAMES[lowest - 1]}"
+        treatments.append(Treatment(label, [f"to_down and rank < {lowest}"], ["to_down and not from_foundation"]))
+    return [*treatments, Treatment("Every card, at once", prefer=["to_down and not from_foundation"])]
 
 
 def _pass_treatments() -> list[Treatment]:
-    shifts = {
-        "never draw past a play": -_OVERRIDING,
-        "draw less (-2)": -2,
-        "draw more (+2)": 2,
-        "draw much more (+4)": 4,
-    }
     return [
-        *(
-            Treatment(f"Before the last pass, {how}", {"draw": by, "draw_in_last_pass": -by})
-            for how, by in shifts.items()
-        ),
-        *(Treatment(f"In the last pass, {how}", {"draw_in_last_pass": by}) for how, by in shifts.items()),
+        treatment
+        for when, condition in (("Before the last pass", "not last_pass"), ("In the last pass", "last_pass"))
+        for treatment in (
+            Treatment(f"{when}, never draw past a waste card that fits", [f"draw and waste_fits and {condition}"]),
+            Treatment(
+                f"{when}, build a waste card only to make room for a waiting one",
+                [f"from_waste and to_card and not takes_waiting and {condition}"],
+            ),
+        )
     ]

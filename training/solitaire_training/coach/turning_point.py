@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from solitaire_agents import Agent
 from solitaire_agents.solver import UNKNOWN, UNWINNABLE, WINNABLE
 from solitaire_env import Game, GameRecord, Move
-from solitaire_env.game import view_of
-from solitaire_training.coach.decisions import DRAW, Decision, Option, decision_at
+from solitaire_training.coach.decisions import Decision, Option, decision_at
 from solitaire_training.coach.hindsight import Hindsight
-from solitaire_training.coach.lines import after, positions
+from solitaire_training.coach.lines import DRAW, after, positions, unseen_in_stock
+from solitaire_training.coach.wording import in_words
 from solitaire_training.parallel.progress import progress_bar
 
 # Only a few positions are needed to find the turning point, and it is the main result, so they get more nodes.
@@ -45,12 +45,14 @@ class TurningPoint:
         won, lost, end = self.last_winnable, self.first_unwinnable, len(self.moves)
         if self.games[-1].won:
             return "No move threw the win away."
+        if not self.nodes:
+            return "There is none, as some cards were never seen."
         if won == end:
             return "The game could still be won when play stopped."
         if lost == 0:
             return "No play could have won this game."
         if self.fatal_move:
-            return f"Move {lost} ({self.moves[won]}) threw the win away."
+            return f"Move {lost} ({in_words(self.moves[won])}) threw the win away."
         if won < 0:
             proved = f" It could not be won after move {lost}." if lost <= end else ""
             return f"The solver could not tell whether this game could ever be won.{proved}"
@@ -59,16 +61,16 @@ class TurningPoint:
         return f"The game could be won before move {won + 1}; after that the solver could not tell."
 
 
-def find_turning_point(record: GameRecord, agent: Agent, nodes: int, progress: bool = False) -> TurningPoint:
+def find_turning_point(record: GameRecord, agent: Agent, nodes: int | None, progress: bool = False) -> TurningPoint:
+    """Without `nodes` the solver is not asked, as where some of the record's cards are stand-ins."""
     moves = [Move.parse(move) for move in record.moves]
     games, solver = list(positions(record.start(), moves)), Hindsight()
-    result = TurningPoint(games, moves, nodes, [], len(moves) if games[-1].won else -1, len(games), [])
+    result = TurningPoint(games, moves, nodes or 0, [], len(moves) if games[-1].won else -1, len(games), [])
     with progress_bar(progress) as bar:
-        task, start = bar.add_task("Asking the agent", total=len(games)), 0
-        while start < len(games):
+        for start in bar.track(range(len(games)), description="Asking the agent"):
             result.decisions.append(decision_at(games[start], start, moves, agent))
-            start = max(result.decisions[-1].end, start + 1)
-            bar.update(task, completed=start)
+        if nodes is None:
+            return result
         if not games[-1].won:
             most_probes = 2 * len(games).bit_length() + 1
             probes = bar.add_task("Finding the turning point", total=most_probes)
@@ -141,7 +143,7 @@ def _settle_options(result: TurningPoint, decision: Decision) -> None:
         matches = [option for option in decision.options if option.moves == line[: len(option.moves)]]
         if not matches:  # the win starts with a move that the agent does not consider
             draws = len(list(itertools.takewhile(DRAW.__eq__, line)))
-            unseen = None in view_of(result.games[decision.start]).stock
+            unseen = unseen_in_stock(result.games[decision.start])
             decision.options.append(Option(line[: 1 if unseen else draws + 1], verdict=WINNABLE))
         for option in matches:
             option.verdict = WINNABLE

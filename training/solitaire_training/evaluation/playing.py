@@ -133,7 +133,7 @@ def _warn_of_unused(agent: Agent, options: Mapping[str, Any], stacklevel: int = 
 def evaluate_agent(name: str, agent: Agent, deals: Sequence[int], harness: Harness = QUIETLY) -> Evaluation:
     name, work = labelled(name, agent.sees_hidden_cards), functools.partial(_play, agent)
     rows = over_deals(
-        work, deals, name, _identity(agent) if harness.journals else None, harness, batched=gains_from_batches(agent)
+        work, deals, name, identity_of(agent) if harness.journals else None, harness, batched=gains_from_batches(agent)
     )
     return Evaluation(name, [GameResult(*row) for row in rows], task_of(agent))
 
@@ -146,7 +146,7 @@ def gains_from_batches(agent: Agent) -> bool:
     return not (isinstance(agent, BuiltInAgent) or (reference_of(agent) and plays_one_at_a_time(agent)))
 
 
-def _identity(agent: Agent) -> dict[str, Any] | None:
+def identity_of(agent: Agent) -> dict[str, Any] | None:
     """What an agent's games depend on, for agents where that can be known."""
     if reference := reference_of(agent):
         # It may read weights from anywhere, so a few of its games stand for them.

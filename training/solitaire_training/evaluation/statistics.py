@@ -28,9 +28,13 @@ class Estimate(NamedTuple):
 
 def wilson(wins: int, games: int) -> Estimate:
     """Wilson's score interval, which stays sensible near 0% and 100%."""
-    centre = (wins + Z**2 / 2) / (games + Z**2)
-    reach = Z * math.sqrt(wins * (games - wins) / games + Z**2 / 4) / (games + Z**2)
-    return Estimate(wins / games, centre - reach if wins else 0.0, centre + reach if wins < games else 1.0)
+    return _score_interval(wins / games, games)
+
+
+def _score_interval(share: float, games: float) -> Estimate:
+    centre = (share * games + Z**2 / 2) / (games + Z**2)
+    reach = Z * math.sqrt(share * (1 - share) * games + Z**2 / 4) / (games + Z**2)
+    return Estimate(share, centre - reach if share else 0.0, centre + reach if share < 1 else 1.0)
 
 
 def paired_difference(won: NDArray[np.bool_], baseline_won: NDArray[np.bool_]) -> Estimate:
@@ -79,3 +83,17 @@ def _with_resamples(strata: Sequence[Sequence[float]]) -> list[NDArray[np.float6
 def _from_resamples(statistics: NDArray[np.float64], strata: Sequence[Sequence[float]]) -> Estimate:
     low, high = np.quantile(statistics[1:], [0.025, 0.975]).tolist() if min(map(len, strata)) > 1 else (0.0, 1.0)
     return Estimate(float(statistics[0]), low, high)
+
+
+def mean_chance(chances: NDArray[np.float64]) -> Estimate:
+    """Wilson's interval, for as many wins and losses as would scatter as little as these chances do."""
+    mean, count = float(chances.mean()), len(chances)
+    spread, widest = float(chances.var()), mean * (1 - mean)
+    return _score_interval(mean, count * (min(widest / spread, count) if spread else count if widest else 1))
+
+
+def mean_difference(differences: NDArray[np.float64]) -> Estimate:
+    """The normal interval, for paired chances."""
+    mean = float(differences.mean())
+    reach = Z * float(differences.std(ddof=1)) / math.sqrt(len(differences)) if len(differences) > 1 else 0.0
+    return Estimate(mean, max(mean - reach, -1.0), min(mean + reach, 1.0))

@@ -1,7 +1,7 @@
 "use strict";
 // Draws one position. Lengths are in card widths.
 
-const CARD_HEIGHT = 1.375, PITCH = 1.12, MARGIN = 0.2, TOP = 0.5, COLUMNS_TOP = 2.7, LABEL_HEIGHT = 0.34;
+const CARD_HEIGHT = 1.375, PITCH = 1.12, MARGIN = 0.2, TOP = 0.6, COLUMNS_TOP = 3, LABEL_HEIGHT = 0.46;
 const FACE_DOWN_STEP = 0.13, FACE_UP_STEP = 0.41, FAN_STEP = 0.56, COLUMN_ROOM = 5.4;
 
 function element(tag, className, ...children) {
@@ -57,7 +57,7 @@ class Table {
     this.drawTalon(table);
     this.drawFoundations(table);
     for (let column = 0; column < this.columns; column++) this.drawColumn(table, column);
-    const runs = table.faceUp.map((run, column) => `t${column + 1}: ${run.join(" ") || "empty"}`);
+    const runs = table.faceUp.map((run, column) => `column ${column + 1}: ${run.join(" ") || "empty"}`);
     this.root.setAttribute("aria-label", `${runs.join("; ")}; waste: ${table.fan.join(" ") || "empty"}`);
   }
 
@@ -113,7 +113,7 @@ class Table {
     const place = `t${column + 1}`, hidden = table.faceDown[column], run = table.faceUp[column];
     const x = (column * (this.inner - PITCH)) / (this.columns - 1);
     const squeeze = Math.min(1, COLUMN_ROOM / (hidden * FACE_DOWN_STEP + Math.max(run.length - 1, 0) * FACE_UP_STEP));
-    this.lay(label(place), x, COLUMNS_TOP - LABEL_HEIGHT);
+    this.lay(label(String(column + 1)), x, COLUMNS_TOP - LABEL_HEIGHT);
     let y = COLUMNS_TOP;
     for (let index = 0; index < hidden; index++, y += FACE_DOWN_STEP * squeeze) this.lay(cardBack(), x, y);
     const cards = run.length ? run.map(cardFace) : [emptyPlace(this.rules.fill)];

@@ -1,0 +1,59 @@
+"""The file that keeps a game in progress. No other game's file is ever replaced."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from solitaire_env import InputError
+from solitaire_env.formats import check_writable, is_stream, save_as_new
+
+
+class SaveFile:
+    """`path` is where the game is saved, or will be unless another game has taken that name."""
+
+    def __init__(self, path: Path, replaces: bool = False) -> None:
+        _check_keeps_a_game(path)
+        self.path = path
+        self._on_disk = path.read_bytes() if replaces and path.is_file() else None
+
+    @property
+    def exists(self) -> bool:
+        return self._on_disk is not None
+
+    def save(self, write: Callable[[Path], None]) -> None:
+        """Replace only this game's own save. If anything else is in the file, take a new name beside it."""
+        if self.path.is_file() and self.path.read_bytes() == self._on_disk:
+            write(self.path)
+        else:
+            self.path = save_as_new(write, _names_like(self.path))
+        self._on_disk = self.path.read_bytes()
+
+    def save_as(self, write: Callable[[Path], None], path: Path) -> None:
+        if path.exists() and not (self.exists and path.resolve() == self.path.resolve()):
+            raise InputError(f"{path} exists, and is left as it is. Choose another name.")
+        _check_keeps_a_game(path)
+        write(path)
+        self.path, self._on_disk = path, path.read_bytes()
+
+
+def save_file_for(command: str, usual: Path, resumed: Path | None, asked: Path | None, overwrite: bool) -> SaveFile:
+    """`resumed` is the file that the game came from, if that may be saved over."""
+    if resumed is not None and (asked or resumed).resolve() == resumed.resolve():
+        return SaveFile(resumed, replaces=True)
+    if asked is not None and asked.is_file() and not overwrite:
+        raise InputError(
+            f"{asked} exists. Go on with it (solitaire {command} {asked}), choose another path, or --overwrite."
+        )
+    return SaveFile(asked or usual, replaces=asked is not None)
+
+
+def _check_keeps_a_game(path: Path) -> None:
+    if is_stream(path):
+        raise InputError(f"A game is saved anew after each move, which {path} does not allow. Give a file's name.")
+    check_writable(path)
+
+
+def _names_like(path: Path) -> Iterator[Path]:
+    yield path
+    for number in itertools.count(2):
+        yield path.with_name(f"{path.stem}-{number}{path.suffix}")

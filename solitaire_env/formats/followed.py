@@ -1,0 +1,168 @@
+"""A game that is played elsewhere, and typed in. Its cards are named as they turn up."""
+
+import copy
+import dataclasses
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from solitaire_env.errors import InputError
+from solitaire_env.formats.files import JsonFormat
+from solitaire_env.formats.records import GameRecord, record_of
+from solitaire_env.formats.turning import TALON, Turn, Turning
+from solitaire_env.game.checks import brief
+from solitaire_env.game.game import Game
+from solitaire_env.game.layouts import UNKNOWN
+from solitaire_env.game.notation import CARD_NAMES, Move, parse_card
+from solitaire_env.game.rules import Rules, get_rules
+
+FOLLOWED_FORMAT = JsonFormat("followed game", 1)
+MOST_TURNS = 2000
+PERSON = "human"
+
+
+class Question(NamedTuple):
+    place: str  # "waste", or a column such as "t3"
+    cards: int
+
+
+@dataclass(frozen=True)
+class FollowedGame:
+    """`layout` is the start, with ?? for each card that was not known then."""
+
+    rules: Rules
+    layout: Mapping[str, Any]
+    turns: tuple[Turn, ...] = ()
+
+    @classmethod
+    def dealt(cls, rules: Rules, face_up: Sequence[str]) -> "FollowedGame":
+        tableau = [[UNKNOWN] * depth + [card] for depth, card in enumerate(face_up)]
+        return cls(rules, {"tableau": tableau, "stock": [UNKNOWN] * rules.stock_size}).checked()
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any], path: Path) -> "FollowedGame":
+        try:
+            rules, turns = get_rules(content.get("variant", "")), content.get("turns")
+            if not isinstance(turns, list) or not all(isinstance(turn, str) and turn.strip() for turn in turns):
+                raise InputError(f"its turns are {brief(turns)}")
+            parts = (turn.split() for turn in turns)
+            read = tuple(Turn(Move.parse(move), tuple(map(card_or_unknown, shows))) for move, *shows in parts)
+            return cls(rules, content.get("layout"), read).checked()  # type: ignore[arg-type]
+        except InputError as error:
+            raise InputError(f"{path} does not replay. {error}") from None
+
+    def save(self, path: Path) -> None:
+        turns = [" ".join([str(move), *shows]) for move, shows in self.turns]
+        FOLLOWED_FORMAT.write(path, {"variant": self.rules.name, "layout": self.layout, "turns": turns}, indent=None)
+
+    def checked(self) -> "FollowedGame":
+        """Itself, once it has replayed."""
+        if len(self.turns) > MOST_TURNS:
+            raise InputError(f"A followed game has at most {MOST_TURNS:,} moves. Start anew from this position.")
+        _ = self._replay
+        return self
+
+    @functools.cached_property
+    def _replay(self) -> Turning:
+        replay = Turning(self.rules, self.layout)
+        for number, turn in enumerate(self.turns, 1):
+            try:
+                replay.take(turn)
+            except InputError as error:
+                raise error if number == len(self.turns) else InputError(f"Move {number}: {error}") from None
+        return replay
+
+    @property
+    def game(self) -> Game:
+        """The last position, with stand-ins."""
+        return self._replay.game.copy()
+
+    @property
+    def record(self) -> GameRecord:
+        """With stand-ins for the cards that were never named."""
+        return record_of(self._replay.start, [turn.move for turn in self.turns], PERSON)
+
+    @property
+    def forgotten(self) -> tuple[int, ...]:
+        """The places in the waste and the stock of drawn cards that have no name."""
+        return self._replay.forgotten
+
+    @property
+    def is_fully_known(self) -> bool:
+        return self._replay.is_fully_known
+
+    @property
+    def question(self) -> Question | None:
+        """The cards to name before the next move."""
+        unnamed = self._replay.unnamed
+        return (
+            Question("waste" if unnamed[0][0] == TALON else f"t{unnamed[0][0] + 1}", len(unnamed)) if unnamed else None
+        )
+
+    def after(self, moves: Sequence[Move]) -> "FollowedGame":
+        """As far as the first move that shows a card with no name."""
+        replay, turns = copy.deepcopy(self._replay), list(self.turns)
+        for turn in map(Turn, moves):
+            replay.take(turn)
+            turns.append(turn)
+            if replay.unnamed:
+                break
+        return dataclasses.replace(self, turns=tuple(turns)).checked()
+
+    def showing(self, cards: Sequence[str]) -> "FollowedGame":
+        """With the question answered. Covered cards that are left out stay without a name."""
+        count = len(self._replay.unnamed)
+        if not 0 < len(cards) <= count or cards[-1] == UNKNOWN:
+            raise InputError(
+                "Name the card, such as 7h." if count == 1 else f"Name up to {count} cards, the top one last."
+            )
+        shown = Turn(self.turns[-1].move, (UNKNOWN,) * (count - len(cards)) + tuple(cards))
+        return dataclasses.replace(self, turns=(*self.turns[:-1], shown)).checked()
+
+    def corrected(self, wrong: str, right: str, at: int | None = None) -> tuple["FollowedGame", int]:
+        """With a card renamed, and the move at which it turned up. 0 is the start. Of twins, it takes the later."""
+        errors = []
+        for number in reversed(range(len(self.turns) + 1)):
+            for candidate in self._renamed(wrong, right, number) if at in (None, number) else ():
+                try:
+                    return candidate.checked(), number
+                except InputError as error:
+                    errors.append(error)
+        if not errors:
+            raise InputError(f"{wrong} has not been named{'' if at is None else f' at move {at}'}.")
+        raise InputError(f"With {right} for {wrong} the game does not replay. {errors[0]} You can also undo.")
+
+    def _renamed(self, wrong: str, right: str, number: int) -> Iterator["FollowedGame"]:
+        """First with the later moves as they are, and then with those naming the new card."""
+        layouts, turns = [self.layout], list(self.turns)
+        if number == 0:
+            layouts = list(_with_one_renamed(self.layout, wrong, right))
+        elif wrong in (shows := list(turns[number - 1].shows)):
+            shows[shows.index(wrong)] = right
+            turns[number - 1] = Turn(turns[number - 1].move, tuple(shows))
+        else:
+            return
+        later = [
+            Turn(dataclasses.replace(move, card=right) if move.card == wrong else move, shows)
+            for move, shows in turns[number:]
+        ]
+        for layout in layouts:
+            for moves in (turns, turns[:number] + later):
+                yield FollowedGame(self.rules, layout, tuple(moves))
+
+
+def _with_one_renamed(part: Any, wrong: str, right: str) -> Iterator[Any]:
+    """Copies of a layout, or of a part of one: a copy for each place where the card is."""
+    if part == wrong:
+        yield right
+    elif isinstance(part, Mapping):
+        yield from ({**part, key: new} for key in part for new in _with_one_renamed(part[key], wrong, right))
+    elif isinstance(part, list):
+        for index, item in enumerate(part):
+            yield from ([*part[:index], new, *part[index + 1 :]] for new in _with_one_renamed(item, wrong, right))
+
+
+def card_or_unknown(text: str) -> str:
+    return UNKNOWN if text in (UNKNOWN, "?") else CARD_NAMES[parse_card(text)]
