@@ -121,4 +121,4 @@ def open_followed(target: str, variant: str | None, save: Path | None, overwrite
     resumed = file.path if file and file.record else None
     saved = save_file_for(Following.command, Path(f"{safe_name(rules.name)}-followed.json"), resumed, save, overwrite)
     followed = file.followed if file else _ask_for_deal(rules)
-    return followed and Following(followed, saved)
+    return Following(followed, saved) if followed else None

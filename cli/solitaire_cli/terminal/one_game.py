@@ -42,7 +42,7 @@ def record_to_review(path: Path) -> tuple[GameRecord, bool]:
     file.position()
     if file.forgotten and file.unknown_line:
         raise InputError(
-            f"{len(file.forgotten)} of the cards drawn in {path} have no name, and a review judges by all that was seen. "
+            f"{len(file.forgotten)} of the cards drawn in {path} have no name, and a review needs all that was seen. "
             f"Name them as they come round again (solitaire follow {path}), or ask for a hint."
         )
     return file.record, file.unknown_line is None

@@ -1,7 +1,7 @@
 """The best lines of play in a position, each with its chance and its reason."""
 
 import textwrap
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,11 +19,11 @@ from solitaire_training.evaluation.statistics import Estimate, mean_chance
 __all__ = ["Advice", "Hint", "advise"]
 
 _FORMAT = JsonFormat("advice", 1)
-_WORK = 700_000  # positions valued, in all: about a second
+_WORK = 400_000  # positions valued, in all: about a second
 _DEPTH = 4
 _MOST_HINTS, _RIVALS = 6, 3
 _GAMES_THAT_SUGGEST = 3  # of those that differ in forgotten cards
-_TRIAL_RESHUFFLES, _FEWEST_RESHUFFLES, _MOST_USUAL_RESHUFFLES, _MOST_RESHUFFLES = 4, 24, 1200, 10**7
+_TRIAL_RESHUFFLES, _FEWEST_RESHUFFLES, _MOST_USUAL_RESHUFFLES, _MOST_RESHUFFLES = 4, 24, 600, 10**7
 _TEXT_WIDTH = 79
 _FORGOTTEN_NOTE = (
     "Past the end of a line, the chance is that of a player who knows the forgotten cards, so it flatters you."
@@ -112,7 +112,7 @@ def advise(
         return Advice(
             [], judge.agent.label, 0, ["The game is won." if game.won else "No card can move: the game is lost."]
         )
-    kept, open_plans = plans[:_MOST_HINTS], [plan for plan in plans[:_MOST_HINTS] if not plan.is_proved]
+    kept, open_plans = plans[:_MOST_HINTS], [plan for plan in plans[:_MOST_HINTS] if plan.outcome is None]
     count = 0 if not open_plans else reshuffles or _affordable(judge, games[0], open_plans)
     hints = [
         Hint(plan.moves, _chance(judge, games, plan, count, seed), reason_for(games[0], plan.moves)) for plan in kept
@@ -125,17 +125,24 @@ def advise(
 
 def _candidates(judge: Judge, games: Sequence[Game]) -> list[Plan]:
     """The agent's own line, and then lines that start with other moves. Each comes to another position."""
-    plans: dict[Any, Plan] = {}
+    plans: dict[Hashable, Plan] = {}
     for game in games[:_GAMES_THAT_SUGGEST]:
         firsts = map(plain_moves, choices(game, "useful") or choices(game, "all"))
-        own, *others = [judge.plan(game), *judge.rivals(game, _RIVALS), *(judge.plan(game, first) for first in firsts)]
-        for plan in [own, *sorted(others, key=lambda plan: (-plan.glance, len(plan.moves)))]:
+        others = judge.rivals(game, _RIVALS) + [judge.plan(game, first) for first in firsts]
+        for plan in [judge.plan(game), *sorted(others, key=lambda plan: len(plan.moves))]:
             if len(games) > 1:
                 moves = until_a_forgotten_card(games, plan.moves)
-                plan = Plan(moves, after(games[0], moves).key(), plan.glance)
+                plan = Plan(moves, after(games[0], moves).key())
             if plan.moves:
                 plans.setdefault(plan.goal, plan)
-    return list(plans.values())
+    listed = list(plans.values())
+    if len(listed) > _MOST_HINTS:
+        listed[1:] = sorted(listed[1:], key=lambda plan: -_at_first_sight(judge, games[0], plan))
+    return listed
+
+
+def _at_first_sight(judge: Judge, game: Game, plan: Plan) -> float:
+    return judge.glance(game, plan.moves) if plan.outcome is None else plan.outcome
 
 
 def _affordable(judge: Judge, game: Game, plans: Sequence[Plan]) -> int:
@@ -145,8 +152,8 @@ def _affordable(judge: Judge, game: Game, plans: Sequence[Plan]) -> int:
 
 
 def _chance(judge: Judge, games: Sequence[Game], plan: Plan, count: int, seed: int) -> Estimate:
-    if plan.is_proved:
-        return Estimate(plan.glance, plan.glance, plan.glance)
+    if plan.outcome is not None:
+        return Estimate(plan.outcome, plan.outcome, plan.outcome)
     shares = [len(range(index, count, len(games))) for index in range(len(games))]
     samples = [
         judge.sample(game, plan.moves, share, [seed, index]).chances

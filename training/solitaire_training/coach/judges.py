@@ -23,15 +23,14 @@ _LONGEST_LINE = 400
 _SOLVER_NODES = 200_000
 _WORK_OF_A_PLAYOUT = 750  # in positions valued; about what a game of `ppo` takes
 _PLAYOUTS_AT_ONCE = 64
-_NO_OPINION = 0.5
-_RESHUFFLES_IN_A_GLANCE, _GLANCE_BUDGET = 12, 100
+_SHARE_OF_BUDGET_AHEAD = 0.3
+_RESHUFFLES_IN_A_GLANCE, _GLANCE_BUDGET = 12, 60
 
 
 class Plan(NamedTuple):
     moves: list[Move]
     goal: Hashable  # equal for lines that come to the same position
-    glance: float  # its chance at first sight
-    is_proved: bool = False  # the chance is 0 or 1, whatever the unseen cards are
+    outcome: float | None = None  # 1 or 0, where no unseen card can change it
 
 
 class Samples(NamedTuple):
@@ -50,6 +49,10 @@ class Judge(ABC):
     def rivals(self, game: Game, most: int) -> list[Plan]:
         """Other lines that it weighs."""
         return []
+
+    def glance(self, game: Game, line: Sequence[Move]) -> float:
+        """A rough chance, to choose the lines that are worth weighing."""
+        return float(self.sample(game, line, _RESHUFFLES_IN_A_GLANCE, [0]).chances.mean())
 
     @abstractmethod
     def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Samples:
@@ -70,8 +73,7 @@ class PlayoutJudge(Judge):
                 break
             moves.append(move)
             sample.play(move)
-        is_proved = unseen_count(game) <= 1 and sample.won
-        return Plan(moves, sample.key(), 1.0 if is_proved else _NO_OPINION, is_proved)
+        return Plan(moves, sample.key(), 1.0 if unseen_count(game) <= 1 and sample.won else None)
 
     def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Samples:
         seeds, won = np.random.default_rng(seed).integers(2**63, size=count).tolist(), []
@@ -96,6 +98,7 @@ class PlannerJudge(Judge):
     def __init__(self, agent: PlannerAgent, depth: int) -> None:
         super().__init__(agent)
         self._foresight, self._depth, self._solver = Foresight(agent), depth, Hindsight()
+        self._budget_ahead = max(round(self._foresight.budget * _SHARE_OF_BUDGET_AHEAD), 1)
 
     def plan(self, game: Game, first: Sequence[Move] = ()) -> Plan:
         if unseen_count(game) <= 1 and (proved := self._solved(game, first)):  # one unseen card can be told
@@ -104,11 +107,10 @@ class PlannerJudge(Judge):
         while len(moves) < _LONGEST_LINE and not self._foresight.is_about_to_turn(reached := self._reach(game, moves)):
             lines = self._foresight.lines(reached, self._foresight.budget)
             if not (lines and lines[0].moves):
-                won = game_holding(game.rules, reached, None).won
-                return Plan(moves, _goal(game, reached), float(won), won)
+                break
             moves += _plain(lines[0].moves)
-        glance = self._glance(game, moves)
-        return Plan(moves, _goal(game, self._reach(game, moves)), glance)
+        end = game_holding(game.rules, self._reach(game, moves), None)
+        return Plan(moves, end.key(), 1.0 if end.won else None)
 
     def rivals(self, game: Game, most: int) -> list[Plan]:
         if unseen_count(game) <= 1:
@@ -119,7 +121,7 @@ class PlannerJudge(Judge):
     def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Samples:
         reached, unseen = self._reach(game, line), self._foresight.unseen(positions_of(game))
         outlooks = [
-            self._foresight.outlook(reached, reshuffles, self._depth, self._foresight.budget)
+            self._foresight.outlook(reached, reshuffles, self._depth, self._budget_ahead)
             for reshuffles in latin_reshuffles(unseen, count, np.random.default_rng(seed))
         ]
         return Samples(np.concatenate([each.chances for each in outlooks]), sum(each.nodes for each in outlooks))
@@ -127,7 +129,8 @@ class PlannerJudge(Judge):
     def method(self, reshuffles: int) -> str:
         return (
             f"The chance is that of {self.agent.label} playing on: its estimate {self._depth} turned cards later, "
-            f"over {reshuffles:,} reshuffles of the unseen cards."
+            f"over {reshuffles:,} reshuffles of the unseen cards. The interval is for the reshuffles alone, and the "
+            "estimate itself can be a few points off."
         )
 
     def _solved(self, game: Game, first: Sequence[Move]) -> Plan | None:
@@ -137,19 +140,15 @@ class PlannerJudge(Judge):
             return None
         moves = [*first, *(self._solver.winning_line(reached) if verdict == WINNABLE else [])]
         first_play = next((move for move in moves if move.card), DRAW)
-        return Plan(moves, first_play, float(verdict == WINNABLE), True)
+        return Plan(moves, first_play, float(verdict == WINNABLE))
 
     def _reach(self, game: Game, line: Sequence[Move]) -> Records:
         return self._foresight.after(positions_of(game), list(map(pack_move, line)))
 
-    def _glance(self, game: Game, line: Sequence[Move]) -> float:
+    def glance(self, game: Game, line: Sequence[Move]) -> float:
         unseen, chance = self._foresight.unseen(positions_of(game)), np.random.default_rng(0)
         reshuffles = next(latin_reshuffles(unseen, _RESHUFFLES_IN_A_GLANCE, chance))
         return float(self._foresight.outlook(self._reach(game, line), reshuffles, 1, _GLANCE_BUDGET).chances.mean())
-
-
-def _goal(game: Game, reached: Records) -> int:
-    return game_holding(game.rules, reached, None).key()
 
 
 def _plain(packed: Sequence[int]) -> list[Move]:

@@ -23,9 +23,9 @@ __all__ = ["Review", "ReviewedMove", "review"]
 REVIEW_FORMAT = JsonFormat("review", 1)
 MOST_REVIEWED_MOVES = 5000
 LEAST_MISTAKE = 0.02
-_DEPTH, _RIVALS = 2, 1
-_RESHUFFLES, _CLOSER_LOOK = 24, 6  # a move that seems to cost is weighed again, in so many times as many
-_LEAST_LUCK = 0.05
+_DEPTH, _RIVALS = 3, 1
+_RESHUFFLES, _CLOSER_LOOK = 32, 4  # a move that seems to cost is weighed again, in so many times as many
+_LEAST_LUCK, _AS_GOOD_AS_WON = 0.05, 0.995
 _MOVES_LISTED, _PARTS_OF_A_LINE, _TEXT_WIDTH = 5, 12, 79
 _NO_LOSS = Estimate(0.0, 0.0, 0.0)
 
@@ -105,8 +105,9 @@ class Review:
             "The choices that cost most:" if self.mistakes else "No choice clearly cost two points.",
         ]
         for move in self.mistakes[:_MOVES_LISTED]:
+            cost = move.loss.as_points().replace("+", "")
             rows += [
-                f"  Move {move.number}, {move.played}, at {move.before:.0%}, cost {move.loss.as_points().replace('+', '')} points.",
+                f"  Move {move.number}, {move.played}, at {move.before:.0%}, cost {cost} points.",
                 f"    {move.kind}.",
                 f"    Better: {describe(move.best, _PARTS_OF_A_LINE)}. {move.reason}",
             ]
@@ -175,8 +176,11 @@ class _Spell:
 
     def standings(self) -> list[_Standing]:
         first = self._weigh(_RESHUFFLES, 0)
-        if all(standing.loss.value < LEAST_MISTAKE / 2 for standing in first):
+        if all(standing.loss.value < LEAST_MISTAKE for standing in first):
             return first
+        # Only the lines that came out best are weighed again. Fresh reshuffles do not share the luck that chose them.
+        best = [standing.best for standing in first]
+        self._plans = {at: [plan for plan in plans if plan.moves == best[at]] for at, plans in self._plans.items()}
         return self._weigh(_RESHUFFLES * _CLOSER_LOOK, 1)
 
     def _weigh(self, count: int, attempt: int) -> list[_Standing]:
@@ -190,7 +194,7 @@ class _Spell:
                 plan = self._judge.plan(game, played)
                 line, samples = plan.moves, self._sample(game, plan, count, attempt)
             best, best_samples = line, samples
-            if played and samples.min() < 1:
+            if played and samples.mean() < _AS_GOOD_AS_WON:
                 for plan in self._plans_at(at):
                     if (rival := self._sample(game, plan, count, attempt)).mean() > best_samples.mean():
                         best, best_samples = plan.moves, rival
@@ -208,8 +212,8 @@ class _Spell:
         return self._plans[at]
 
     def _sample(self, game: Game, plan: Plan, count: int, attempt: int) -> NDArray[np.float64]:
-        if plan.is_proved:
-            return np.full(count, plan.glance)
+        if plan.outcome is not None:
+            return np.full(count, plan.outcome)
         if plan.goal not in self._samples:
             seed = [self._seed, unseen_count(game), attempt]
             self._samples[plan.goal] = self._judge.sample(game, plan.moves, count, seed).chances

@@ -40,7 +40,7 @@ def reason_for(game: Game, line: Sequence[Move]) -> str:
     if after(game, line).won:
         return aim
     means, restraint = list(_means(steps)), _restraint(after(game, line[:-1]), line)
-    return " ".join([aim, *[f"On the way it {_listed(means)}."] * bool(means), *restraint])
+    return " ".join([aim, *[f"It {_listed(means)}."] * bool(means), *restraint])
 
 
 def _aim(game: Game, line: Sequence[Move], last: dict[str, int]) -> str:
