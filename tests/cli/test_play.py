@@ -1,5 +1,6 @@
 import io
 import random
+import re
 import sys
 from pathlib import Path
 
@@ -7,8 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from solitaire_cli.terminal.messages import hint_wordings
+from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.typed_moves import moves_meant
 from solitaire_env import VARIANTS, Game, GameRecord
+from solitaire_env.game import view_of
+from solitaire_training import advise
+from solitaire_training.coach import positions
+from support import played, quick
 
 # Gilbert's deal 17 shows 6S 2H 7C AH 8S 2S 3S.
 DEAL_17 = ("gilbert", "--deal", 17)
@@ -92,9 +99,48 @@ def test_an_ambiguous_move_is_asked_about(play):
 
 
 def test_a_hint_can_be_played_by_its_letter(play, monkeypatch):
-    monkeypatch.setattr("solitaire_cli.terminal.screen._HINT_RESHUFFLES", 5)
+    monkeypatch.setattr("solitaire_cli.terminal.session._HINT_RESHUFFLES", 5)
     output = play(["hint", "a"])
-    assert f"  a  {saved()[0]}" in output
+    assert re.search(rf"a\) .*  {saved()[0]}", output)
+
+
+def test_undo_and_redo_take_a_count_and_restart_can_be_redone(play):
+    play(["d"] * 9 + ["u7"])
+    assert saved() == ["draw"] * 2
+    play(["ah up", "restart", "r3", "uu", "redo"], SAVE)
+    assert saved() == ["draw"] * 2
+
+
+def test_a_new_game_leaves_the_last_one_saved(play):
+    assert "kept in gilbert-17.json" in play(["d", "new 18", "dd"])
+    assert (saved(), saved("gilbert-18.json")) == (["draw"], ["draw"] * 2)
+
+
+def test_the_view_of_the_stock_has_only_what_was_seen(play):
+    stock = Game("gilbert", 17).layout()["stock"]
+    assert f"first: {' '.join(stock[:3])}\nStock, next first: ?? x21" in play(["d", "stock"])
+
+
+def test_finish_plays_out_a_plainly_won_game_and_no_other(play):
+    assert "not plainly won" in play(["finish"])
+    columns = "t1: QD | KC\nt2: KD QC\nt3: KH\nt4: KS\nt5:\nt6:\nt7:"
+    Path("end.txt").write_text(f"variant: klondike-draw1\n{columns}\nstock: QS QH\nup: JC JD JH JS")
+    assert "You won" in play(["finish"], "end.txt")
+
+
+@pytest.mark.parametrize("variant", ["gargantua", "gilbert", "harp"])
+def test_the_table_and_a_hint_fit_a_small_screen(variant, monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("LINES", "24")
+    start, screen = Game(variant, 1), Screen()
+    screen._interactive = True
+    games = positions(start, played(quick("planner", variant), start).moves)
+    game = max(games, key=lambda game: len(str(game).splitlines()))
+    screen.show("title", view_of(game), hint_wordings(dict(zip("abc", advise(game, reshuffles=2).hints, strict=False))))
+    lines = capsys.readouterr().out.splitlines()
+    assert len(lines) < 24
+    assert max(map(len, lines)) <= 80
+    assert all(word in "".join(lines) for word in ("a) ", *max(view_of(game).face_up, key=len)))
 
 
 def test_the_game_is_on_disk_before_each_prompt_and_survives_ctrl_c(play, monkeypatch):

@@ -24,9 +24,11 @@ from solitaire_env import Game
 from solitaire_env.formats.records import record_of
 from solitaire_env.game.game import view_of
 from solitaire_env.rendering.table import draw_table
+from solitaire_training import review
 from solitaire_training.coach.decisions import decision_at
 from solitaire_training.coach.lines import after, positions
 from solitaire_training.coach.turning_point import find_turning_point
+from solitaire_training.coach.wording import in_words
 
 NODES = 20_000
 SMALL = "klondike:columns=5"  # small enough for the solver to decide every position
@@ -73,7 +75,7 @@ def test_the_marked_move_loses_and_the_line_from_before_it_wins(thrown_away):
     result = reviewed(thrown_away)
     assert solve(result.games[result.fatal_move], nodes=50 * NODES).verdict == "unwinnable"
     assert after(result.games[result.fatal_move - 1], result.winning_line).won
-    assert result.conclusion.startswith(f"Move {result.fatal_move} ({thrown_away.moves[result.fatal_move - 1]})")
+    assert result.conclusion.startswith(f"Move {result.fatal_move} ({in_words(result.moves[result.fatal_move - 1])})")
 
 
 def test_no_move_is_blamed_without_proof(thrown_away):
@@ -98,6 +100,7 @@ def test_preferences_favour_the_agents_own_move_and_use_no_unseen_card(variant):
         options = decision_at(game, decision.start, result.moves, agent).options
         assert options == decision_at(game.resample(seed=1), decision.start, result.moves, agent).options
         assert next(option.score for option in options if option.played) == options[0].score
+        assert all(option.score is not None for option in options)
         weighed += not decision.looking
     assert weighed
 
@@ -230,21 +233,49 @@ def test_the_page_marks_the_fatal_move_and_steps_through_a_win(browser, page, th
     browser.open(page)
     browser.click("turning-point")
     assert browser.text("heading").startswith(f"Move {reviewed(thrown_away).fatal_move} of")
-    assert browser.text("alert") == "This move threw the win away."
+    assert browser.text("verdict") == "In hindsight, with every card seen: this move threw the win away."
     assert re.search(r"played.*lost", browser.value("document.querySelector('tr.played').textContent"))
     assert "winnable" in browser.text("options")
     browser.click("line")
     browser.press(END)
     assert (browser.text("heading"), browser.cards()) == ("Won", ["KC", "KD", "KH", "KS"])
     browser.press("w" + RIGHT)
-    assert browser.text("verdict") == "The game can no longer be won."
+    assert browser.text("verdict").endswith("the game can no longer be won.")
+
+
+def test_the_curve_and_the_links_lead_to_their_moves(browser, page, thrown_away):
+    browser.open(page)
+    browser.click("curve")
+    assert abs(int(browser.text("heading").split()[1]) - len(thrown_away.moves) / 2) < 2
+    worst = review(thrown_away).mistakes[0]
+    browser.click("mistakes a")
+    assert browser.text("heading").startswith(f"Move {worst.number} of")
+    assert worst.kind in browser.text("cost")
+    browser.send("/url", url=f"{page.as_uri()}#move-4")
+    browser.send("/refresh")
+    browser.press("ww")
+    assert browser.text("heading").startswith("Move 4 of")
+
+
+def test_space_plays_and_pauses_whichever_button_was_clicked(browser, page):
+    browser.open(page)
+    browser.click("next")
+    browser.press(" ")
+    assert browser.text("play") == "Pause"
+    browser.press(" ")
+    assert browser.text("play") == "Play"
+
+
+def test_the_summary_says_that_an_agent_gave_up(thrown_away, tmp_path):
+    dataclasses.replace(thrown_away, moves=thrown_away.moves[:2]).save(tmp_path / "game.json")
+    assert "The agent gave up" in replay(tmp_path / "game.json", "--out", tmp_path / "game.gif")
 
 
 def test_names_stay_text_and_the_page_says_whose_opinions_it_gives(browser, page):
     browser.open(page)
     assert browser.text("player") == ODD_NAME
     assert browser.value("document.getElementById('injected')") is None
-    assert "“heuristic”, which did not play this game" in browser.text("preferences")
+    assert "“planner”, which did not play this game" in browser.text("preferences")
     assert "a solver that sees the hidden cards" in browser.value("document.body.innerText")
     assert browser.value("performance.getEntriesByType('resource').length") == 0
 
@@ -259,3 +290,5 @@ def test_the_page_fits_a_phone(browser, variant, tmp_path):
     assert browser.value("document.documentElement.scrollWidth") == 360
     assert 330 < max(rights) < 360
     assert "could not tell" in browser.text("verdict")
+    assert browser.value("document.getElementById('timeline').getBoundingClientRect().bottom") < 740
+    assert browser.value("parseFloat(getComputedStyle(document.querySelector('.label span')).fontSize)") >= 12

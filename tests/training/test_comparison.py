@@ -7,12 +7,19 @@ import gymnasium
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.stats import binomtest
+from scipy.stats import binomtest, mannwhitneyu, trim_mean
 
 from solitaire_agents import load, solve
 from solitaire_env import TEST_DEALS, VARIANTS, Game
 from solitaire_training import compare, evaluate, winnable_deals
-from solitaire_training.evaluation.statistics import across_seeds, paired_difference, unpaired_difference, wilson
+from solitaire_training.evaluation.statistics import (
+    chance_of_improvement,
+    interquartile_mean,
+    mean_chance,
+    paired_difference,
+    unpaired_difference,
+    wilson,
+)
 from solitaire_training.evaluation.winnability import shipped_verdicts
 
 
@@ -34,8 +41,22 @@ def test_the_intervals_for_differences_cover_the_truth_95_times_in_100():
     assert [np.mean(paired), np.mean(unpaired)] == pytest.approx([0.95, 0.95], abs=0.015)
 
 
-def test_the_interval_across_seeds_is_students():
-    assert across_seeds([0.4, 0.5, 0.6]) == pytest.approx((0.5, 0.5 - 0.2484, 0.5 + 0.2484), abs=1e-4)
+def test_the_statistics_across_seeds_agree_with_scipy():
+    ones, others = np.random.default_rng(0).integers(10, size=(2, 3, 5)) / 10
+    mean, chance = interquartile_mean(ones.tolist()), chance_of_improvement(ones.tolist(), others.tolist())
+    assert mean.value == pytest.approx(trim_mean(ones.ravel(), 0.25))
+    assert chance.value == pytest.approx(mannwhitneyu(ones, others, axis=1).statistic.mean() / 25)
+    assert all(low < value < high for value, low, high in (mean, chance))
+
+
+def test_the_bootstrap_redraws_seeds_and_never_tasks():
+    assert interquartile_mean([[0.1] * 4, [0.9] * 4]) == pytest.approx((0.5, 0.5, 0.5))
+
+
+def test_a_mean_of_chances_is_wilsons_for_wins_and_losses_and_narrower_for_estimates():
+    assert mean_chance(np.array([1.0] * 3 + [0.0] * 7)) == pytest.approx(wilson(3, 10))
+    assert mean_chance(np.zeros(10)) == pytest.approx(wilson(0, 10))
+    assert wilson(3, 10).low < mean_chance(np.linspace(0.2, 0.4, 10)).low < 0.3
 
 
 def last_action(observation, mask):

@@ -1,10 +1,17 @@
+"""Advice on a position."""
+
+import itertools
+import json
 import re
 
 import pytest
 
-from solitaire_env import Game
+from solitaire_env import Game, InputError
 from solitaire_env.formats.writing import in_form
-from solitaire_training.coach.advice import advise
+from solitaire_env.game import view_of
+from solitaire_training import advise
+from solitaire_training.coach import after, positions, unseen_count
+from support import played, position, quick
 
 # With one pass, a draw buries the Jack under a Queen that has nowhere to go.
 LAST_CHANCE = {
@@ -15,43 +22,65 @@ LAST_CHANCE = {
 }
 
 
-def after(game, *moves):
-    for move in moves:
-        game.play(move)
-    return game
+def some_positions(variant, deal=3, every=23):
+    start = Game(variant, deal)
+    return list(
+        itertools.islice(positions(start, played(quick("heuristic", variant), start).moves[:-1]), 1, None, every)
+    )
 
 
+@pytest.mark.parametrize("agent", ["planner", "heuristic"])
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
-def test_every_legal_move_is_ranked_with_an_interval(variant):
-    game = after(Game(variant, 3), "draw")
-    hints = advise(game, reshuffles=15).hints
-    assert sorted(str(*hint.moves) for hint in hints) == sorted(map(str, game.legal_moves()))
-    chances = [hint.chance for hint in hints]
-    assert all(low <= value <= high and low < high for value, low, high in chances)
-    assert chances == sorted(chances, reverse=True)
+def test_hints_run_to_the_next_unseen_card_and_depend_on_none(variant, agent):
+    revealing = 0
+    for game in some_positions(variant):
+        before, advice = game.layout(), advise(game, quick(agent, variant), reshuffles=5)
+        assert game.layout() == before
+        assert advice == advise(game.resample(9), quick(agent, variant), reshuffles=5)
+        values = [hint.chance.value for hint in advice.hints]
+        assert values == sorted(values, reverse=True)
+        for moves, (value, low, high), reason in advice.hints:
+            assert unseen_count(after(game, moves[:-1])) == unseen_count(game) or unseen_count(game) == 1
+            assert 0 <= low <= value <= high <= 1
+            assert reason.endswith(".")
+            revealing += unseen_count(after(game, moves)) < unseen_count(game)
+    assert revealing > 5
 
 
-@pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
-def test_advice_does_not_depend_on_unseen_cards(variant):
-    game = after(Game(variant, 3), "draw")
-    assert advise(game, reshuffles=15) == advise(game.resample(9), reshuffles=15)
-
-
-def test_a_known_stock_offers_the_cards_that_draws_reach():
-    game = after(Game("gilbert", 17), *["draw"] * 9)
-    hints = advise(game, reshuffles=5).hints
-    assert any(len(hint.moves) > 1 for hint in hints)
-    for hint in hints:
-        assert after(game.copy(), *hint.moves).idle_redeals == 0
+def test_a_free_look_at_the_stock_comes_first():
+    best = advise(Game("gilbert", 17), reshuffles=5).hints[0]
+    assert (list(map(str, best.moves)), best.reason[:21]) == (["draw"], "Looking costs nothing")
 
 
 def test_a_move_that_wins_comes_before_one_that_loses():
-    advice = advise(Game.from_layout("klondike-draw1:passes=1,columns=2", LAST_CHANCE))
-    outcomes = {str(*hint.moves): advice.chance_of(hint) for hint in advice.hints}
-    assert next(iter(outcomes.items())) == ("JS:w-up", "wins")
-    assert outcomes["draw"] == "loses"
-    assert "KS:t1-t2" not in outcomes
-    assert "Left out" in str(advice)
+    game = Game.from_layout("klondike-draw1:passes=1,columns=2", LAST_CHANCE)
+    hints = advise(game).hints
+    assert (str(hints[0].moves[0]), hints[0].outcome, after(game, hints[0].moves).won) == ("JS:w-up", "wins", True)
+    assert all(hint.outcome == "loses" for hint in hints if str(hint.moves[0]) == "draw")
+
+
+def test_a_line_may_take_a_card_back_from_a_foundation():
+    home = {"up": ["QC", "QS", "QD", "8H"]}
+    game = position("klondike:columns=2", "KC TH 9H JH", "QH KH KS KD", face_down=[3, 3], foundations=home)
+    best = advise(game, reshuffles=30).hints[0]
+    assert best.chance.value > 0
+    assert "back from the foundations" in best.reason
+
+
+@pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+def test_advice_does_not_depend_on_what_the_forgotten_cards_are(variant):
+    game = next(
+        game for game in some_positions(variant, every=1) if game.layout().get("redeals") and view_of(game).waste
+    )
+    layout, waste = game.layout(), len(view_of(game).waste)
+    forgotten = range(waste, waste + len(layout["stock"]))
+    other = Game.from_layout(variant, layout | {"stock": layout["stock"][::-1]})
+    advice = advise(game, reshuffles=12, forgotten=forgotten)
+    assert advice == advise(other, reshuffles=12, forgotten=forgotten)
+    assert "flatters" in str(advice)
+    assert all("draw" not in map(str, hint.moves[:-1]) for hint in advice.hints)
+    with pytest.raises(InputError, match="plain sight"):
+        advise(game, forgotten=[waste - 1])
 
 
 def test_hint_gives_the_same_answer_with_unseen_cards_named_or_not(solitaire, tmp_path):
@@ -61,8 +90,9 @@ def test_hint_gives_the_same_answer_with_unseen_cards_named_or_not(solitaire, tm
     (tmp_path / "all").write_text(in_form(game, "json"))
     status, output, _ = solitaire("hint", tmp_path / "seen", "--reshuffles", 12)
     assert (status, output) == solitaire("hint", tmp_path / "all", "--reshuffles", 12)[:2]
-    assert re.search(r"AS:t1-up +[\d.]+% \[[\d.]+, [\d.]+\]", output)
-    assert "agent playing on, over 12 reshuffles" in output
+    assert re.search(r"[\d.]+% \[[\d.]+, [\d.]+\]  AS:t1-up", output)
+    as_json = json.loads(solitaire("hint", tmp_path / "seen", "--reshuffles", 12, "--json", "--agent", "greedy")[1])
+    assert as_json == advise(game, "greedy", reshuffles=12).as_json()
 
 
 def test_a_won_game_gets_no_moves():

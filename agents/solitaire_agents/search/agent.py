@@ -4,7 +4,7 @@ import numpy as np
 
 from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.search.foresight import Foresight, Line, latin_reshuffles
-from solitaire_agents.search.last_pass import decide_in_last_pass
+from solitaire_agents.search.last_pass import LastPass
 from solitaire_agents.search.planner import PlannerAgent, TrainedValues
 from solitaire_agents.solver.solution import compile_solver
 from solitaire_env import Game, Rules
@@ -43,6 +43,7 @@ class SearchAgent(PlannerAgent):
     def warm_up(self) -> None:
         super().warm_up()
         compile_solver()
+        LastPass(Foresight(self), self._guide, positions_of(Game(self.rules)), 1, np.random.default_rng(0)).warm_up()
         Foresight(self).outlook(positions_of(Game(self.rules)), np.zeros((0, 0), np.int64), 1, 1)
 
     def _decide(self, positions: Records) -> list[PackedMove]:
@@ -52,7 +53,7 @@ class SearchAgent(PlannerAgent):
             return win
         chance = np.random.default_rng([self._seed, int(game_key(self._setups, positions))])
         if not self.picks_from_stock and positions["talon_seen"][0] == positions["talon_size"][0]:
-            return decide_in_last_pass(foresight, self._guide, positions, self._nodes, chance)
+            return LastPass(foresight, self._guide, positions, self._nodes, chance).best_line()
         budget = max(round(self._nodes * _SHARE_FOR_CANDIDATES), _LEAST_INNER_BUDGET)
         lines = foresight.lines(positions, budget, _MOST_CANDIDATES, _CANDIDATE_RANGE)
         if len(lines) > 1 and len(unseen):

@@ -4,59 +4,73 @@ A line may then run through dozens of draws, further than the value network can 
 as well as from the planner, and playouts judge them.
 """
 
-import os
-
 import numpy as np
 
 from solitaire_agents.lines import padded
 from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.search.foresight import Foresight
-from solitaire_agents.search.playouts import MAX_CANDIDATES, count_wins
-from solitaire_env.engine import Integers, PackedMove, Records
+from solitaire_agents.search.foresight import Foresight, Line
+from solitaire_agents.search.playouts import count_wins
+from solitaire_env.engine import DRAW, Integers, PackedMove, Records
 
-_P = dict(lines=4, solves=4, solver=0.15, sure=0.985, play=2.0, head=0.09, first=40, safe=0.96, judge=0, plan=0.03)
-_P.update(eval("dict(" + os.environ.get("P", "") + ")"))
+# Shares of a decision's nodes: for the planner, for each solve, and as playouts of each line in the first round.
+_PLANNING, _SOLVING, _PLAYING_OUT = 0.03, 0.25, 0.001
+_LEAST_PLANNING, _FEWEST_PLAYOUTS, _PLAYOUTS_IN_A_CALL = 70, 8, 200
+_LEAVES_READ, _LEAF_RANGE, _PLANNERS_LINES = 40, 1.5, 5
+_SOLVES, _SOLVES_AT_A_DEAD_END = 6, 16
+_SURE_CHANCE, _SURE_PLAYOUTS = 0.985, 0.96
+_HEAD_START, _GROWTH = 0.07, 1.5  # the planner's choice gets the first, as a share of a round's playouts
 
 
-def decide_in_last_pass(
-    foresight: Foresight, guide: CompiledAgent, positions: Records, nodes: int, chance: np.random.Generator
-) -> list[PackedMove]:
-    planned = foresight.lines(positions, max(round(nodes * _P["plan"]), 70), 40, 1.5)
-    if planned and planned[0].chance > _P["sure"]:
-        return planned[0].moves
+class LastPass:
+    """One decision."""
 
-    def wins_of(lines: list[list[PackedMove]], count: int) -> Integers:
-        wins = np.zeros(len(lines), np.int64)
-        if _P["judge"]:
-            from solitaire_agents.search.foresight import latin_reshuffles
+    def __init__(
+        self, foresight: Foresight, guide: CompiledAgent, positions: Records, nodes: int, chance: np.random.Generator
+    ) -> None:
+        self._foresight, self._guide, self._positions, self._chance = foresight, guide, positions, chance
+        self._nodes, self._playouts = nodes, max(round(nodes * _PLAYING_OUT), _FEWEST_PLAYOUTS)
 
-            wins = np.zeros(len(lines))
-            for r in latin_reshuffles(foresight.unseen(positions), count, chance):
-                wins += [
-                    foresight.outlook(foresight.after(positions, l), r, 100, _P["judge"]).chances.sum() for l in lines
-                ]
-            return wins
-        count_wins(
-            guide.players, guide.setups, positions, padded(lines), np.uint64(chance.integers(2**63)), count, wins
+    def best_line(self) -> list[PackedMove]:
+        budget = max(round(self._nodes * _PLANNING), _LEAST_PLANNING)
+        planned = self._foresight.lines(self._positions, budget, _LEAVES_READ, _LEAF_RANGE)
+        if planned and self._is_sure(planned[0]):
+            return planned[0].moves
+        lines = _unlike_each_other(planned)[:_PLANNERS_LINES]
+        for seed in self._chance.integers(2**63, size=_SOLVES if planned else _SOLVES_AT_A_DEAD_END).tolist():
+            opening = self._foresight.opening_of_a_win(self._positions, round(self._nodes * _SOLVING), seed)
+            if opening and opening not in lines:
+                lines.append(opening)
+        return self._halve(lines, _HEAD_START * bool(planned))
+
+    def warm_up(self) -> None:
+        self._wins([[DRAW]], 1)
+
+    def _is_sure(self, line: Line) -> bool:
+        return line.chance > _SURE_CHANCE or bool(
+            self._wins([line.moves], self._playouts)[0] >= _SURE_PLAYOUTS * self._playouts
         )
+
+    def _halve(self, lines: list[list[PackedMove]], head_start: float) -> list[PackedMove]:
+        totals, count = np.zeros(len(lines)), self._playouts
+        totals[:1] = head_start * count
+        while len(lines) > 1:
+            totals += self._wins(lines, count)
+            kept = np.argsort(-totals, kind="stable")[: (len(lines) + 1) // 2]
+            lines, totals, count = [lines[index] for index in kept], totals[kept], round(count * _GROWTH)
+        return lines[0] if lines else []
+
+    def _wins(self, lines: list[list[PackedMove]], count: int) -> Integers:
+        wins, guide = np.zeros(len(lines), np.int64), self._guide
+        for done in range(0, count, _PLAYOUTS_IN_A_CALL):  # compiled code does not hear Ctrl-C
+            seed, size = np.uint64(self._chance.integers(2**63)), min(_PLAYOUTS_IN_A_CALL, count - done)
+            count_wins(guide.players, guide.setups, self._positions, padded(lines), seed, size, wins)
         return wins
 
-    if planned and wins_of([planned[0].moves], _P["first"])[0] >= _P["safe"] * _P["first"]:
-        return planned[0].moves
-    by_kind = {}
-    for line in planned:
+
+def _unlike_each_other(lines: list[Line]) -> list[list[PackedMove]]:
+    """The best line for each column turned and each state of the talon."""
+    by_kind: dict[tuple[bytes, ...], list[PackedMove]] = {}
+    for line in lines:
         kind = tuple(line.reached[field].tobytes() for field in ("face_down", "talon_size", "waste_size"))
         by_kind.setdefault(kind, line.moves)
-    lines = list(by_kind.values())[: _P["lines"]]
-    for _ in range(_P["solves"] * (1 if planned else 3)):
-        opening = foresight.opening_of_a_win(positions, round(nodes * _P["solver"]), int(chance.integers(2**63)))
-        if opening and opening not in lines:
-            lines.append(opening)
-    lines, count = lines[:MAX_CANDIDATES], _P["first"]
-    totals = np.zeros(len(lines))
-    totals[: bool(planned)] = _P["head"] * count
-    while len(lines) > 1:
-        totals += wins_of(lines, count)
-        kept = np.argsort(-totals, kind="stable")[: (len(lines) + 1) // 2]
-        lines, totals, count = [lines[index] for index in kept], totals[kept], round(count * 1.5)
-    return lines[0] if lines else []
+    return list(by_kind.values())

@@ -39,7 +39,6 @@ _DETERMINIZATION = np.dtype(
         ("position", POSITION),
         ("random_state", np.uint64),
         ("salt", np.uint64),  # makes the visits of earlier reshuffles void
-        ("spent", np.int64),  # moves simulated, in all reshuffles
         ("stops_early", np.bool_),  # whether a playout counts as won as soon as `first_moves_win`
         ("records_visits", np.bool_),
         ("endings", ENDING, MAX_CANDIDATES),
@@ -66,7 +65,7 @@ def start_sampling(
     """Set `sample` to the position, with random numbers that depend only on the seed and on what is seen."""
     copy_record(position, sample.position)
     sample.random_state = sample.salt = visible_seed(position, rules, seed)
-    sample.spent, sample.stops_early, sample.records_visits = 0, stops_early, True
+    sample.stops_early, sample.records_visits = stops_early, True
     for visit in sample.visited:
         visit.digest = 0
 
@@ -115,7 +114,6 @@ def play_out(guide: Player, sample: Determinization, rules: RulesRecord, move: P
         look_through_stock(position, rules)
     ending, tried_at = sample.endings[candidate], -1
     ending.won, ending.face_down = True, 0
-    sample.spent += 1
     while position.face_down_total or position.talon_size:
         if sample.stops_early and position.face_down_total == 0 and position.talon_size != tried_at:
             tried_at = position.talon_size
@@ -132,7 +130,6 @@ def play_out(guide: Player, sample: Determinization, rules: RulesRecord, move: P
                 return
             score_moves(guide, position, rules, moves, scores)
         play(position, rules, moves.items[best_index(scores, moves.count)])
-        sample.spent += 1
 
 
 @kernel
@@ -143,8 +140,8 @@ def outcome_of(ending: Any, rules: RulesRecord, partial_credit: float) -> float:
 @entry
 def count_wins(
     guides: Records, setups: Records, positions: Records, lines: Integers, seed: np.uint64, count: int, wins: Integers
-) -> int:
-    """Play each line, padded with NO_MOVE, and then as the guide does, in the same reshuffles. Count the moves."""
+) -> None:
+    """Play each line, padded with NO_MOVE, and then as the guide does, in the same reshuffles."""
     sample, start, rules = new_determinization(), new_position(), setups[0].rules
     start_sampling(sample, positions[0], rules, seed, True)
     for _ in range(count):
@@ -159,4 +156,3 @@ def count_wins(
                 last += 1
             play_out(guides[0], sample, rules, lines[row, last], row)
             wins[row] += sample.endings[row].won
-    return int(sample.spent)

@@ -29,7 +29,7 @@ def benchmark(
     learner: Annotated[str, Argument(metavar="LEARNER", help="module:function, or one of ours such as ppo-mlp.")],
     tasks: Annotated[
         str, Option(help="By commas: tasks such as gilbert/cards, or all of a game or a kind.")
-    ] = "gargantua,gilbert,klondike",
+    ] = "gargantua,gilbert",
     seeds: Annotated[int, Option(min=1, max=1000, help="Runs on each task.")] = 5,
     steps: Annotated[int | None, Option(help="For a trial, in place of each task's budget.")] = None,
     more: Annotated[

@@ -8,10 +8,10 @@ from solitaire_agents.players import best_stock_option
 from solitaire_env import VARIANTS
 from solitaire_env.game import DEFAULT_OPTIONS, one_of
 
-_GAMES = ("gargantua", "gilbert", "klondike")
+_GAMES = ("gargantua", "gilbert")
 _STEPS = 500_000
 _CHANGES: dict[str, dict[str, str]] = {
-    "cards": {"observation": "cards", "actions": "cards"},
+    "cards": {"observation": "cards", "actions": "cards", "forced_moves": "skip"},
     "default": {},
     "sparse": {"reward": "win"},
     "all-moves": {"moves": "all"},
