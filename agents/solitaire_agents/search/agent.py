@@ -14,9 +14,9 @@ from solitaire_env.game import positions_of, whole_number
 MAX_BUDGET = 10**8
 DEFAULT_BUDGET = 8000
 
-# Positions to value, for each unit of the budget, in a decision that is wide open. A game in which the stock's cards
-# turn up one by one has far more decisions.
-_NODES_WITH_FREE_PASSES, _NODES_WITH_LIMITED_PASSES = 12, 8
+# Positions to value, for each unit of the budget, in a decision that is wide open. While the stock's cards turn up one
+# by one there are far more decisions, and each matters less.
+_NODES_WITH_FREE_PASSES, _NODES_IN_A_FIRST_PASS, _NODES_IN_A_LAST_PASS = 12, 4, 10
 _WIDE_OPEN = 0.2  # the variance of a game's outcome from which a decision gets all of that
 _SHARE_FOR_CANDIDATES, _SHARE_FOR_INNER_DECISION = 0.03, 0.001
 _MOST_CANDIDATES = 8
@@ -33,12 +33,11 @@ class SearchAgent(PlannerAgent):
         self, rules: Rules, trained: TrainedValues, seed: int, budget: int | None, moves: str, guide: CompiledAgent
     ) -> None:
         super().__init__("search", rules, trained, None, moves)
-        budget = DEFAULT_BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
-        self._nodes = budget * (_NODES_WITH_FREE_PASSES if self.picks_from_stock else _NODES_WITH_LIMITED_PASSES)
+        self._effort = DEFAULT_BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
         self._seed, self._guide = seed, guide
 
     def fingerprint(self) -> bytes:
-        return super().fingerprint() + repr((self._nodes, self._seed)).encode()
+        return super().fingerprint() + repr((self._effort, self._seed)).encode()
 
     def warm_up(self) -> None:
         super().warm_up()
@@ -46,14 +45,18 @@ class SearchAgent(PlannerAgent):
         LastPass(Foresight(self), self._guide, positions_of(Game(self.rules)), 1, np.random.default_rng(0)).warm_up()
         Foresight(self).outlook(positions_of(Game(self.rules)), np.zeros((0, 0), np.int64), 1, 1)
 
+    @property
+    def _nodes(self) -> int:
+        return self._effort * (_NODES_WITH_FREE_PASSES if self.picks_from_stock else _NODES_IN_A_FIRST_PASS)
+
     def _decide(self, positions: Records) -> list[PackedMove]:
-        foresight = Foresight(self)
+        foresight, late_nodes = Foresight(self), self._effort * _NODES_IN_A_LAST_PASS
         unseen = foresight.unseen(positions)
-        if len(unseen) <= 1 and (win := foresight.win_from(positions, self._nodes)):  # nothing is hidden
+        if len(unseen) <= 1 and (win := foresight.win_from(positions, late_nodes)):  # nothing is hidden
             return win
         chance = np.random.default_rng([self._seed, int(game_key(self._setups, positions))])
         if not self.picks_from_stock and positions["talon_seen"][0] == positions["talon_size"][0]:
-            return LastPass(foresight, self._guide, positions, self._nodes, chance).best_line()
+            return LastPass(foresight, self._guide, positions, late_nodes, chance).best_line()
         budget = max(round(self._nodes * _SHARE_FOR_CANDIDATES), _LEAST_INNER_BUDGET)
         lines = foresight.lines(positions, budget, _MOST_CANDIDATES, _CANDIDATE_RANGE)
         if len(lines) > 1 and len(unseen):
