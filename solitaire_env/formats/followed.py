@@ -109,7 +109,7 @@ class FollowedGame:
             turns.append(turn)
             if replay.unnamed:
                 break
-        return dataclasses.replace(self, turns=tuple(turns)).checked()
+        return self._going_on(turns, replay)
 
     def showing(self, cards: Sequence[str]) -> "FollowedGame":
         """With the question answered. Covered cards that are left out stay without a name."""
@@ -119,7 +119,15 @@ class FollowedGame:
                 "Name the card, such as 7h." if count == 1 else f"Name up to {count} cards, the top one last."
             )
         shown = Turn(self.turns[-1].move, (UNKNOWN,) * (count - len(cards)) + tuple(cards))
-        return dataclasses.replace(self, turns=(*self.turns[:-1], shown)).checked()
+        replay = copy.deepcopy(self._replay)
+        replay.name(shown.shows)
+        return self._going_on([*self.turns[:-1], shown], replay)
+
+    def _going_on(self, turns: Sequence[Turn], replay: Turning) -> "FollowedGame":
+        """The game after these turns, which need not be replayed from the start."""
+        followed = dataclasses.replace(self, turns=tuple(turns))
+        vars(followed)["_replay"] = replay
+        return followed.checked()
 
     def corrected(self, wrong: str, right: str, at: int | None = None) -> tuple["FollowedGame", int]:
         """With a card renamed, and the move at which it turned up. 0 is the start. Of twins, it takes the later."""

@@ -44,7 +44,7 @@ class Turning:
             del self._left_in_talon[before["waste_size"] - 1]
         self.unnamed = [spot for spot in self._shown(turn.move, before) if self._pile(spot)[spot[1]] == UNKNOWN]
         if turn.shows:
-            self._name(turn.shows)
+            self.name(turn.shows)
 
     @property
     def forgotten(self) -> tuple[int, ...]:
@@ -72,7 +72,7 @@ class Turning:
         turned = (now["face_down"] < before["face_down"]).nonzero()[0].tolist()
         return [(column, int(now["face_down"][column])) for column in turned]
 
-    def _name(self, cards: Sequence[str]) -> None:
+    def name(self, cards: Sequence[str]) -> None:
         if len(cards) != len(self.unnamed) or cards[-1] == UNKNOWN:
             raise InputError(f"it shows {len(self.unnamed)} new cards, of which the last needs a name.")
         for spot, card in zip(self.unnamed, cards, strict=True):

@@ -42,7 +42,9 @@ def test_they_agree_with_unpruned_search_on_small_games(variant):
     assert proved[False] >= 2
 
 
-@pytest.mark.parametrize("variant", ["gilbert", "klondike", "klondike-draw1", "gilbert:passes=2", "gilbert:fill=any"])
+@pytest.mark.parametrize(
+    "variant", ["gilbert", "klondike", "klondike-draw1", "klondike-draw1:passes=3", "gilbert:fill=any"]
+)
 def test_no_position_on_the_way_to_a_real_win_is_called_lost(variant):
     agent, checked = quick("planner", variant), 0
     for deal in range(12):

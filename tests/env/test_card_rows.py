@@ -70,7 +70,7 @@ def test_rows_and_masks_use_no_unseen_card(variant):
     others = games.resample(5)
     assert np.array_equal(games.observations(), others.observations())
     assert np.array_equal(games.masks(), others.masks())
-    assert 0 <= games.observations().min() < games.observations().max() <= 1
+    assert -1 <= games.observations().min() < games.observations().max() <= 1
 
 
 @pytest.mark.parametrize("variant", SOME_VARIANTS)

@@ -11,10 +11,11 @@ from solitaire_env.formats.writing import in_form
 from solitaire_env.game import view_of
 from solitaire_training import advise
 from solitaire_training.coach import after, positions, unseen_count
-from support import played, position, quick
+from support import played, quick
 
 # With one pass, a draw buries the Jack under a Queen that has nowhere to go.
 LAST_CHANCE = {
+    "variant": "klondike-draw1:passes=1,columns=2,fill=7",
     "tableau": [["KS"], []],
     "waste": ["JS"],
     "stock": ["QS"],
@@ -53,18 +54,16 @@ def test_a_free_look_at_the_stock_comes_first():
 
 
 def test_a_move_that_wins_comes_before_one_that_loses():
-    game = Game.from_layout("klondike-draw1:passes=1,columns=2", LAST_CHANCE)
+    game = Game.from_layout(LAST_CHANCE["variant"], LAST_CHANCE)
     hints = advise(game).hints
     assert (str(hints[0].moves[0]), hints[0].outcome, after(game, hints[0].moves).won) == ("JS:w-up", "wins", True)
     assert all(hint.outcome == "loses" for hint in hints if str(hint.moves[0]) == "draw")
 
 
 def test_a_line_may_take_a_card_back_from_a_foundation():
-    home = {"up": ["QC", "QS", "QD", "8H"]}
-    game = position("klondike:columns=2", "KC TH 9H JH", "QH KH KS KD", face_down=[3, 3], foundations=home)
-    best = advise(game, reshuffles=30).hints[0]
-    assert best.chance.value > 0
-    assert "back from the foundations" in best.reason
+    variant = "klondike-draw1:passes=1,columns=2"  # a King can come back to the gap, and take the Queen
+    best = advise(after(Game.from_layout(variant, LAST_CHANCE | {"variant": variant}), ["draw"])).hints[0]
+    assert (best.moves[0].source, best.outcome) == ("up", "wins")
 
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])

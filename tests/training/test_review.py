@@ -13,7 +13,7 @@ from solitaire_training.coach import after, positions, unseen_count
 from support import played, quick
 from test_hint import LAST_CHANCE
 
-THROWN_AWAY = record_of(Game.from_layout("klondike-draw1:passes=1,columns=2", LAST_CHANCE), ["draw"], "Ann")
+THROWN_AWAY = record_of(Game.from_layout(LAST_CHANCE["variant"], LAST_CHANCE), ["draw"], "Ann")
 
 
 def game_of(variant, moves):

@@ -19,14 +19,14 @@ def review(
     as_json: Annotated[bool, Option("--json", help="Print JSON, with every move, in place of the text.")] = False,
 ) -> None:
     """Find the choices that cost most, judged on what the player could know. For many games, name their kinds."""
-    import solitaire_training
     from solitaire_cli.terminal.one_game import records_to_review
+    from solitaire_training import review as review_game
     from solitaire_training.coach import REVIEW_FORMAT, table_of, weaknesses
 
     records, reviews = records_to_review(sources), {}
     is_one_game = len(sources) == 1 and not sources[0].is_dir()
     for name, record in records.items():
-        reviews[name] = solitaire_training.review(record, agent, seed=seed, progress=sys.stderr.isatty())
+        reviews[name] = review_game(record, agent, seed=seed, progress=sys.stderr.isatty())
         if not as_json:
             print(reviews[name] if is_one_game else f"{name}: {reviews[name].summary}", flush=True)
     found = weaknesses(reviews)

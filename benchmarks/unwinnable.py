@@ -1,0 +1,47 @@
+"""Sort the Gilbert test deals that cannot be won by their cause, and picture an example of each.
+
+python benchmarks/unwinnable.py [DEALS]
+"""
+
+import dataclasses
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from solitaire_agents import solve
+from solitaire_agents.solver.deadlock import is_deadlocked
+from solitaire_env import VARIANTS, Game
+from solitaire_env.game import make_setup, positions_of, view_of
+from solitaire_env.rendering.table import draw_table
+from solitaire_training.evaluation.statistics import wilson
+from solitaire_training.evaluation.winnability import shipped_verdicts
+
+PICTURES = Path(__file__).parents[1] / "docs/images/strategy"
+NODES = 300_000
+
+
+def cause_of(game):
+    if is_deadlocked(make_setup(game.rules, "all"), positions_of(game)):
+        return "locked"
+    with_whole_stock = solve(Game.from_layout("gilbert:draw=1", game.layout()), nodes=NODES).verdict
+    return {"winnable": "stock", "unwinnable": "no-room"}.get(with_whole_stock, "undecided")
+
+
+def size_of_proof(game, cause):
+    variant = "gilbert:draw=1" if cause == "no-room" else "gilbert"
+    return solve(Game.from_layout(variant, game.layout()), nodes=20_000, relaxations=False).nodes
+
+
+if __name__ == "__main__":
+    deals = shipped_verdicts(VARIANTS["gilbert"]).deals_with("unwinnable")[: int(sys.argv[1]) if sys.argv[1:] else 400]
+    by_cause = defaultdict(list)
+    for deal in deals:
+        by_cause[cause_of(Game("gilbert", deal))].append(Game("gilbert", deal))
+    for cause, games in by_cause.items():
+        print(cause, len(games), wilson(len(games), len(deals)))
+        if cause != "undecided":
+            game = min(games, key=lambda game: size_of_proof(game, cause))
+            columns = tuple(map(tuple, game.layout()["tableau"]))
+            all_shown = dataclasses.replace(view_of(game), face_down=(0,) * len(columns), face_up=columns)
+            draw_table(all_shown).quantize(64).save(PICTURES / f"gilbert-lost-{cause}.png", optimize=True)
+            print(f"deal {game.deal}: {game.layout()}")
