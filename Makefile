@@ -11,7 +11,7 @@ FLOORS := $(shell sed -nE 's/^ *"(gymnasium|numba|numpy)>=([0-9.]+).*/\1==\2/p' 
 TEST_TOOLS := hypothesis psutil pytest
 TESTS ?= tests/env tests/agents tests/cli
 
-.PHONY: quickstart quick-ppo quick-planner test test-oldest test-newest lint
+.PHONY: quickstart quick-ppo quick-planner test test-oldest test-newest lint docs
 
 # --resume picks up an interrupted quickstart, and leaves a finished one as it is.
 quickstart: $(VENV)/.train
@@ -46,6 +46,9 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
+docs: $(VENV)/.dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs site
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
@@ -56,7 +59,7 @@ $(VENV)/.train: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV). This takes a few minutes, once."
-	$(INSTALL) --editable '.[train,ray,data,dev]'
+	$(INSTALL) --editable '.[train,ray,data,docs,dev]'
 	@touch $@ $(VENV)/.train
 
 $(VENV)-oldest/.installed: pyproject.toml
