@@ -1,16 +1,29 @@
 """Sphinx's settings. `make docs` builds the site, with no network."""
 
+import re
 import sys
-from importlib.metadata import version
+from importlib import metadata
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))
 
-project, release = "solitaire-env", version("solitaire-env")
+project, release = "solitaire-env", metadata.version("solitaire-env")
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "env_pages"]
 html_theme, html_title = "furo", f"{project} {release}"
 html_show_copyright = html_copy_source = False
 myst_heading_anchors = 3
 default_role = "literal"  # docstrings mark code as Markdown does
 autodoc_member_order = "bysource"
+autodoc_inherit_docstrings = False
 autodoc_preserve_defaults = napoleon_use_ivar = True
+
+
+def add_readme(app, page, source):
+    """Its links are written from the root of the checkout."""
+    if page == "index":
+        readme = Path(app.srcdir).parent.joinpath("README.md").read_text(encoding="utf-8")
+        source[0] = re.sub(r"\]\((?!https:)", "](../", readme).replace("](../docs/", "](") + source[0]
+
+
+def setup(app):
+    app.connect("source-read", add_readme)

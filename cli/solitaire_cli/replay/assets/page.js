@@ -50,7 +50,8 @@ function chanceWords(judged) {
   const before = `Chance of winning: ${percent(data.chances[position])}`;
   if (!judged) return `${before}.`;
   const card = `The card that turned ${judged.luck > 0 ? "added" : "took away"} ${points(judged.luck)} points.`;
-  return `${before} → ${percent(data.chances[position + 1])}. ${Math.abs(judged.luck) >= 0.01 ? card : ""}`;
+  const causes = [judged.kind && `The choice cost ${points(judged.loss[0])} points.`, Math.abs(judged.luck) >= 0.01 && card];
+  return [`${before} → ${percent(data.chances[position + 1])}.`, ...causes.filter(Boolean)].join(" ");
 }
 
 function explainReview() {
@@ -59,9 +60,9 @@ function explainReview() {
   byId("mistake").hidden = !judged?.kind;
   if (!judged?.kind) return;
   const [loss, low, high] = judged.loss.map(points);
-  byId("cost").textContent = `This choice cost ${loss} points [${low}, ${high}]. ${judged.kind}.`;
+  byId("cost").textContent = `${judged.kind}: ${loss} points [${low}, ${high}].`;
   byId("better").replaceChildren(...lineItems(judged.best, MOST_PARTS));
-  byId("reason").textContent = judged.reason;
+  byId("reason").replaceChildren(...withChips(judged.reason));
 }
 
 function explainHindsight(won) {

@@ -1,7 +1,7 @@
 "use strict";
 // Draws one position. Lengths are in card widths.
 
-const CARD_HEIGHT = 1.375, PITCH = 1.12, MARGIN = 0.2, TOP = 0.6, COLUMNS_TOP = 3, LABEL_HEIGHT = 0.46;
+const CARD_HEIGHT = 1.375, PITCH = 1.12, MARGIN = 0.2, TOP = 0.6, COLUMNS_TOP = 3.15, LABEL_HEIGHT = 0.46;
 const FACE_DOWN_STEP = 0.13, FACE_UP_STEP = 0.41, FAN_STEP = 0.56, COLUMN_ROOM = 5.4;
 
 function element(tag, className, ...children) {
@@ -70,7 +70,7 @@ class Table {
   drawTalon(table) {
     this.lay(label("stock"), 0, TOP - LABEL_HEIGHT);
     this.lay(table.stock ? cardBack() : emptyPlace(""), 0, TOP, "stock");
-    this.lay(label("waste"), PITCH, TOP - LABEL_HEIGHT);
+    this.lay(label("waste"), PITCH + 0.4, TOP - LABEL_HEIGHT);
     if (!table.waste) this.lay(emptyPlace(""), PITCH, TOP);
     table.fan.forEach((name, index) => {
       const card = cardFace(name), onTop = index === table.fan.length - 1;

@@ -6,12 +6,12 @@ const percent = (share) => `${Math.round(100 * share)}%`;
 const points = (share) => (100 * Math.abs(share)).toFixed(1);
 const plural = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;
 
+const chip = ([rank, suit]) => element("span", `chip ${colourOf(suit)}`, rankLabel(rank), shape(suit, ""));
+const withChips = (text) => text.split(/\b([2-9ATJQK][CDHS])\b/).map((part, index) => (index % 2 ? chip(part) : part));
+
 function moveWords(text) {
   const { card, source, target } = parseMove(text);
-  if (!card) return ["draw"];
-  const chip = element("span", `chip ${colourOf(card[1])}`, rankLabel(card[0]), shape(card[1], ""));
-  chip.title = text;
-  return [chip, ` ${placeWords(source)} → ${placeWords(target)}`];
+  return card ? [chip(card), ` ${placeWords(source)} → ${placeWords(target)}`] : ["draw"];
 }
 
 // A list item for each card moved, and one for each run of draws.
