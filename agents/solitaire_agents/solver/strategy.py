@@ -20,6 +20,8 @@ _WIDTHS = (12, 32, 128, 512, 2048)
 # Exhaustive nodes for each beam node. Once the widest beams have failed, a win is unlikely.
 _EARLY_RATIO, _LATE_RATIO = 1, 16
 _HEAD_START = 50_000  # nodes, in which the beams win most deals
+# Past so many nodes the real game's search seldom ends, so each of its nodes counts as several of an easier game's.
+_FAIR_SHARE_NODES, _LATE_WEIGHT = 2_500_000, 8
 
 
 def search(
@@ -48,7 +50,7 @@ def _methods(setups: Records, positions: Records, memory: int, relaxations: bool
     make_root(setups, positions, root)
     if not relaxations or setups[0]["rules"]["decks"] == 2:
         return [_search_real_game(setups, root, 2 * eighth, 6 * eighth)]
-    methods = [_search_real_game(setups, root, eighth, 5 * eighth), tighten(setups, positions, eighth)]
+    methods = [_search_real_game(setups, root, eighth, 3 * eighth), tighten(setups, positions, 3 * eighth)]
     return methods if setups[0]["useful"] else [*methods, PrunedSearch(setups, positions, root, eighth).work()]
 
 
@@ -58,7 +60,8 @@ def _in_turns(methods: list[Iterator[Finding]]) -> Iterator[Finding]:
     while True:
         method = min(spent, key=spent.__getitem__)
         if finding := next(method, None):
-            spent[method] += finding.nodes
+            is_late = method is methods[0] and spent[method] > _FAIR_SHARE_NODES
+            spent[method] += finding.nodes * (_LATE_WEIGHT if is_late else 1)
             yield finding
         else:
             del spent[method]
