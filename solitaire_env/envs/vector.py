@@ -91,7 +91,7 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
 
     @property
     def games(self) -> GameBatch:
-        """A copy of the envs' games. `reset(options={"games": games})` sets them."""
+        """A copy of the envs' games. The option `games` of `reset` sets them."""
         return live_games_of(self).copy()
 
     @property
