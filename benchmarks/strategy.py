@@ -102,7 +102,25 @@ ADVICE = {
     },
 }
 # From the first to the last. Whatever they leave open is decided at random.
-RULES = {"gargantua": [], "gilbert": []}
+RULES = {
+    "gargantua": [
+        (prefer, "to_foundation and next_waiting"),
+        (prefer, "turns_card and deepest"),
+        (prefer, "turns_card"),
+        (prefer, "from_waste and to_card"),
+        (forbid, "covers_homeward"),
+        (forbid, "draw"),
+    ],
+    "gilbert": [
+        (prefer, "turns_card and deepest"),
+        (prefer, "to_foundation and next_waiting"),
+        (prefer, "to_up and ahead <= 2"),
+        (forbid, "empties_column and not filler_waiting"),
+        (prefer, "turns_card"),
+        (prefer, "takes_waiting and not from_column and not to_foundation"),
+        (prefer, "to_foundation and (rank <= 3 or rank >= 10)"),
+    ],
+}
 
 
 def measure_advice(variant, deals):
