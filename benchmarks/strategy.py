@@ -204,12 +204,14 @@ def draw_pictures(variant, deals):
             ):
                 note_examples(found, game, advise(game, planner, reshuffles=6).hints)
     PICTURES.mkdir(exist_ok=True)
-    for name, examples in found.items():
-        checked = {}
+    pictured = set()
+    for name, examples in sorted(found.items(), key=lambda item: len(item[1])):
+        checked, examples = {}, [(lead, game) for lead, game in examples if game.key() not in pictured]
         for _, game in sorted(examples, key=lambda example: -example[0])[:6]:
             note_examples(checked, game, advise(game).hints, keep_hints=True)
         if name in checked:
             _, (game, best, worse) = max(checked[name], key=lambda example: example[0])
+            pictured.add(game.key())
             draw_table(view_of(game)).quantize(64).save(PICTURES / f"{variant}-{name}.png", optimize=True)
             print(f"{name}, deal {game.deal}\n{game}\nstock: {' '.join(filter(None, view_of(game).stock))}")
             print(*(f"{hint.outcome} {describe(hint.moves)}" for hint in (best, worse)), sep="\n")

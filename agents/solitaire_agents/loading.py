@@ -146,7 +146,8 @@ def _shipped_value_network(rules: Rules) -> TrainedValues:
     """Rules of a user's own get the network of the most similar variant. Agents share it, and none writes to it."""
 
     def traits(of: Rules) -> tuple[Any, ...]:
-        return of.decks, of.two_way, of.passes is None, of.draw == 1, of.fill == ANY_CARD, of.passes, of.columns
+        # Passes come first: a network that has learnt that draws are free squanders limited ones.
+        return of.passes is None, of.decks, of.two_way, of.draw == 1, of.fill == ANY_CARD, of.passes, of.columns
 
     nearest = min(VARIANTS, key=lambda name: list(map(operator.ne, traits(VARIANTS[name]), traits(rules))))
     trained = TrainedValues.read(*read_policy(DATA / "planner" / nearest, VARIANTS[nearest]))

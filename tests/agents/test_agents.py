@@ -263,3 +263,7 @@ def test_under_the_useful_mask_every_move_is_useful(name):
 def test_a_budget_that_cannot_be_kept_is_refused(name, budget):
     with pytest.raises(ValueError, match="budget"):
         load(name, "gilbert", budget=budget)
+
+
+def test_rules_with_limited_passes_get_a_network_that_rations_its_draws():
+    assert load("planner", "klondike:passes=3").fingerprint() == load("planner", "gargantua").fingerprint()

@@ -115,7 +115,7 @@ HARD = Game("gilbert", 15_017)
 
 @pytest.mark.parametrize("limits", [{"nodes": 1000}, {"seconds": 0.01}, {"nodes": 1_500_000, "memory_mb": 16}])
 def test_running_out_of_budget_or_memory_is_unknown_and_never_unwinnable(limits):
-    assert solve(HARD, **limits).verdict == "unknown"
+    assert solve(HARD, **limits, relaxations=False).verdict == "unknown"
 
 
 @pytest.mark.parametrize(

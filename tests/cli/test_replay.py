@@ -290,5 +290,5 @@ def test_the_page_fits_a_phone(browser, variant, tmp_path):
     assert browser.value("document.documentElement.scrollWidth") == 360
     assert 330 < max(rights) < 360
     assert "could not tell" in browser.text("verdict")
-    assert browser.value("document.getElementById('timeline').getBoundingClientRect().bottom") < 740
+    assert browser.value("document.getElementById('table').getBoundingClientRect().bottom") < 740
     assert browser.value("parseFloat(getComputedStyle(document.querySelector('.label span')).fontSize)") >= 12

@@ -36,6 +36,7 @@ class Foresight:
 
     def __init__(self, agent: PlannerAgent) -> None:
         self._agent, self._setups, self.budget = agent, agent._setups, agent._budget
+        self.is_calibrated = agent._trained.is_for_these_rules
 
     def unseen(self, positions: Records) -> Integers:
         cards = np.empty(MAX_CARDS, np.int64)

@@ -120,7 +120,7 @@ def advise(
     notes = [judge.method(count) if count else "No outcome here depends on an unseen card."]
     notes += [_FORGOTTEN_NOTE] * (len(games) > 1 and count > 0)
     notes += [f"Left out: {len(plans) - len(kept)} more, no better at first sight."] * (len(plans) > len(kept))
-    return Advice(_best_first(game, hints), judge.agent.label, count, notes)
+    return Advice(_best_first(game, hints), judge.agent.label, count, notes + judge.caveats * (count > 0))
 
 
 def _candidates(judge: Judge, games: Sequence[Game]) -> list[Plan]:

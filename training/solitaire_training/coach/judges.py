@@ -19,6 +19,10 @@ from solitaire_training.coach.lines import DRAW, after, unseen_count
 
 AgentOrName: TypeAlias = Agent | str | os.PathLike[str]
 
+_OTHER_RULES = (
+    "The network was trained on other rules, so these chances are not calibrated. Train one, and give it as the "
+    "agent: solitaire train {name} --learner value --out DIR"
+)
 _LONGEST_LINE = 400
 _SOLVER_NODES = 200_000
 _WORK_OF_A_PLAYOUT = 750  # in positions valued; about what a game of `ppo` takes
@@ -41,6 +45,11 @@ class Samples(NamedTuple):
 class Judge(ABC):
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
+
+    @property
+    def caveats(self) -> list[str]:
+        """Sentences that must go with its judgements."""
+        return []
 
     @abstractmethod
     def plan(self, game: Game, first: Sequence[Move] = ()) -> Plan:
@@ -132,6 +141,10 @@ class PlannerJudge(Judge):
             f"over {reshuffles:,} reshuffles of the unseen cards. The interval is for the reshuffles alone, and the "
             "estimate itself can be a few points off."
         )
+
+    @property
+    def caveats(self) -> list[str]:
+        return [] if self._foresight.is_calibrated else [_OTHER_RULES.format(name=self.agent.rules.name)]
 
     def _solved(self, game: Game, first: Sequence[Move]) -> Plan | None:
         reached = after(game, first)

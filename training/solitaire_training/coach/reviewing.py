@@ -64,11 +64,13 @@ class Review:
         moves: every move of the game, in order.
         chances: of winning, at the start and after each move.
         agent: who judged.
+        caveats: sentences on how far to trust it, if any are needed.
     """
 
     moves: list[ReviewedMove]
     chances: list[float]
     agent: str
+    caveats: list[str]
 
     @property
     def mistakes(self) -> list[ReviewedMove]:
@@ -87,7 +89,7 @@ class Review:
         return (
             f"The chance went from {self.chances[0]:.0%} to {self.chances[-1]:.0%}. Choices cost {100 * lost:.0f} "
             f"points, and the cards that turned {'added' if luck >= 0 else 'took away'} {100 * abs(luck):.0f}."
-        )
+        ) + "".join(f" {caveat}" for caveat in self.caveats)
 
     def as_json(self) -> dict[str, Any]:
         """As `solitaire review --json` writes it for each game."""
@@ -146,7 +148,7 @@ def review(record: GameRecord, agent: AgentOrName = "planner", *, seed: int = 0,
             first, end = spell[0], spell[-1] + 1
             standings += _Spell(judge, games[first:end], moves[first:end], seed_word(seed)).standings()
     reviewed = [_reviewed(at + 1, games[at], move, *standings[at : at + 2]) for at, move in enumerate(moves)]
-    return Review(reviewed, [standing.chance for standing in standings], judge.agent.label)
+    return Review(reviewed, [standing.chance for standing in standings], judge.agent.label, judge.caveats)
 
 
 class _Standing(NamedTuple):

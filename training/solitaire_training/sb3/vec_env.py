@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
@@ -79,6 +80,7 @@ class SolitaireVecEnv(VecEnv):
             envs = SolitaireVectorEnv(state["num_envs"], state["_batch"].rules, autoreset_mode="SameStep")
             envs.__setstate__({"_batch": state.pop("_batch"), "render_mode": state["render_mode"]})
             envs.single_observation_space, envs.single_action_space = state["observation_space"], state["action_space"]
+            envs.observation_space = batch_space(envs.single_observation_space, envs.num_envs)
             envs.observation_map = observation_map(envs.rules, options_of(envs._games).observation)
             state["_envs"] = envs
         vars(self).update(state)
