@@ -1,6 +1,6 @@
 """Solve test deals again, and add what is decided to the shipped verdicts. A contradiction stops it.
 
-python benchmarks/settle_verdicts.py VARIANT NODES [--deals N | --first N]
+python benchmarks/settle_verdicts.py VARIANT NODES [--deals N | --after DEAL --first N]
 
 Without --deals it takes only the undecided ones.
 """
@@ -14,7 +14,7 @@ from solitaire_agents.solver import UNKNOWN
 from solitaire_env.game import get_rules
 from solitaire_training.evaluation.winnability import VERDICTS_FORMAT, Winnability, shipped_verdicts, solve_deals
 
-DEALS_BETWEEN_SAVES = 20
+DEALS_BETWEEN_SAVES = 10
 
 
 def main():
@@ -22,13 +22,15 @@ def main():
     parser.add_argument("variant")
     parser.add_argument("nodes", type=int)
     parser.add_argument("--deals", type=int)
+    parser.add_argument("--after", type=int, default=-1, help="take undecided deals past this one")
     parser.add_argument("--first", type=int, help="of the undecided deals")
     parser.add_argument("--memory-mb", type=int, default=800)
     options = parser.parse_args()
 
     rules = get_rules(options.variant)
     known, path = shipped_verdicts(rules), DATA / "verdicts" / f"{rules.name}.json"
-    deals = range(options.deals) if options.deals else known.deals_with(UNKNOWN)[: options.first]
+    undecided = [deal for deal in known.deals_with(UNKNOWN) if deal > options.after]
+    deals = range(options.deals) if options.deals else undecided[: options.first]
     commands = VERDICTS_FORMAT.read(path).get("commands", []) if path.exists() else []
     commands.append(" ".join(["python benchmarks/settle_verdicts.py", *sys.argv[1:]]))
     verdicts, counts = dict(known.verdicts), Counter()

@@ -43,7 +43,7 @@ def deepest_first(best, worse):
 
 
 def takes_back(best, worse):
-    return has(best, "from_foundation") and not has(worse, "from_foundation")
+    return first(best, "from_foundation") and not has(worse, "from_foundation")
 
 
 def spares_column(best, worse):

@@ -14,7 +14,6 @@ RATES = {
     "ppo-mlp": (3e-4, 1e-3, 3e-3),
     "dqn-mlp": (1.5e-4, 5e-4, 1.5e-3),
     "ppo-cards": (1e-3, 3e-3, 1e-2),
-    "ppo-scorer": (1e-3, 3e-3, 1e-2),
 }
 
 

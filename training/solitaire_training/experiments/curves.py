@@ -1,5 +1,6 @@
 """The plot of an experiment's learning curves."""
 
+import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,12 +11,13 @@ from solitaire_training.evaluation.plots import COLOURS, new_figure, percent_for
 from solitaire_training.evaluation.statistics import Estimate, interquartile_mean
 from solitaire_training.evaluation.tasks import MARK, describe_options
 from solitaire_training.experiments.groups import Group, Groups
-from solitaire_training.experiments.results import SHIPPED
+from solitaire_training.experiments.results import SHIPPED, RunResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_POINTS = 60
+_LINE_WIDTH = 44  # characters that fit across a panel
 
 
 def plot_curves(path: Path, groups: Groups, greedy: Mapping[str, Estimate]) -> None:
@@ -32,7 +34,7 @@ def plot_curves(path: Path, groups: Groups, greedy: Mapping[str, Estimate]) -> N
         axes.axhline(greedy[task].value, color="#444444", linestyle="--", linewidth=1, label="greedy, on test deals")
         best = max(point.win_rate for group in learners.values() for run in group.runs for point in run.curve)
         usual = next((group.runs[0] for group in learners.values() if not group.differs), None)
-        axes.set_title(task + (f"\n{describe_options(usual.options)}" if usual else ""), fontsize=10)
+        axes.set_title(task + (f"\n{_options_in_lines(usual)}" if usual else ""), fontsize=10)
         axes.set_xlabel(f"env steps: {usual.steps_counted}" if usual else "env steps")
         axes.set(ylabel="validation deals won", ylim=(0, min(1.0, 1.2 * max(best, greedy[task].value, 0.01))))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -45,6 +47,10 @@ def plot_curves(path: Path, groups: Groups, greedy: Mapping[str, Estimate]) -> N
     save_figure(figure, path)
 
 
+def _options_in_lines(run: RunResult) -> str:
+    return textwrap.fill(describe_options(run.options), _LINE_WIDTH)
+
+
 def _plot_learner(axes: "Axes", group: Group, colour: str) -> None:
     curves = [{point.steps: point.win_rate for point in run.curve if not point.practice_games} for run in group.runs]
     # Seeds may be evaluated at different steps, so each is read off at the steps of the first.
@@ -54,7 +60,7 @@ def _plot_learner(axes: "Axes", group: Group, colour: str) -> None:
     rates = np.array([np.interp(steps, list(curve), list(curve.values())) for curve in curves]).T
     means, lows, highs = zip(*(interquartile_mean([each.tolist()]) for each in rates), strict=True)
     run = group.runs[0]
-    task = f"\n{describe_options(run.options)}\nsteps: {run.steps_counted}" * group.differs
+    task = f"\n{_options_in_lines(run)}\nsteps: {run.steps_counted}" * group.differs
     axes.plot(
         steps,
         means,
