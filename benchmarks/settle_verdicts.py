@@ -1,20 +1,50 @@
 """Solve test deals again, and add what is decided to the shipped verdicts. A contradiction stops it.
 
-python benchmarks/settle_verdicts.py VARIANT NODES [--deals N | --after DEAL --first N]
+python benchmarks/settle_verdicts.py VARIANT NODES [--deals N | --after DEAL --first N] [--beam]
 
-Without --deals it takes only the undecided ones.
+Without --deals it takes only the undecided ones. With --beam, NODES is the width of a single beam search, which can be
+far wider than the solver's own. It finds only wins.
 """
 
 import argparse
 import sys
 from collections import Counter
 
+import numpy as np
+
 from solitaire_agents.players import DATA
-from solitaire_agents.solver import UNKNOWN
-from solitaire_env.game import get_rules
+from solitaire_agents.solver import UNKNOWN, WINNABLE
+from solitaire_agents.solver.beam import BeamSearch
+from solitaire_agents.solver.evaluation import FOR_LIMITED_PASSES, FOR_UNLIMITED_PASSES
+from solitaire_agents.solver.nodes import NODE, make_root
+from solitaire_agents.solver.shortening import winning_moves
+from solitaire_env import Game
+from solitaire_env.game import get_rules, make_setup, plain_moves, positions_of
 from solitaire_training.evaluation.winnability import VERDICTS_FORMAT, Winnability, shipped_verdicts, solve_deals
 
 DEALS_BETWEEN_SAVES = 10
+
+
+def beam_verdict(game, width):
+    setups, root = make_setup(game.rules, "all"), np.zeros(1, NODE)
+    make_root(setups, positions_of(game), root)
+    beam = BeamSearch(setups, root, width, FOR_LIMITED_PASSES if game.rules.passes else FOR_UNLIMITED_PASSES, width)
+    while not beam.over:
+        beam.deepen()
+    if beam.line is None:
+        return UNKNOWN
+    for packed in winning_moves(setups, positions_of(game), beam.line, deadline=0):
+        for move in plain_moves(packed):
+            game.play(move)
+    if not game.won:
+        sys.exit(f"The beam's line does not win deal {game.deal}.")
+    return WINNABLE
+
+
+def verdicts_of(rules, deals, options):
+    if options.beam:
+        return {deal: beam_verdict(Game(rules, deal), options.nodes) for deal in deals}
+    return solve_deals(rules, deals, nodes=options.nodes, memory_mb=options.memory_mb).verdicts
 
 
 def main():
@@ -25,6 +55,7 @@ def main():
     parser.add_argument("--after", type=int, default=-1, help="take undecided deals past this one")
     parser.add_argument("--first", type=int, help="of the undecided deals")
     parser.add_argument("--memory-mb", type=int, default=800)
+    parser.add_argument("--beam", action="store_true")
     options = parser.parse_args()
 
     rules = get_rules(options.variant)
@@ -36,9 +67,7 @@ def main():
     verdicts, counts = dict(known.verdicts), Counter()
     for start in range(0, len(deals), DEALS_BETWEEN_SAVES):
         some = deals[start : start + DEALS_BETWEEN_SAVES]
-        for deal, verdict in solve_deals(
-            rules, some, nodes=options.nodes, memory_mb=options.memory_mb
-        ).verdicts.items():
+        for deal, verdict in verdicts_of(rules, some, options).items():
             counts[verdict] += 1
             if verdicts.get(deal, UNKNOWN) == UNKNOWN:
                 verdicts[deal] = verdict

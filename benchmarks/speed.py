@@ -57,9 +57,9 @@ def single_steps(game):
         yield 500
 
 
-def batch_steps(game, size, threads=1, clock=None):
+def batch_steps(game, size, threads=1, clock=None, **options):
     """With `clock`, a list, it adds up the wall time inside `step` alone."""
-    envs = gymnasium.make_vec(f"solitaire_env:{game}-v0", size, num_threads=threads)
+    envs = gymnasium.make_vec(f"solitaire_env:{game}-v0", size, num_threads=threads, **options)
     (_, info), chance, actions = envs.reset(seed=0), np.random.default_rng(0), np.zeros(size, np.int64)
     while True:
         choose(info["action_mask"], chance.random(size), actions)
@@ -141,6 +141,9 @@ def batch_shares(rounds, seconds, size=1024):
     cases, steps = (
         {name: warmed(repeated(work), 2) for name, work in works.items()},
         warmed(batch_steps("Gargantua", size), 200),
+    )
+    cases["a step with card rows and card actions"] = warmed(
+        batch_steps("Gargantua", size, observation="cards", actions="cards"), 200
     )
     samples = [
         (rate(steps, seconds), {name: rate(case, seconds) for name, case in cases.items()}) for _ in range(rounds)
