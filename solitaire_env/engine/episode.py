@@ -1,5 +1,6 @@
 """What an environment adds to the rules: masks, rewards and endings."""
 
+import functools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -30,6 +31,7 @@ Setup: TypeAlias = Any
 Mask: TypeAlias = NDArray[np.int8]
 
 
+@functools.cache  # a call with a dtype that Numba has only met a copy of compares every field, for 2 µs
 def setup_record(card_rows: bool, card_actions: bool) -> np.dtype[np.void]:
     """Entries are compiled for each type that they meet, so the card options cost other users nothing."""
     return np.dtype(

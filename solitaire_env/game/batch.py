@@ -201,7 +201,8 @@ class GameBatch:
         return self.rules, self._options, state.positions, state.episodes
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._hold(*state)
+        rules, options, positions, episodes = state
+        self._hold(rules, options, positions.view(POSITION), episodes.view(EPISODE))  # as in `Game`
 
     def _hold(self, rules: Rules, options: Options, positions: Records, episodes: Records) -> None:
         self.rules, self._options = rules, options

@@ -121,6 +121,10 @@ class Game:
 
     __copy__ = copy
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Unpickling copies the dtype, and Numba is slow to recognise a copy.
+        vars(self).update(state, _positions=state["_positions"].view(POSITION))
+
     def resample(self, seed: int = 0) -> "Game":
         """A copy with the unseen cards reshuffled. It depends only on the seed and on what has been seen."""
         positions = self._positions.copy()

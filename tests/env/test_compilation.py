@@ -1,11 +1,16 @@
 """The cache of compiled code, and what the base install imports."""
 
+import copy
 import os
 import subprocess
 import sys
 
 import pytest
 
+from solitaire_env import Game
+from solitaire_env.game.game import positions_of
+from solitaire_env.game.rules import get_rules
+from solitaire_env.game.setup import make_setup
 from support import SOLITAIRE
 
 CALLER = """
@@ -148,3 +153,9 @@ def test_a_missing_extra_is_one_line_with_the_install_command(solitaire, tmp_pat
     monkeypatch.setitem(sys.modules, "minari", None)
     status, _, errors = solitaire("dataset", "gilbert", "--out", tmp_path)
     assert (status, errors.count("\n"), "pip install '.[data]'" in errors) == (2, 1, True)
+
+
+def test_records_share_one_dtype_object_so_that_numba_dispatches_quickly():
+    assert make_setup(get_rules("gilbert"), "all").dtype is make_setup(get_rules("gargantua"), "useful").dtype
+    game = Game("gilbert")
+    assert positions_of(copy.deepcopy(game)).dtype is positions_of(game).dtype
