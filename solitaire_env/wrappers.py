@@ -31,8 +31,11 @@ class MaskInObservation(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], gymnas
     | "tianshou" | `obs` | `mask`, bool |
     """
 
-    def __new__(cls, env: Any = None, *args: Any, **kwargs: Any) -> Any:
-        return _VectorMaskInObservation(env, *args, **kwargs) if isinstance(env, VectorEnv) else super().__new__(cls)
+    def __new__(cls, env: Any = None, library: Any = None, *args: Any, **kwargs: Any) -> Any:
+        """The defaults are for unpickling, and the further arguments for a subclass."""
+        if isinstance(env, VectorEnv):
+            return _VectorMaskInObservation(env, library, *args, **kwargs)
+        return super().__new__(cls)
 
     def __init__(self, env: Any, library: str) -> None:
         if not isinstance(env, gymnasium.Env):

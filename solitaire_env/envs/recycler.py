@@ -22,6 +22,9 @@ class Recycler:
     def __reduce__(self) -> tuple[Any, ...]:
         return Recycler, (self._shape, self._dtype)
 
+    def release(self) -> None:
+        self._spares.clear()
+
     def take(self) -> Any:
         """An uninitialised array that shares memory with no other live one."""
         if self._bytes < _LEAST_BYTES:

@@ -191,6 +191,11 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
             raise InputError(f"Give one value for all envs or one for each of the {self.num_envs}, not {len(each)}")
         assign_to_members(self, name, dict(enumerate(each)))
 
+    def close_extras(self, **kwargs: Any) -> None:
+        """Give back the memory that is kept for observations and masks."""
+        self._observations.release()
+        self._masks.release()
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgraded_vector_env(state))
         self._members = state.get("_members") or Members(self._games)

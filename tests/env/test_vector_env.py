@@ -4,6 +4,7 @@ import copy
 import multiprocessing
 import pickle
 import random
+import tracemalloc
 
 import gymnasium
 import numpy as np
@@ -164,3 +165,14 @@ def test_memory_is_reused_only_once_nothing_refers_to_it():
     addresses = {envs.step(draws)[0].ctypes.data for _ in range(6)}
     assert_same(tuple(views), tuple(expected))
     assert len(addresses) <= 2
+
+
+def test_closing_gives_back_the_memory_kept_for_outputs():
+    envs = SolitaireVectorEnv(8192, "gargantua")
+    tracemalloc.start()
+    size = envs.reset(seed=0)[0].nbytes
+    before = tracemalloc.get_traced_memory()[0]
+    envs.close()
+    freed = before - tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert freed > 0.9 * size

@@ -4,6 +4,8 @@
 """
 
 import hashlib
+import importlib
+import inspect
 import itertools
 import json
 import os
@@ -29,6 +31,7 @@ OPTIONS = {
     "reward": ("progress", "win"),
     "stock": ("draw", "direct"),
 }
+PUBLIC = ("solitaire_env", "solitaire_env.wrappers", "solitaire_agents", "solitaire_training", "solitaire_training.sb3")
 SMALL_RUN = "--steps 512 --set envs=8 --set rollout=16 --set batch_size=64 --set evaluation_deals=20"
 EXPERIMENT = """version = 1
 games = ["gilbert"]
@@ -213,10 +216,30 @@ def store_objects():
     Path("values.pickle").write_bytes(pickle.dumps(values))
 
 
+def signatures():
+    """The named parameters of each public function, class and method."""
+    found = {}
+    for module in map(importlib.import_module, PUBLIC):
+        for name in module.__all__:
+            found[name] = value = getattr(module, name)
+            for attribute, method in inspect.getmembers(value, inspect.isfunction) if inspect.isclass(value) else ():
+                if not attribute.startswith("_") and method.__module__.startswith("solitaire"):
+                    found[f"{name}.{attribute}"] = method
+    return {name: parameters_of(value) for name, value in found.items()}
+
+
+def parameters_of(value):
+    if not callable(value) or (inspect.isclass(value) and issubclass(value, BaseException)):
+        return []
+    parameters = inspect.signature(value).parameters.values()
+    return [each.name for each in parameters if not str(each).startswith(("*", "_"))]
+
+
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir()
     os.chdir(sys.argv[1])
     store_by_command()
     store_objects()
     Path("facts.json").write_text(json.dumps({name: fact() for name, fact in FACTS.items()}, indent=1) + "\n")
+    Path("signatures.json").write_text(json.dumps(signatures()) + "\n")
     shutil.rmtree("games", ignore_errors=True)

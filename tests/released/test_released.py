@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from golden import FACTS, REPORTS
+from golden import FACTS, REPORTS, signatures
 from solitaire_env import Game
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/facts.json"))
@@ -55,3 +55,9 @@ def test_a_report_has_every_field_that_it_had(solitaire, name):
     old, new = read(name), read(f"new/{name}")
     assert new["version"] == old["version"]
     assert paths_in(old) <= paths_in(new)
+
+
+def test_every_public_name_keeps_its_parameters():
+    now = signatures()
+    for name, parameters in json.loads(Path("signatures.json").read_text()).items():
+        assert [each for each in now[name] if each in parameters] == parameters, name
