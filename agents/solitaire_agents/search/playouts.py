@@ -138,13 +138,13 @@ def outcome_of(ending: Any, rules: RulesRecord, partial_credit: float) -> float:
 
 
 @entry
-def count_wins(
-    guides: Records, setups: Records, positions: Records, lines: Integers, seed: np.uint64, count: int, wins: Integers
+def play_lines_out(
+    guides: Records, setups: Records, positions: Records, lines: Integers, seed: np.uint64, wins: Integers
 ) -> None:
-    """Play each line, padded with NO_MOVE, and then as the guide does, in the same reshuffles."""
+    """Play each line, padded with NO_MOVE, and then as the guide does. A row of `wins` is for one reshuffle."""
     sample, start, rules = new_determinization(), new_position(), setups[0].rules
     start_sampling(sample, positions[0], rules, seed, True)
-    for _ in range(count):
+    for index in range(len(wins)):
         copy_record(positions[0], sample.position)
         reshuffle(sample, rules)
         copy_record(sample.position, start)
@@ -155,4 +155,4 @@ def count_wins(
                 play(sample.position, rules, lines[row, last])
                 last += 1
             play_out(guides[0], sample, rules, lines[row, last], row)
-            wins[row] += sample.endings[row].won
+            wins[index, row] = sample.endings[row].won
