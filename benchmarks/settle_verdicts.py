@@ -17,9 +17,9 @@ from solitaire_agents.solver import UNKNOWN, WINNABLE
 from solitaire_agents.solver.beam import BeamSearch
 from solitaire_agents.solver.evaluation import FOR_LIMITED_PASSES, FOR_UNLIMITED_PASSES
 from solitaire_agents.solver.nodes import NODE, make_root
-from solitaire_agents.solver.shortening import winning_moves
+from solitaire_agents.solver.solution import verified_win
 from solitaire_env import Game
-from solitaire_env.game import get_rules, make_setup, plain_moves, positions_of
+from solitaire_env.game import get_rules, make_setup, positions_of
 from solitaire_training.evaluation.winnability import VERDICTS_FORMAT, Winnability, shipped_verdicts, solve_deals
 
 DEALS_BETWEEN_SAVES = 10
@@ -33,11 +33,7 @@ def beam_verdict(game, width):
         beam.deepen()
     if beam.line is None:
         return UNKNOWN
-    for packed in winning_moves(setups, positions_of(game), beam.line, deadline=0):
-        for move in plain_moves(packed):
-            game.play(move)
-    if not game.won:
-        sys.exit(f"The beam's line does not win deal {game.deal}.")
+    verified_win(game, setups, beam.line, deadline=0)
     return WINNABLE
 
 
@@ -54,8 +50,9 @@ def main():
     parser.add_argument("--deals", type=int)
     parser.add_argument("--after", type=int, default=-1, help="take undecided deals past this one")
     parser.add_argument("--first", type=int, help="of the undecided deals")
-    parser.add_argument("--memory-mb", type=int, default=800)
-    parser.add_argument("--beam", action="store_true")
+    method = parser.add_mutually_exclusive_group()  # a beam's width sets its memory
+    method.add_argument("--memory-mb", type=int, default=800)
+    method.add_argument("--beam", action="store_true")
     options = parser.parse_args()
 
     rules = get_rules(options.variant)

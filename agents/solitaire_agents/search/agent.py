@@ -18,7 +18,7 @@ MAX_BUDGET = 10**8
 DEFAULT_BUDGET = 12_000
 
 # The work for each unit of the budget, in a decision that is wide open.
-_NODES_WITH_FREE_PASSES, _NODES_FOR_THE_SOLVER, _PLAYOUTS_IN_A_FIRST_PASS = 12, 10, 0.06
+_NODES_WITH_FREE_PASSES, _NODES_LATE_IN_A_GAME, _PLAYOUTS_IN_A_FIRST_PASS = 12, 10, 0.06
 _WIDE_OPEN = 0.2  # the variance of a game's outcome from which a decision gets all of that
 # Nodes to find candidates. While the stock's cards turn up one by one, there are far more decisions.
 _CANDIDATES_WITH_FREE_PASSES, _CANDIDATES_IN_A_FIRST_PASS = 0.36, 0.08
@@ -51,7 +51,7 @@ class SearchAgent(PlannerAgent):
         Foresight(self).outlook(positions_of(Game(self.rules)), np.zeros((0, 0), np.int64), 1, 1)
 
     def _decide(self, positions: Records) -> list[PackedMove]:
-        foresight, nodes = Foresight(self), self._effort * _NODES_FOR_THE_SOLVER
+        foresight, nodes = Foresight(self), self._effort * _NODES_LATE_IN_A_GAME
         unseen = foresight.unseen(positions)
         if len(unseen) <= 1 and (win := foresight.win_from(positions, nodes)):  # nothing is hidden
             return win

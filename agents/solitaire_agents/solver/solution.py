@@ -8,8 +8,10 @@ from numbers import Real
 
 from solitaire_agents.solver.finding import WINNABLE
 from solitaire_agents.solver.shortening import winning_moves
+from solitaire_agents.solver.steps import Step
 from solitaire_agents.solver.strategy import compile_methods, search
 from solitaire_env import Game, InputError, Move
+from solitaire_env.engine import Records
 from solitaire_env.game import brief, make_setup, plain_moves, positions_of, whole_number
 
 DEFAULT_SECONDS = 3.0
@@ -90,17 +92,19 @@ def _solve(
     line: list[Move] = []
     if finding.verdict == WINNABLE:
         deadline = started + seconds + _GRACE_SECONDS if shorten else started
-        packed_line = winning_moves(setups, positions_of(game), finding.steps, deadline)
-        line = [move for packed in packed_line for move in plain_moves(packed)]
-        _verify(game.copy(), line)
+        line = verified_win(game, setups, finding.steps, deadline)
     return Solution(finding.verdict, line, finding.nodes, time.perf_counter() - started)
 
 
-def _verify(game: Game, line: list[Move]) -> None:
+def verified_win(game: Game, setups: Records, steps: list[Step], deadline: float) -> list[Move]:
+    """The plain moves of a search's winning steps, shortened until the deadline and replayed on the rules."""
+    packed_line = winning_moves(setups, positions_of(game), steps, deadline)
+    line, replayed = [move for packed in packed_line for move in plain_moves(packed)], game.copy()
     for move in line:
-        game.play(move)
-    if not game.won:
+        replayed.play(move)
+    if not replayed.won:
         raise RuntimeError("The solver's line does not win. This is a bug in solitaire-env; please report the game.")
+    return line
 
 
 @functools.cache
