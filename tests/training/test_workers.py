@@ -18,6 +18,7 @@ from solitaire_training.parallel.cluster import connected
 from solitaire_training.parallel.jobs import Needs, Workers, run_jobs
 from support import SOLITAIRE, outcomes, wait_until
 from test_interruptions import finished_chunks
+from test_outside_learners import MODULE
 from test_training import EXPERIMENT
 
 COMPARE = ["compare", "gilbert", "--agents", "planner", "--deals", "80"]
@@ -94,6 +95,19 @@ def test_comparisons_and_experiments_run_on_ray(solitaire, cluster, tmp_path):
     serial, on_ray = (sorted(path.name for path in (tmp_path / name).rglob("weights-*")) for name in ("serial", "ray"))
     assert len(serial) == 2
     assert on_ray == serial  # the names are checksums
+
+
+def test_a_users_learner_and_agent_run_on_ray(cluster, tmp_path):
+    (tmp_path / "mine.py").write_text(MODULE)
+    for name, where in (("serial", "--workers 1"), ("ray", f"--ray-address {cluster[0]}")):
+        for words in (
+            f"compare gilbert --agents mine:policy --deals 40 --json {name}.json",
+            f"benchmark mine:learn --tasks gilbert/default --seeds 1 --steps 100 --out {name}",
+        ):
+            subprocess.run([*SOLITAIRE, *words.split(), *where.split()], cwd=tmp_path, check=True)
+    assert outcomes(tmp_path / "serial.json") == outcomes(tmp_path / "ray.json")
+    serial, on_ray = (json.loads((tmp_path / name / "results.json").read_text())["runs"] for name in ("serial", "ray"))
+    assert [run["test_wins"] for run in on_ray] == [run["test_wins"] for run in serial] != []
 
 
 def test_a_workers_error_is_raised_as_itself(cluster):
