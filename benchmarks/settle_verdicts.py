@@ -12,7 +12,7 @@ from collections import Counter
 
 import numpy as np
 
-from solitaire_agents.players import DATA
+from solitaire_agents.data import DATA
 from solitaire_agents.solver import UNKNOWN, WINNABLE
 from solitaire_agents.solver.beam import BeamSearch
 from solitaire_agents.solver.evaluation import FOR_LIMITED_PASSES, FOR_UNLIMITED_PASSES

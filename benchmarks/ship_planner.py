@@ -13,8 +13,9 @@ from scipy.special import log_expit, logit
 
 from calibration import chances_and_wins
 from solitaire_agents import load
-from solitaire_agents.players.value_network import value_arrays, value_network_from
-from solitaire_agents.players.weights import DATA, read_policy, save_policy
+from solitaire_agents.data import DATA
+from solitaire_agents.networks.nnue.network import value_arrays, value_network_from
+from solitaire_agents.networks.weights import read_policy, save_policy
 from solitaire_env import VALIDATION_DEALS
 from solitaire_env.game.rules import get_rules
 from solitaire_training.learning.checkpoints import read_checkpoint

@@ -12,8 +12,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from solitaire_agents.players.value_features import ROW_COUNT, SLOTS, find_rows
-from solitaire_agents.players.value_network import HIDDEN_WIDTH, SUM_WIDTH
+from solitaire_agents.networks.nnue.accumulator import SUM_WIDTH
+from solitaire_agents.networks.nnue.features import ROW_COUNT, SLOTS, find_rows
+from solitaire_agents.networks.nnue.network import HIDDEN_WIDTH
 from solitaire_agents.search.planner import planning_for
 from solitaire_env.engine.lowlevel.jit import entry
 from solitaire_env.game.rules import get_rules

@@ -27,6 +27,8 @@ from solitaire_env.game import (
 
 __all__ = ["Agent", "labelled", "play_and_record"]
 
+NOT_CONSIDERED = np.float32(-1e9)  # the score of a move in the batch's mask that the agent would never make
+
 Actor: TypeAlias = Callable[[GameBatch, Integers], Any]  # given the live games and their rows, it gives actions
 Watcher: TypeAlias = Callable[[GameBatch, Integers, Any], None]  # given those and the actions, before each step
 

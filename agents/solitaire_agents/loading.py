@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents.agent import Agent
+from solitaire_agents.data import DATA
+from solitaire_agents.networks.weights import POLICY_FILE, read_policy
 from solitaire_agents.players.baselines import BASELINE
 from solitaire_agents.players.built_in import picks_from_stock
 from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.players.shipped import heuristic_agent, shipped_heuristic
-from solitaire_agents.players.weights import DATA, POLICY_FILE, read_heuristic, read_policy
+from solitaire_agents.players.heuristic_weights import heuristic_agent, read_heuristic, shipped_heuristic
 from solitaire_agents.policy import referenced_agent
 from solitaire_agents.references import Reference, is_reference
 from solitaire_agents.search.agent import SearchAgent

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents.agent import Agent
-from solitaire_agents.players.card_network import CardAgent
+from solitaire_agents.networks.cards import CardAgent
+from solitaire_agents.networks.mlp import ACTIVATIONS, MlpAgent
+from solitaire_agents.networks.move_scorer.network import NETWORK
+from solitaire_agents.networks.weights import CARD_NETWORK, MLP, MOVE_SCORER, VALUE, Arrays
 from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.players.mlp import ACTIVATIONS, MlpAgent
-from solitaire_agents.players.network import NETWORK
-from solitaire_agents.players.weights import CARD_NETWORK, MLP, MOVE_SCORER, VALUE, Arrays
 from solitaire_agents.search.planner import PlannerAgent, TrainedValues
 from solitaire_env import InputError, Rules
 from solitaire_env.engine import Records

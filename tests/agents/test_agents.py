@@ -9,9 +9,9 @@ import pytest
 
 from plain_rules import PlainGame, column, split
 from solitaire_agents import AGENTS, load
-from solitaire_agents.players.shipped import best_stock_option
-from solitaire_agents.players.weights import DATA
-from solitaire_agents.search.practice import TRIAL, try_game
+from solitaire_agents.data import DATA
+from solitaire_agents.players.heuristic_weights import best_stock_option
+from solitaire_agents.search.trials import TRIAL, try_game
 from solitaire_env import VARIANTS, Game, GameBatch
 from solitaire_env.engine.single import game_action
 from solitaire_env.game.game import game_holding, packed_moves, positions_of
@@ -189,7 +189,7 @@ def test_a_truncated_file_is_refused(weights, pattern):
 
 
 def test_a_pickle_among_the_weights_is_never_loaded(weights):
-    from solitaire_agents.players.weights import save_policy
+    from solitaire_agents.networks.weights import save_policy
 
     save_policy(weights, VARIANTS["gilbert"], {}, {"layer": np.array([print], object)})
     with pytest.raises(ValueError, match="allow_pickle"):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_agents.search import Line
-from solitaire_agents.search.playoff import Playoff
+from solitaire_agents.search.selection import Playoff
 
 
 class Rigged(Playoff):

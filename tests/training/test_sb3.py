@@ -16,8 +16,9 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
 from solitaire_agents import Policy, load
+from solitaire_agents.data import DATA
+from solitaire_agents.networks.weights import read_policy
 from solitaire_agents.players.built_in import considered_moves
-from solitaire_agents.players.weights import DATA, read_policy
 from solitaire_env import VARIANTS, Game, SolitaireEnv
 from solitaire_env.engine.single import game_action
 from solitaire_env.game.game import positions_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solitaire_agents.players.scoring import Player, score_moves
+from solitaire_agents.scoring import Player, score_moves
 from solitaire_env.engine import (
     DRAW,
     WASTE,

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.agent import Agent, batch_to_ask
+from solitaire_agents.agent import NOT_CONSIDERED, Agent, batch_to_ask
 from solitaire_agents.lines import actions_towards
 from solitaire_agents.maxims.narrowing import NO_MAXIMS
 from solitaire_env import Game, GameBatch
 from solitaire_env.engine import GIVE_UP, Floats, Integers, PackedMove, Records, game_move
 from solitaire_env.game import lock_of, options_of, state_of
 
-NOT_CONSIDERED = np.float32(-1e9)  # the score of a move in the batch's mask that the agent would never make
 _LEAST_LEAD = np.float32(1e-6)
 
 

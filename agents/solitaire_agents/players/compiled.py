@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_agents.players.built_in import BuiltInAgent
-from solitaire_agents.players.games import decide_rows, play_rows, score_rows
+from solitaire_agents.players.entries import decide_rows, play_rows, score_rows
 from solitaire_env import GameBatch, Rules
 from solitaire_env.engine import BatchState, Floats, Integers, Records
 from solitaire_env.game import lock_of, make_setup, options_of, share_rows, state_of

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.players.features import describe_move, new_move_features
-from solitaire_agents.players.scoring import Player, score_moves
-from solitaire_agents.players.survey import make_survey, new_survey
+from solitaire_agents.networks.move_scorer.features import describe_move, new_move_features
+from solitaire_agents.networks.move_scorer.summary import make_survey, new_survey
+from solitaire_agents.scoring import Player, score_moves
 from solitaire_env.engine import Floats, MoveList, Position, RulesRecord, can_redeal, uniform_record
 from solitaire_env.engine.lowlevel import floats_of, implement, kernel, short_range, stack_allocator
 

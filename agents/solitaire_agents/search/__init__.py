@@ -1,8 +1,7 @@
 """Agents that look ahead."""
 
-from solitaire_agents.search.foresight import Foresight, Line, latin_reshuffles
-from solitaire_agents.search.planner import PlannerAgent, planning_for
-from solitaire_agents.search.practice import MOVES_TRIED, TRIAL, describe_trials, try_game
+from solitaire_agents.search.determinization import latin_reshuffles
+from solitaire_agents.search.planner import Line, Planner, PlannerAgent, planning_for
 from solitaire_agents.search.tree import (
     LOSS,
     NO_NODE,
@@ -12,16 +11,17 @@ from solitaire_agents.search.tree import (
     parent_of,
     plan,
     position_of,
-    spell_line,
+    principal_variation,
 )
+from solitaire_agents.search.trials import MOVES_TRIED, TRIAL, describe_trials, try_game
 
 __all__ = [
     "LOSS",
     "MOVES_TRIED",
     "NO_NODE",
     "TRIAL",
-    "Foresight",
     "Line",
+    "Planner",
     "PlannerAgent",
     "Tree",
     "back_up",
@@ -32,6 +32,6 @@ __all__ = [
     "plan",
     "planning_for",
     "position_of",
-    "spell_line",
+    "principal_variation",
     "try_game",
 ]

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.search.foresight import Foresight, Line, latin_reshuffles
+from solitaire_agents.search.determinization import latin_reshuffles
 from solitaire_agents.search.last_pass import LastPass
-from solitaire_agents.search.planner import PlannerAgent, TrainedValues
-from solitaire_agents.search.playoff import Playoff
+from solitaire_agents.search.planner import Line, PlannerAgent, TrainedValues
+from solitaire_agents.search.selection import Playoff
 from solitaire_agents.solver.solution import compile_solver
 from solitaire_env import Game, Rules
 from solitaire_env.engine import DRAW, Integers, PackedMove, Records, game_key
@@ -48,20 +48,20 @@ class SearchAgent(PlannerAgent):
         super().warm_up()
         compile_solver()
         Playoff(self._guide, positions_of(Game(self.rules)), np.random.default_rng(0)).wins([[DRAW]], 1)
-        Foresight(self).outlook(positions_of(Game(self.rules)), np.zeros((0, 0), np.int64), 1, 1)
+        self.planner.look_ahead(positions_of(Game(self.rules)), np.zeros((0, 0), np.int64), 1, 1)
 
     def _decide(self, positions: Records) -> list[PackedMove]:
-        foresight, nodes = Foresight(self), self._effort * _NODES_LATE_IN_A_GAME
-        unseen = foresight.unseen(positions)
-        if len(unseen) <= 1 and (win := foresight.win_from(positions, nodes)):  # nothing is hidden
+        planner, nodes = self.planner, self._effort * _NODES_LATE_IN_A_GAME
+        unseen = planner.unseen_cards(positions)
+        if len(unseen) <= 1 and (win := planner.win_from(positions, nodes)):  # nothing is hidden
             return win
         chance = np.random.default_rng([self._seed, int(game_key(self._setups, positions))])
         playoff = Playoff(self._guide, positions, chance)
         if not self.picks_from_stock and positions["talon_seen"][0] == positions["talon_size"][0]:
-            return LastPass(foresight, playoff, positions, nodes, chance).best_line()
+            return LastPass(planner, playoff, positions, nodes, chance).best_line()
         share = _CANDIDATES_WITH_FREE_PASSES if self.picks_from_stock else _CANDIDATES_IN_A_FIRST_PASS
         budget = max(round(self._effort * share), _LEAST_INNER_BUDGET)
-        lines = foresight.lines(positions, budget, _MOST_CANDIDATES, _CANDIDATE_RANGE)
+        lines = planner.best_lines(positions, budget, _MOST_CANDIDATES, _CANDIDATE_RANGE)
         if len(lines) < 2 or not len(unseen):
             return lines[0].moves if lines else []
         openness = min(lines[0].chance * (1 - lines[0].chance) / _WIDE_OPEN, 1)
@@ -72,7 +72,7 @@ class SearchAgent(PlannerAgent):
 
     def _best_of(self, lines: list[Line], unseen: Integers, openness: float, chance: np.random.Generator) -> Line:
         """Successive halving. Each round looks twice as far ahead, and all its lines meet the same cards."""
-        rounds, foresight, most = (len(lines) - 1).bit_length(), Foresight(self), self._effort * _NODES_WITH_FREE_PASSES
+        rounds, planner, most = (len(lines) - 1).bit_length(), self.planner, self._effort * _NODES_WITH_FREE_PASSES
         nodes = round(most * openness)
         inner_budget = min(max(round(most * _SHARE_FOR_INNER_DECISION), _LEAST_INNER_BUDGET), _MOST_INNER_BUDGET)
         totals = {index: _WEIGHT_OF_FIRST_SIGHT * line.chance for index, line in enumerate(lines)}
@@ -85,7 +85,10 @@ class SearchAgent(PlannerAgent):
             for reshuffles in latin_reshuffles(unseen, count, chance):
                 for index in totals:
                     totals[index] += (
-                        foresight.outlook(lines[index].reached, reshuffles, depth, inner_budget).chances.sum() / count
+                        planner.look_ahead(
+                            lines[index].reached, reshuffles, depth, inner_budget
+                        ).win_probabilities.sum()
+                        / count
                     )
             ranked = sorted(totals.items(), key=lambda item: -item[1])
             totals = dict(ranked[: (len(ranked) + 1) // 2])

@@ -6,8 +6,8 @@ as well as from the planner, and playouts judge them.
 
 import numpy as np
 
-from solitaire_agents.search.foresight import Foresight, Line
-from solitaire_agents.search.playoff import Playoff
+from solitaire_agents.search.planner import Line, Planner
+from solitaire_agents.search.selection import Playoff
 from solitaire_env.engine import PackedMove, Records
 
 # Shares of a decision's nodes: for the planner, for each solve, and as playouts of each line in the first round.
@@ -23,19 +23,19 @@ class LastPass:
     """One decision."""
 
     def __init__(
-        self, foresight: Foresight, playoff: Playoff, positions: Records, nodes: int, chance: np.random.Generator
+        self, planner: Planner, playoff: Playoff, positions: Records, nodes: int, chance: np.random.Generator
     ) -> None:
-        self._foresight, self._playoff, self._positions, self._chance = foresight, playoff, positions, chance
+        self._planner, self._playoff, self._positions, self._chance = planner, playoff, positions, chance
         self._nodes, self._playouts = nodes, max(round(nodes * _PLAYING_OUT), _FEWEST_PLAYOUTS)
 
     def best_line(self) -> list[PackedMove]:
         budget = max(round(self._nodes * _PLANNING), _LEAST_PLANNING)
-        planned = self._foresight.lines(self._positions, budget, _LEAVES_READ, _LEAF_RANGE)
+        planned = self._planner.best_lines(self._positions, budget, _LEAVES_READ, _LEAF_RANGE)
         if planned and self._is_sure(planned[0]):
             return planned[0].moves
         lines = _unlike_each_other(planned)[:_PLANNERS_LINES]
         for seed in self._chance.integers(2**63, size=_SOLVES if planned else _SOLVES_AT_A_DEAD_END).tolist():
-            opening = self._foresight.opening_of_a_win(self._positions, round(self._nodes * _SOLVING), seed)
+            opening = self._planner.opening_of_a_win(self._positions, round(self._nodes * _SOLVING), seed)
             if opening and opening not in lines:
                 lines.append(opening)
         return self._playoff.halve(lines, self._playouts, _HEAD_START * bool(planned))

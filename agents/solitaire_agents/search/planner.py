@@ -3,7 +3,7 @@
 import contextlib
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -11,18 +11,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.lines import actions_towards, padded
-from solitaire_agents.maxims.narrowing import NO_MAXIMS
+from solitaire_agents.maxims.narrowing import NO_MAXIMS, is_untouched
+from solitaire_agents.networks.nnue.network import value_network_from
+from solitaire_agents.networks.weights import Arrays
 from solitaire_agents.players.built_in import BuiltInAgent
-from solitaire_agents.players.shipped import best_stock_option
-from solitaire_agents.players.value_network import value_network_from
-from solitaire_agents.players.weights import Arrays
-from solitaire_agents.search.lookahead import Planner, line_to, make_blind_move, plan_position
-from solitaire_agents.search.tree import LOSS, MOST_LOGIT, NO_NODE, PLANNING, new_tree
+from solitaire_agents.players.heuristic_weights import best_stock_option
+from solitaire_agents.search.entries import Workspace, line_to, list_unseen, look_ahead, make_blind_move, plan_position
+from solitaire_agents.search.tree import LOSS, MOST_LOGIT, NO_NODE, PLANNING, WIN, new_tree
+from solitaire_agents.solver.finding import WINNABLE
+from solitaire_agents.solver.shortening import winning_moves
+from solitaire_agents.solver.strategy import search
 from solitaire_env import Game, GameBatch, Rules
 from solitaire_env.engine import (
     DRAW,
     ENDING_NAMES,
+    MAX_CARDS,
     MAX_MOVES,
+    NO_CARD,
     NO_MOVES,
     POSITION,
     Floats,
@@ -31,7 +36,16 @@ from solitaire_env.engine import (
     Records,
     look_through_game_stock,
 )
-from solitaire_env.game import game_holding, make_setup, options_of, packed_moves, positions_of, state_of, whole_number
+from solitaire_env.game import (
+    game_holding,
+    make_setup,
+    options_of,
+    packed_moves,
+    plain_moves,
+    positions_of,
+    state_of,
+    whole_number,
+)
 
 MAX_PLANNER_BUDGET = 200_000  # a search is one compiled call, which does not hear Ctrl-C
 _LEAST_PATIENCE, _MOST_NODES = 200, 400_000
@@ -78,7 +92,7 @@ class PlannerAgent(BuiltInAgent):
         super().__init__(name, rules, moves, best_stock_option(rules))
         self._trained, self._setups = trained, make_setup(rules, moves)
         self._budget = trained.budget if budget is None else _checked_budget(budget)
-        self._spare_planners: dict[int, list[Planner]] = {}
+        self._spare_planners: dict[int, list[Workspace]] = {}
 
     def values(self, games: GameBatch) -> NDArray[np.float64]:
         """Each game's chance of being won, on what has been seen. A game that has ended has 1 or 0."""
@@ -94,6 +108,10 @@ class PlannerAgent(BuiltInAgent):
         values[rows] = _for_each(state_of(games).positions.take(rows), self._value, options_of(games).num_threads)
         return values
 
+    @property
+    def planner(self) -> "Planner":
+        return Planner(self)
+
     def fingerprint(self) -> bytes:
         return self._trained.networks.tobytes() + self._maxims.tobytes() + repr(self._budget).encode()
 
@@ -107,19 +125,21 @@ class PlannerAgent(BuiltInAgent):
         return vars(self) | {"_spare_planners": {}}
 
     @contextlib.contextmanager
-    def _planner(self, budget: int) -> Iterator[Planner]:
+    def _planner(self, budget: int) -> Iterator[Workspace]:
         """The memory for a search, which no other thread is using."""
         spare = self._spare_planners.setdefault(budget, [])
         try:
             planner = spare.pop()
         except IndexError:
             plannings = planning_for(self.rules, budget)
-            planner = Planner(self._trained.networks, self._setups, plannings, new_tree(int(plannings["patience"][0])))
+            planner = Workspace(
+                self._trained.networks, self._setups, plannings, new_tree(int(plannings["patience"][0]))
+            )
         yield planner._replace(tree=planner.tree._replace(maxims=self._maxims)) if len(self._maxims) else planner
         spare.append(planner)
 
     @contextlib.contextmanager
-    def _searched(self, positions: Records, budget: int) -> Iterator[tuple[Planner, int]]:
+    def _searched(self, positions: Records, budget: int) -> Iterator[tuple[Workspace, int]]:
         """A finished search and its goal. It breaks its maxims only where it finds no way on with them."""
         with self._planner(budget) as planner:
             goal = plan_position(planner, positions)
@@ -139,7 +159,7 @@ class PlannerAgent(BuiltInAgent):
             return [] if goal == NO_NODE else self._line(planner, positions, goal)[0]
 
     @staticmethod
-    def _line(planner: Planner, positions: Records, goal: int) -> tuple[list[PackedMove], Records]:
+    def _line(planner: Workspace, positions: Records, goal: int) -> tuple[list[PackedMove], Records]:
         """The moves to a node of the last search, and its blanked position."""
         moves, reached = np.empty(MAX_MOVES, np.int64), np.empty(1, POSITION)
         return moves[: line_to(planner, positions, goal, moves, reached)].tolist(), reached
@@ -172,6 +192,90 @@ class PlannerAgent(BuiltInAgent):
         after = positions.copy()
         make_blind_move(self._setups, after, move)
         return self._planned_chance(after)
+
+
+_SOLVER_MEMORY = 64 * 10**6
+
+
+class Line(NamedTuple):
+    moves: list[PackedMove]
+    reached: Records  # its blanked position
+    chance: float  # as the planner sees it at first sight
+
+
+class Estimates(NamedTuple):
+    win_probabilities: NDArray[np.float64]  # for each reshuffle
+    nodes: int
+
+
+class Planner:
+    """Nothing that it gives rests on an unseen card. Positions are arrays of one record."""
+
+    def __init__(self, agent: PlannerAgent) -> None:
+        self._agent, self._setups, self.budget = agent, agent._setups, agent._budget
+        self.is_calibrated = agent._trained.is_for_these_rules
+
+    def unseen_cards(self, positions: Records) -> Integers:
+        cards = np.empty(MAX_CARDS, np.int64)
+        return cards[: list_unseen(self._setups, positions, cards)]
+
+    def best_lines(self, positions: Records, budget: int, most: int = 1, within: float = math.inf) -> list[Line]:
+        """The planner's choice, and then the leaves that come closest to it, `within` so many logits."""
+        if self._agent._is_looking(positions):
+            return [Line([DRAW], self.afterstate(positions, [DRAW]), math.nan)]
+        with self._agent._searched(positions, min(budget, MAX_PLANNER_BUDGET)) as (planner, goal):
+            if goal == NO_NODE:
+                return []
+            nodes = planner.tree.nodes[: planner.tree.counts["nodes"][0]]
+            merits, ranked = nodes["value"] - nodes["cost"], [goal]
+            if most > 1 and nodes["value"][goal] != WIN:
+                rivals = (nodes["is_leaf"] & (merits > merits[goal] - within)).nonzero()[0]
+                ranked += [node for node in rivals[np.argsort(-merits[rivals], kind="stable")].tolist() if node != goal]
+            chance = self._agent._trained.chance
+            return [Line(*self._agent._line(planner, positions, node), chance(merits[node])) for node in ranked[:most]]
+
+    def afterstate(self, positions: Records, moves: Sequence[PackedMove]) -> Records:
+        """The blanked position after some moves, of which only the last may show a card."""
+        reached = positions.copy()
+        for move in moves:
+            make_blind_move(self._setups, reached, move)
+        return reached
+
+    @staticmethod
+    def is_about_to_turn(reached: Records) -> bool:
+        """Whether the move that led to a blanked position shows a card."""
+        return bool((reached["face_up"] >> NO_CARD).any() or reached["waste_size"][0] > reached["talon_seen"][0])
+
+    def look_ahead(self, reached: Records, reshuffles: Integers, depth: int, budget: int) -> Estimates:
+        """The chance after `depth` more decisions, each of this budget."""
+        logits = np.empty(len(reshuffles))
+        with self._agent._planner(budget) as planner:
+            nodes = look_ahead(planner, reached, reshuffles, depth, logits)
+        return Estimates(np.array(list(map(self._agent._trained.chance, logits.tolist()))), nodes)
+
+    def win_from(self, positions: Records, nodes: int) -> list[PackedMove] | None:
+        """The solver's win, which sees every card. So give it a reshuffle, or a position that hides none."""
+        finding = search(self._setups, positions, nodes, math.inf, _SOLVER_MEMORY)
+        if finding.verdict != WINNABLE:
+            return None
+        moves, maxims = winning_moves(self._setups, positions, finding.steps, math.inf), self._agent._maxims
+        return (
+            moves
+            if not len(maxims) or is_untouched(maxims, self._setups, positions, np.array(moves, np.int64))
+            else None
+        )
+
+    def opening_of_a_win(self, positions: Records, nodes: int, seed: int) -> list[PackedMove]:
+        """The solver's win in one reshuffle, up to the first card that it turns. Empty if it finds none."""
+        game, opening = game_holding(self._agent.rules, positions, None).resample(seed), []
+        sample, unseen = positions_of(game), len(self.unseen_cards(positions))
+        for move in self.win_from(sample, nodes) or []:
+            opening.append(move)
+            for plain in plain_moves(move):
+                game.play(plain)
+            if len(self.unseen_cards(sample)) < unseen:
+                break
+        return opening
 
 
 def _for_each(positions: Records, work: Callable[[Records], Any], threads: int) -> list[Any]:

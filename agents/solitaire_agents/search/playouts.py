@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from solitaire_agents.players.scoring import Player, new_scores, score_moves
+from solitaire_agents.scoring import Player, new_scores, score_moves
 from solitaire_env.engine import (
     NO_MOVE,
     POSITION,

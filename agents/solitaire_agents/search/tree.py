@@ -9,17 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.maxims.narrowing import NO_MAXIMS, narrow
-from solitaire_agents.players.value_network import (
+from solitaire_agents.networks.nnue.accumulator import (
     ACCUMULATOR,
     Accumulator,
-    ValueNetwork,
     accumulate,
     accumulate_from,
-    logit_of,
     new_accumulator,
-    new_activations,
 )
-from solitaire_agents.search.horizon import (
+from solitaire_agents.networks.nnue.network import ValueNetwork, logit_of, new_activations
+from solitaire_agents.search.afterstates import (
     blank_unseen,
     forced_step,
     is_at_horizon,
@@ -185,7 +183,7 @@ def _guess(network: ValueNetwork, accumulator: Accumulator) -> float:
 
 
 @kernel
-def _plant(network: ValueNetwork, position: Position, setup: Setup, tree: Tree) -> None:
+def _init_root(network: ValueNetwork, position: Position, setup: Setup, tree: Tree) -> None:
     """Clear the tree, and make the position its root once its settled cards are home."""
     counts, root = tree.counts[0], tree.branches[0]
     for index in range(counts.nodes):
@@ -269,7 +267,7 @@ def plan(network: ValueNetwork, position: Position, setup: Setup, planning: Any,
 
     NO_NODE means that there is neither. With unlimited passes the stock must have been seen.
     """
-    _plant(network, position, setup, tree)
+    _init_root(network, position, setup, tree)
     while not _is_finished(planning, tree):
         _expand(network, setup, planning, tree, _pop(tree))
     return _goal(planning, tree)
@@ -300,7 +298,7 @@ def _spell(position: Position, setup: Setup, maxims: Records, step: Step, line: 
 
 
 @kernel
-def spell_line(start: Position, setup: Setup, tree: Tree, goal: int, line: MoveList) -> None:
+def principal_variation(start: Position, setup: Setup, tree: Tree, goal: int, line: MoveList) -> None:
     """Fill `line` with the moves from the position that was searched to the goal."""
     position, path = new_position(), new_move_list()
     copy_record(start, position)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents import Agent, load
-from solitaire_agents.search import Foresight, PlannerAgent, latin_reshuffles
+from solitaire_agents.search import PlannerAgent, latin_reshuffles
 from solitaire_agents.solver import UNWINNABLE, WINNABLE
 from solitaire_env import Game, GameBatch, InputError, Move
 from solitaire_env.engine import Records
@@ -106,15 +106,15 @@ class PlannerJudge(Judge):
 
     def __init__(self, agent: PlannerAgent, depth: int) -> None:
         super().__init__(agent)
-        self._foresight, self._depth, self._solver = Foresight(agent), depth, Hindsight()
-        self._budget_ahead = max(round(self._foresight.budget * _SHARE_OF_BUDGET_AHEAD), 1)
+        self._planner, self._depth, self._solver = agent.planner, depth, Hindsight()
+        self._budget_ahead = max(round(self._planner.budget * _SHARE_OF_BUDGET_AHEAD), 1)
 
     def plan(self, game: Game, first: Sequence[Move] = ()) -> Plan:
         if unseen_count(game) <= 1 and (proved := self._solved(game, first)):  # one unseen card can be told
             return proved
         moves = list(first)
-        while len(moves) < _LONGEST_LINE and not self._foresight.is_about_to_turn(reached := self._reach(game, moves)):
-            lines = self._foresight.lines(reached, self._foresight.budget)
+        while len(moves) < _LONGEST_LINE and not self._planner.is_about_to_turn(reached := self._reach(game, moves)):
+            lines = self._planner.best_lines(reached, self._planner.budget)
             if not (lines and lines[0].moves):
                 break
             moves += _plain(lines[0].moves)
@@ -124,16 +124,18 @@ class PlannerJudge(Judge):
     def rivals(self, game: Game, most: int) -> list[Plan]:
         if unseen_count(game) <= 1:
             return []
-        lines = self._foresight.lines(positions_of(game), self._foresight.budget, most + 1)
+        lines = self._planner.best_lines(positions_of(game), self._planner.budget, most + 1)
         return [self.plan(game, _plain(line.moves)) for line in lines[1:]]
 
     def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Samples:
-        reached, unseen = self._reach(game, line), self._foresight.unseen(positions_of(game))
+        reached, unseen = self._reach(game, line), self._planner.unseen_cards(positions_of(game))
         outlooks = [
-            self._foresight.outlook(reached, reshuffles, self._depth, self._budget_ahead)
+            self._planner.look_ahead(reached, reshuffles, self._depth, self._budget_ahead)
             for reshuffles in latin_reshuffles(unseen, count, np.random.default_rng(seed))
         ]
-        return Samples(np.concatenate([each.chances for each in outlooks]), sum(each.nodes for each in outlooks))
+        return Samples(
+            np.concatenate([each.win_probabilities for each in outlooks]), sum(each.nodes for each in outlooks)
+        )
 
     def method(self, reshuffles: int) -> str:
         return (
@@ -144,7 +146,7 @@ class PlannerJudge(Judge):
 
     @property
     def caveats(self) -> list[str]:
-        return [] if self._foresight.is_calibrated else [_OTHER_RULES.format(name=self.agent.rules.name)]
+        return [] if self._planner.is_calibrated else [_OTHER_RULES.format(name=self.agent.rules.name)]
 
     def _solved(self, game: Game, first: Sequence[Move]) -> Plan | None:
         reached = after(game, first)
@@ -156,12 +158,14 @@ class PlannerJudge(Judge):
         return Plan(moves, first_play, float(verdict == WINNABLE))
 
     def _reach(self, game: Game, line: Sequence[Move]) -> Records:
-        return self._foresight.after(positions_of(game), list(map(pack_move, line)))
+        return self._planner.afterstate(positions_of(game), list(map(pack_move, line)))
 
     def glance(self, game: Game, line: Sequence[Move]) -> float:
-        unseen, chance = self._foresight.unseen(positions_of(game)), np.random.default_rng(0)
+        unseen, chance = self._planner.unseen_cards(positions_of(game)), np.random.default_rng(0)
         reshuffles = next(latin_reshuffles(unseen, _RESHUFFLES_IN_A_GLANCE, chance))
-        return float(self._foresight.outlook(self._reach(game, line), reshuffles, 1, _GLANCE_BUDGET).chances.mean())
+        return float(
+            self._planner.look_ahead(self._reach(game, line), reshuffles, 1, _GLANCE_BUDGET).win_probabilities.mean()
+        )
 
 
 def _plain(packed: Sequence[int]) -> list[Move]:

@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from solitaire_agents import Agent, load
 from solitaire_agents.agent import labelled, play_and_record
 from solitaire_agents.loading import PLAYING_OPTIONS, is_outside, load_outside
-from solitaire_agents.players import BuiltInAgent, CardAgent, MlpAgent, picks_from_stock
+from solitaire_agents.networks import CardAgent, MlpAgent
+from solitaire_agents.players import BuiltInAgent, picks_from_stock
 from solitaire_agents.policy import as_agent, plays_one_at_a_time, reference_of
 from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Rules
 from solitaire_env.engine import ENDING_NAMES, WON

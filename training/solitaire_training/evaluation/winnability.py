@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents import solve
-from solitaire_agents.players import DATA
+from solitaire_agents.data import DATA
 from solitaire_agents.solver import DEFAULT_MEMORY_MB, UNKNOWN, UNWINNABLE, WINNABLE, check_limits, verdict_of
 from solitaire_env import TEST_DEALS, Game, InputError, Rules
 from solitaire_env.formats import JsonFormat

@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 from pathlib import Path
 
-from solitaire_agents.players import POLICY_FILE
+from solitaire_agents.networks import POLICY_FILE
 from solitaire_env import InputError
 from solitaire_env.formats import JsonFormat
 from solitaire_training.learning.runs import check_run_folder, stored_settings

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from solitaire_agents.agent import labelled
-from solitaire_agents.players import POLICY_FILE
+from solitaire_agents.networks import POLICY_FILE
 from solitaire_agents.references import error_in_brief
 from solitaire_env import InputError
 from solitaire_env.formats import write_atomically

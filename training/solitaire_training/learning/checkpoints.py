@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents.players import MAX_WEIGHTS_BYTES, pack_arrays, unpack_arrays
+from solitaire_agents.networks import MAX_WEIGHTS_BYTES, pack_arrays, unpack_arrays
 from solitaire_env import InputError
 from solitaire_env.formats import JsonFormat, read_limited, write_atomically
 from solitaire_training.learning.runs import Run

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents.players import (
+from solitaire_agents.networks.nnue import (
     HIDDEN_WIDTH,
     SUM_WIDTH,
     ValueNetwork,
     accumulate,
-    chance_of,
     logit_of,
     new_accumulator,
     new_activations,
+    sigmoid,
     slots_used,
 )
 from solitaire_env.engine import Floats, Integers, Records, RulesRecord, random_below
@@ -55,7 +55,7 @@ def descend(network: ValueNetwork, rules: RulesRecord, sample: Any, rate: float,
     """One step on the cross-entropy between the network's chance and the sample's target."""
     accumulator, activations, slopes = new_accumulator(), new_activations(), new_activations()
     accumulate(network, sample.position, rules, accumulator)
-    step = np.float32(rate * (sample.target - chance_of(logit_of(network, accumulator, activations))))
+    step = np.float32(rate * (sample.target - sigmoid(logit_of(network, accumulator, activations))))
     _descend_layers(network, activations, step * _LAYER_RATE, slopes)
     rows, active = accumulator.slots.rows, 0
     for slot in short_range(slots_used(rules)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from solitaire_agents.players import POLICY_FILE
+from solitaire_agents.networks import POLICY_FILE
 from solitaire_env import InputError
 from solitaire_env.formats import JsonFormat, check_writable
 from solitaire_training.evaluation.statistics import Estimate

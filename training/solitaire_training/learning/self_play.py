@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents.players import ValueNetwork, chance_of
-from solitaire_agents.search import LOSS, NO_NODE, Tree, back_up, parent_of, plan, position_of, spell_line
+from solitaire_agents.networks.nnue import ValueNetwork, sigmoid
+from solitaire_agents.search import LOSS, NO_NODE, Tree, back_up, parent_of, plan, position_of, principal_variation
 from solitaire_agents.solver import is_as_good_as_won
 from solitaire_env.engine import (
     POSITION,
@@ -80,7 +80,7 @@ def _sample_off_line(player: SelfPlayer, rules: RulesRecord, schedule: Any, best
             copy_record(branch.position, sample.position)
             lost = logit <= LOSS
             sample.target = (
-                _consolation(branch.position, rules, schedule) if lost else chance_of(min(logit - _DISCOUNT, best))
+                _consolation(branch.position, rules, schedule) if lost else sigmoid(min(logit - _DISCOUNT, best))
             )
             sample.on_line = sample.ends_line = False
             count += 1
@@ -99,7 +99,7 @@ def _sample_line(player: SelfPlayer, setup: Setup, schedule: Any, goal: int, cou
             count += 1
     sample = player.samples[count]
     position_of(player.tree, last, setup, sample.position)
-    sample.target, sample.on_line, sample.ends_line = chance_of(player.tree.nodes[last].value), True, goal != NO_NODE
+    sample.target, sample.on_line, sample.ends_line = sigmoid(player.tree.nodes[last].value), True, goal != NO_NODE
     return count + 1
 
 
@@ -131,7 +131,7 @@ def play_training_game(
         count = _sample_line(player, setup, schedule, goal, count)
         if goal == NO_NODE:
             break
-        spell_line(position, setup, player.tree, goal, line)
+        principal_variation(position, setup, player.tree, goal, line)
         for move in line.items[: line.count]:
             play(position, rules, move)
     won = is_as_good_as_won(position)

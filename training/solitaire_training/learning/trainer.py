@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from solitaire_agents.players import Arrays
+from solitaire_agents.networks import Arrays
 from solitaire_training.learning.board import Board
 from solitaire_training.learning.checkpoints import Checkpoint
 from solitaire_training.learning.runs import Run

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents.players import DATA, POLICY_FILE, read_policy
+from solitaire_agents.data import DATA
+from solitaire_agents.networks import POLICY_FILE, read_policy
 from solitaire_env.game import get_rules, whole_number
 from solitaire_training.extras import require
 from solitaire_training.learning.checkpoints import Checkpoint, checkpoints_in, read_checkpoint

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from solitaire_agents.players import save_policy
+from solitaire_agents.networks import save_policy
 from solitaire_agents.trained import policy_agent
 from solitaire_env import VALIDATION_DEALS
 from solitaire_env.game import get_rules

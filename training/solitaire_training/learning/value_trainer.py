@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.players import (
+from solitaire_agents.networks import VALUE, Arrays
+from solitaire_agents.networks.nnue import (
     HIDDEN_WIDTH,
     ROW_COUNT,
     SUM_WIDTH,
-    VALUE,
-    Arrays,
     new_value_network,
     value_arrays,
     value_network_from,

@@ -7,7 +7,7 @@ import torch
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from solitaire_agents.players import (
+from solitaire_agents.networks import (
     CODE_WIDTH,
     CONTEXT_WIDTH,
     GROUP_COUNT,

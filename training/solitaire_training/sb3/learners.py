@@ -8,7 +8,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecMonitor
 
-from solitaire_agents.players import CARD_NETWORK, MLP, MOVE_SCORER
+from solitaire_agents.networks import CARD_NETWORK, MLP, MOVE_SCORER
 from solitaire_env import InputError
 from solitaire_training.learning.settings import DQN_MLP, PPO_CARDS, PPO_MLP, PPO_SCORER, TrainingSettings, mixed_seed
 from solitaire_training.sb3.card_policy import CardPolicy

@@ -8,7 +8,13 @@ from gymnasium import spaces
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from solitaire_agents.players import FIRST_WIDTH, MOVE_WIDTH, SECOND_WIDTH, TABLE_WIDTH, describe_observations
+from solitaire_agents.networks.move_scorer import (
+    FIRST_WIDTH,
+    MOVE_WIDTH,
+    SECOND_WIDTH,
+    TABLE_WIDTH,
+    describe_observations,
+)
 from solitaire_env import InputError, Rules
 from solitaire_env.engine import Records
 from solitaire_env.game import action_count, get_rules, make_setup, observation_size

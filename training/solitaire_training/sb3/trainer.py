@@ -8,7 +8,7 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger
 
-from solitaire_agents.players import Arrays
+from solitaire_agents.networks import Arrays
 from solitaire_agents.trained import policy_agent
 from solitaire_env.game import get_rules
 from solitaire_training.learning.board import Board

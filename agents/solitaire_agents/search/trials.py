@@ -4,9 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.players.features import describe_move, describe_table, move_features_at, table_features_at
-from solitaire_agents.players.scoring import Player, new_scores, score_moves
-from solitaire_agents.players.survey import make_survey, new_survey
+from solitaire_agents.networks.move_scorer.features import (
+    describe_move,
+    describe_table,
+    move_features_at,
+    table_features_at,
+)
+from solitaire_agents.networks.move_scorer.summary import make_survey, new_survey
+from solitaire_agents.scoring import Player, new_scores, score_moves
 from solitaire_agents.search.playouts import (
     Determinization,
     best_index,

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents.agent import Agent
-from solitaire_agents.players.built_in import NOT_CONSIDERED
-from solitaire_agents.players.weights import Arrays
+from solitaire_agents.agent import NOT_CONSIDERED, Agent
+from solitaire_agents.networks.weights import Arrays
 from solitaire_env import GameBatch, InputError, Rules, observation_map
 from solitaire_env.engine import (
     CARD_TARGETS,

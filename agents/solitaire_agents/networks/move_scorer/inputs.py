@@ -2,8 +2,13 @@
 
 import numpy as np
 
-from solitaire_agents.players.features import describe_move, describe_table, move_features_at, table_features_at
-from solitaire_agents.players.survey import make_survey, new_survey
+from solitaire_agents.networks.move_scorer.features import (
+    describe_move,
+    describe_table,
+    move_features_at,
+    table_features_at,
+)
+from solitaire_agents.networks.move_scorer.summary import make_survey, new_survey
 from solitaire_env.engine import (
     COLUMN_WIDTH,
     DECK,

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from solitaire_agents.players.prospects import PROSPECTS, find_prospects
+from solitaire_agents.networks.move_scorer.mobility import PROSPECTS, find_prospects
 from solitaire_env.engine import (
     DECK,
     NO_CARD,

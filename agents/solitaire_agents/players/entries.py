@@ -4,7 +4,7 @@ import numpy as np
 
 from solitaire_agents.lines import UNDECIDED, action_towards, after_first_plain_move, first_plain_move
 from solitaire_agents.maxims.narrowing import narrow
-from solitaire_agents.players.scoring import Player, new_scores, score_moves
+from solitaire_agents.scoring import Player, new_scores, score_moves
 from solitaire_env.engine import (
     DRAW,
     GAVE_UP,

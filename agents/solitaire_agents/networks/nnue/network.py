@@ -1,7 +1,4 @@
-"""The value network: the sum of a position's rows, then a small layer, give the logit of its chance of being won.
-
-A move changes few rows, so the sum is updated and not rebuilt, as in the NNUE networks of chess engines.
-"""
+"""The value network: the sum of a position's rows, then a small layer, give the logit of its chance of being won."""
 
 import math
 from collections.abc import Mapping
@@ -9,12 +6,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from solitaire_agents.players.value_features import ROW_COUNT, SLOTS, find_rows, slots_used
+from solitaire_agents.networks.nnue.accumulator import SUM_WIDTH, Accumulator
+from solitaire_agents.networks.nnue.features import ROW_COUNT
 from solitaire_env import InputError
-from solitaire_env.engine import Position, Records, RulesRecord
-from solitaire_env.engine.lowlevel import dot_with_row, kernel, linear_layer, stack_allocator, swap_rows
+from solitaire_env.engine import Records
+from solitaire_env.engine.lowlevel import dot_with_row, kernel, linear_layer, stack_allocator
 
-SUM_WIDTH, HIDDEN_WIDTH = 64, 32
+HIDDEN_WIDTH = 32
 _CACHE_LINE = 64
 _FINEST_STEP = np.float32(2e-4)  # finer ones change no move, and would not compress
 
@@ -30,32 +28,13 @@ VALUE_NETWORK = np.dtype(
 )
 ValueNetwork: TypeAlias = Any
 
-ACCUMULATOR = np.dtype([("slots", SLOTS), ("sums", np.float32, SUM_WIDTH)])
-Accumulator: TypeAlias = Any
-new_accumulator = stack_allocator(ACCUMULATOR)
 new_activations = stack_allocator(np.dtype([("sums", np.float32, SUM_WIDTH), ("hidden", np.float32, HIDDEN_WIDTH)]))
-_NO_ROWS = np.zeros(SLOTS["rows"].shape, np.uint16)
 
 
 def new_value_network() -> Records:
     """An array of one network, all zeros, with each row on cache lines of its own."""
     memory = np.zeros(VALUE_NETWORK.itemsize + _CACHE_LINE, np.uint8)
     return memory[-memory.ctypes.data % _CACHE_LINE :][: VALUE_NETWORK.itemsize].view(VALUE_NETWORK)
-
-
-@kernel
-def accumulate(network: ValueNetwork, position: Position, rules: RulesRecord, out: Accumulator) -> None:
-    find_rows(position, rules, out.slots)
-    swap_rows(_NO_ROWS, out.slots.rows, network.rows, network.row_bias, out.sums, slots_used(rules))
-
-
-@kernel
-def accumulate_from(
-    network: ValueNetwork, position: Position, rules: RulesRecord, near: Accumulator, out: Accumulator
-) -> None:
-    """As `accumulate`, from the sums of a position that is much like this one."""
-    find_rows(position, rules, out.slots)
-    swap_rows(near.slots.rows, out.slots.rows, network.rows, near.sums, out.sums, slots_used(rules))
 
 
 @kernel
@@ -69,7 +48,7 @@ def logit_of(network: ValueNetwork, accumulator: Accumulator, activations: Any) 
 
 
 @kernel
-def chance_of(logit: float) -> float:
+def sigmoid(logit: float) -> float:
     return 1 / (1 + math.exp(-logit))
 
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.agent import Agent
-from solitaire_agents.players.built_in import NOT_CONSIDERED
+from solitaire_agents.agent import NOT_CONSIDERED, Agent
 from solitaire_env import GameBatch, InputError, Rules
 from solitaire_env.engine import Floats
 from solitaire_env.game import action_count, make_setup, observation_size

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solitaire_agents.players.features import (
+from solitaire_agents.networks.move_scorer.features import (
     MOVE_WIDTH,
     TABLE_WIDTH,
     describe_move,
@@ -10,8 +10,8 @@ from solitaire_agents.players.features import (
     new_move_features,
     new_table_features,
 )
-from solitaire_agents.players.scoring import Player, score_moves
-from solitaire_agents.players.survey import make_survey, new_survey
+from solitaire_agents.networks.move_scorer.summary import make_survey, new_survey
+from solitaire_agents.scoring import Player, score_moves
 from solitaire_env.engine import Floats, MoveList, Position, RulesRecord
 from solitaire_env.engine.lowlevel import implement, kernel, linear_layer, short_range, stack_allocator
 

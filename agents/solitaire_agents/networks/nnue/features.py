@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.players.whereabouts import (
+from solitaire_agents.networks.nnue.locations import (
     DEMANDS,
     LANE_RANKS,
     LANES,

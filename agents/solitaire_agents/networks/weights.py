@@ -1,4 +1,4 @@
-"""Stored weights. A network is a folder with `policy.json` and an .npz file; a heuristic is one JSON file."""
+"""Stored weights. A network is a folder with `policy.json` and an .npz file."""
 
 import hashlib
 import io
@@ -9,17 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.players.features import FEATURES_VERSION
-from solitaire_agents.players.heuristic import HABITS, HEURISTIC
+from solitaire_agents.networks.move_scorer.features import FEATURES_VERSION
 from solitaire_env import InputError, Rules
-from solitaire_env.engine import Floats, Records
+from solitaire_env.engine import Floats
 from solitaire_env.envs import ENV_VERSION
 from solitaire_env.formats import JsonFormat, read_limited, write_atomically
-from solitaire_env.game import get_rules, one_of
+from solitaire_env.game import get_rules
 
-DATA = Path(__file__).parents[1] / "data"
 POLICY_FILE = "policy.json"
-POLICY_FORMAT, HEURISTIC_FORMAT = JsonFormat("policy", 1), JsonFormat("heuristic", 1)
+POLICY_FORMAT = JsonFormat("policy", 1)
 MOVE_SCORER, MLP, VALUE, CARD_NETWORK = "move-scorer", "mlp", "value", "cards"
 MAX_WEIGHTS_BYTES = 200 * 10**6
 
@@ -45,7 +43,7 @@ def unpack_arrays(content: bytes) -> dict[str, Any]:
         raise InputError(str(error)) from None
 
 
-def _stamp(rules: Rules) -> dict[str, Any]:
+def version_stamp(rules: Rules) -> dict[str, Any]:
     return {"variant": rules.name, "env_version": ENV_VERSION, "features_version": FEATURES_VERSION}
 
 
@@ -55,7 +53,9 @@ def save_policy(folder: Path, rules: Rules, description: Mapping[str, Any], arra
     digest = hashlib.sha256(content).hexdigest()
     path = folder / f"weights-{digest[:8]}.npz"
     write_atomically(path, content)
-    POLICY_FORMAT.write(folder / POLICY_FILE, {**_stamp(rules), **description, "weights": path.name, "sha256": digest})
+    POLICY_FORMAT.write(
+        folder / POLICY_FILE, {**version_stamp(rules), **description, "weights": path.name, "sha256": digest}
+    )
     for old in set(folder.glob("weights-????????.npz")) - {path}:
         old.unlink()
 
@@ -64,7 +64,7 @@ def read_policy(folder: Path, rules: Rules) -> tuple[dict[str, Any], dict[str, F
     if not (folder / POLICY_FILE).exists():
         raise InputError(f"{folder} has no {POLICY_FILE}. Give a folder that `solitaire train` wrote.")
     description = POLICY_FORMAT.read(folder / POLICY_FILE)
-    _check_made_for(folder, description, rules)
+    check_made_for(folder, description, rules)
     path = folder / Path(str(description.get("weights"))).name
     content = read_limited(path, MAX_WEIGHTS_BYTES)
     try:
@@ -78,30 +78,12 @@ def read_policy(folder: Path, rules: Rules) -> tuple[dict[str, Any], dict[str, F
     return description, arrays
 
 
-def _check_made_for(path: Path, description: Mapping[str, Any], rules: Rules) -> None:
+def check_made_for(path: Path, description: Mapping[str, Any], rules: Rules) -> None:
     if get_rules(str(description.get("variant"))) != rules and description.get("policy") != CARD_NETWORK:
         raise InputError(f"{path} holds weights for {description['variant']}, not {rules.name}. Train or load others.")
     for key, label in (("env_version", "env version"), ("features_version", "move features version")):
-        if description.get(key) != _stamp(rules)[key]:
+        if description.get(key) != version_stamp(rules)[key]:
             raise InputError(
                 f"{path} was made with {label} {description.get(key)!r}, and this release has "
-                f"{_stamp(rules)[key]}. Upgrade solitaire-env, or train again."
+                f"{version_stamp(rules)[key]}. Upgrade solitaire-env, or train again."
             )
-
-
-def save_heuristic(path: Path, rules: Rules, weights: Mapping[str, float], origin: Mapping[str, Any]) -> None:
-    HEURISTIC_FORMAT.write(path, {**_stamp(rules), **origin, "weights": dict(weights)})
-
-
-def read_heuristic(path: Path, rules: Rules) -> Records:
-    """Habits that the file leaves out weigh 0."""
-    description = HEURISTIC_FORMAT.read(path)
-    _check_made_for(path, description, rules)
-    weights, players = description.get("weights"), np.zeros(1, HEURISTIC)
-    if not isinstance(weights, dict):
-        raise InputError(f"{path} has no 'weights'. Make one with `solitaire tune`.")
-    for habit, weight in weights.items():
-        if type(weight) not in (int, float) or not abs(weight) <= 10**6:
-            raise InputError(f"{path}: the weight of {habit} must be a number within a million of 0, not {weight!r}")
-        players[one_of(f"habit in {path}:", habit, HABITS)] = weight
-    return players

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.search.horizon import blank_unseen, take_blind_step
-from solitaire_agents.search.tree import LOSS, NO_NODE, Tree, is_certain, plan, position_of, spell_line
+from solitaire_agents.search.afterstates import blank_unseen, take_blind_step
+from solitaire_agents.search.tree import LOSS, NO_NODE, Tree, is_certain, plan, position_of, principal_variation
 from solitaire_agents.solver.steps import lowest_card_home
 from solitaire_env.engine import (
     NO_CARD,
@@ -30,7 +30,7 @@ from solitaire_env.engine import (
 from solitaire_env.engine.lowlevel import all_tops, columns_holding, copy_record, entry, kernel, trailing_zeros
 
 
-class Planner(NamedTuple):
+class Workspace(NamedTuple):
     """All that a search needs. Each array but the tree's holds one record."""
 
     networks: Records
@@ -40,21 +40,21 @@ class Planner(NamedTuple):
 
 
 @kernel
-def _plan(planner: Planner, position: Position) -> int:
+def _plan(planner: Workspace, position: Position) -> int:
     return plan(planner.networks[0], position, planner.setups[0], planner.plannings[0], planner.tree)
 
 
 @entry
-def plan_position(planner: Planner, positions: Records) -> int:
+def plan_position(planner: Workspace, positions: Records) -> int:
     """Search from one position, and return the node to play for. The tree keeps the rest."""
     return _plan(planner, positions[0])
 
 
 @entry
-def line_to(planner: Planner, positions: Records, goal: int, out: Integers, reached: Records) -> int:
+def line_to(planner: Workspace, positions: Records, goal: int, out: Integers, reached: Records) -> int:
     """Fill `out` with the moves to a node of the last search, and `reached` with its position. Count the moves."""
     rules, line = planner.setups[0].rules, new_move_list()
-    spell_line(positions[0], planner.setups[0], planner.tree, goal, line)
+    principal_variation(positions[0], planner.setups[0], planner.tree, goal, line)
     position_of(planner.tree, goal, planner.setups[0], reached[0])
     if line.count == 0:  # only runs are left
         _send_runs_home(positions[0], rules, line)
@@ -111,7 +111,7 @@ def _turn_up(position: Position, rules: RulesRecord, cards: Integers, turned: in
 
 @entry
 def look_ahead(
-    planner: Planner, positions: Records, reshuffles: Integers, depth: int, logits: NDArray[np.float64]
+    planner: Workspace, positions: Records, reshuffles: Integers, depth: int, logits: NDArray[np.float64]
 ) -> int:
     """For each reshuffle, the value `depth` decisions after a blanked position. Return the positions valued."""
     position, setup, tree, nodes = new_position(), planner.setups[0], planner.tree, 0

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.players.prospects import PROSPECTS, find_prospects
-from solitaire_agents.players.survey import WHEREABOUTS, Survey, depth_of, tally_of
+from solitaire_agents.networks.move_scorer.mobility import PROSPECTS, find_prospects
+from solitaire_agents.networks.move_scorer.summary import WHEREABOUTS, Survey, depth_of, tally_of
 from solitaire_env.engine import (
     DOWN,
     DRAW,

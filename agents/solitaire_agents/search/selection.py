@@ -7,7 +7,7 @@ import numpy as np
 
 from solitaire_agents.lines import padded
 from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.search.foresight import Line
+from solitaire_agents.search.planner import Line
 from solitaire_agents.search.playouts import play_lines_out
 from solitaire_env.engine import Integers, PackedMove, Records
 

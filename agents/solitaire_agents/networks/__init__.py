@@ -1,0 +1,49 @@
+"""The trained networks, run without torch, and their stored weights."""
+
+from solitaire_agents.networks.cards import (
+    CODE_WIDTH,
+    CONTEXT_WIDTH,
+    GROUP_COUNT,
+    MOVE_KINDS,
+    POOL_GAIN,
+    CardAgent,
+    card_weight_shapes,
+    wire_moves,
+)
+from solitaire_agents.networks.mlp import MlpAgent
+from solitaire_agents.networks.weights import (
+    CARD_NETWORK,
+    MAX_WEIGHTS_BYTES,
+    MLP,
+    MOVE_SCORER,
+    POLICY_FILE,
+    VALUE,
+    Arrays,
+    pack_arrays,
+    read_policy,
+    save_policy,
+    unpack_arrays,
+)
+
+__all__ = [
+    "CARD_NETWORK",
+    "CODE_WIDTH",
+    "CONTEXT_WIDTH",
+    "GROUP_COUNT",
+    "MAX_WEIGHTS_BYTES",
+    "MLP",
+    "MOVE_KINDS",
+    "MOVE_SCORER",
+    "POLICY_FILE",
+    "POOL_GAIN",
+    "VALUE",
+    "Arrays",
+    "CardAgent",
+    "MlpAgent",
+    "card_weight_shapes",
+    "pack_arrays",
+    "read_policy",
+    "save_policy",
+    "unpack_arrays",
+    "wire_moves",
+]
