@@ -20,10 +20,13 @@ from solitaire_training.coach import after
 
 
 def trial(deal):
-    variant, player = ("gargantua", "gilbert")[deal % 2], ("planner", "heuristic", "greedy")[deal % 3]
-    start, planner = Game(variant, deal), load("planner", variant)
+    variant = ("gargantua", "gilbert")[deal % 2]
+    player = ("planner", "heuristic", "greedy")[deal % 3]
+    start = Game(variant, deal)
+    planner = load("planner", variant)
     moves = play_and_record(load(player, variant), [start])[0].moves
-    game = after(start, moves[: random.Random(deal).randrange(len(moves) or 1)])
+    moves_made = random.Random(deal).randrange(max(len(moves), 1))
+    game = after(start, moves[:moves_made])
     game = Game.from_layout(variant, game.layout() | {"idle_redeals": 0})
     started = time.process_time()
     hints = advise(game).hints
@@ -50,7 +53,8 @@ def report(chances, won, seconds):
 
 
 if __name__ == "__main__":
-    count, trials = int(sys.argv[1]) if sys.argv[1:] else 2000, []
+    count = int(sys.argv[1]) if sys.argv[1:] else 2000
+    trials = []
     for deal in range(count):
         trials.append(trial(deal))
         if len(trials) % 500 == 0 or len(trials) == count:

@@ -19,25 +19,26 @@ PLAYERS = ("planner", "ppo", "greedy")
 BINS = np.linspace(0, 1, 11)
 
 
-def positions_from(name, variant, deals, chance):
+def positions_from(name, variant, deals, rng):
     """For each deal a position of the agent's game, each as likely as any other."""
     agent = load(name, variant)
     games = GameBatch(variant, deals, **agent.options)
-    chosen, moves = games.copy(), 0
+    chosen = games.copy()
+    moves = 0
     while not games.ended.all():
         moves += 1
-        rows = ~games.ended & (chance.random(len(games)) < 1 / moves)
+        rows = ~games.ended & (rng.random(len(games)) < 1 / moves)
         chosen[rows] = games[rows]
         games.step(agent.act(games))
     return list(chosen)
 
 
 def chances_and_wins(planner, deals):
-    chance = np.random.default_rng(0)
-    parts = (
-        positions_from(name, planner.rules, deals[index :: len(PLAYERS)], chance) for index, name in enumerate(PLAYERS)
-    )
-    games = GameBatch.of([game for part in parts for game in part], **planner.options)
+    rng = np.random.default_rng(0)
+    positions = []
+    for index, name in enumerate(PLAYERS):
+        positions += positions_from(name, planner.rules, deals[index :: len(PLAYERS)], rng)
+    games = GameBatch.of(positions, **planner.options)
     chances = planner.values(games)
     planner.play(games)
     return chances, games.won
@@ -50,15 +51,16 @@ def main():
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
     figure = new_figure(3.6 * len(options.variants), 3.9)
-    for axes, variant in zip(
-        figure.subplots(1, len(options.variants), squeeze=False)[0], options.variants, strict=True
-    ):
+    (all_axes,) = figure.subplots(1, len(options.variants), squeeze=False)
+    for axes, variant in zip(all_axes, options.variants, strict=True):
         chances, won = chances_and_wins(load("planner", variant), range(options.deals))
         axes.plot([0, 1], [0, 1], color="#999999", linewidth=1)
-        tenths, error = np.digitize(chances, BINS[1:-1]), 0
+        tenths = np.digitize(chances, BINS[1:-1])
+        error = 0
         for tenth in np.unique(tenths):
             rows = tenths == tenth
-            given, share = chances[rows].mean(), wilson(int(won[rows].sum()), int(rows.sum()))
+            given = chances[rows].mean()
+            share = wilson(int(won[rows].sum()), int(rows.sum()))
             error += abs(given - share.value) * rows.mean()
             print(f"{variant}: given {given:5.1%}, won {share} of {rows.sum():,}")
             axes.errorbar(

@@ -21,7 +21,8 @@ def main(paths):
                 pairs[record["verdict"], ours] += 1
     for (theirs, ours), count in sorted(pairs.items()):
         print(f"{count:5} theirs {theirs}, ours {ours}")
-    return 1 if not pairs or pairs["winnable", "unwinnable"] or pairs["unwinnable", "winnable"] else 0
+    contradictions = pairs["winnable", "unwinnable"] + pairs["unwinnable", "winnable"]
+    return 1 if contradictions or not pairs else 0
 
 
 if __name__ == "__main__":

@@ -13,8 +13,16 @@ from pathlib import Path
 
 from solitaire_training.evaluation.plots import COLOURS, new_figure, percent_formatter, save_figure, tidy_axes
 
-NAMES = ("value", "ppo-scorer", "planner", "search", "ppo", "heuristic", "greedy")
-COLOUR_OF = dict(zip(NAMES, (COLOURS[0], COLOURS[1], *(COLOURS[index] for index in (0, 3, 1, 2, 5))), strict=True))
+# A learner has the colour of the agent that it makes.
+COLOUR_OF = {
+    "value": COLOURS[0],
+    "ppo-scorer": COLOURS[1],
+    "planner": COLOURS[0],
+    "search": COLOURS[3],
+    "ppo": COLOURS[1],
+    "heuristic": COLOURS[2],
+    "greedy": COLOURS[5],
+}
 
 
 def seconds_behind(ancestor):
@@ -36,14 +44,16 @@ def read_runs(paths):
 def read_comparisons(paths):
     lines = defaultdict(lambda: defaultdict(list))
     for results in (json.loads(path.read_text()) for path in paths):
-        for name in results["agents"].keys() & NAMES:
+        for name in results["agents"].keys() & COLOUR_OF.keys():
             summary = results["agents"][name]
             lines[results["variant"]][name].append((summary["mean_cpu_seconds"], *summary["win_rate"].values()))
     return lines
 
 
 def draw(axes, lines, title, xlabel, ylabel):
-    for name in filter(lines.__contains__, NAMES):
+    for name in COLOUR_OF:
+        if name not in lines:
+            continue
         seconds, rates, lows, highs = zip(*sorted(lines[name]), strict=True)
         axes.plot(seconds, rates, "o-", color=COLOUR_OF[name], markersize=4, label=name)
         axes.vlines(seconds, lows, highs, color=COLOUR_OF[name], linewidth=1)
@@ -59,7 +69,8 @@ def main():
         parser.add_argument(option, type=Path, nargs="+", required=True)
     parser.add_argument("--plot", type=Path, required=True)
     options = parser.parse_args()
-    training, play = read_runs(options.runs), read_comparisons(options.comparisons)
+    training = read_runs(options.runs)
+    play = read_comparisons(options.comparisons)
     figure = new_figure(3.8 * len(play), 7)
     for (above, below), variant in zip(figure.subplots(2, len(play), squeeze=False).T, sorted(play), strict=True):
         draw(above, training[variant], f"{variant}: training", "CPU seconds, with validation", "validation deals won")

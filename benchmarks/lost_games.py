@@ -20,7 +20,8 @@ def kind_of(move):
     if move.card is None:
         return "a draw"
     source = "the waste" if move.source == "w" else "a column"
-    return f"from {source} to " + {"up": "an Ace pile", "down": "a King pile"}.get(move.target, "a column")
+    target = {"up": "an Ace pile", "down": "a King pile"}.get(move.target, "a column")
+    return f"from {source} to {target}"
 
 
 def fault_in(agent, deal, nodes):
@@ -38,7 +39,8 @@ def fault_in(agent, deal, nodes):
         return None
     if not lost_after(len(moves)):
         return "none: a move outside the mask could still win"
-    return kind_of(moves[bisect.bisect_left(range(len(moves)), True, key=lost_after) - 1])
+    moves_until_lost = bisect.bisect_left(range(len(moves)), True, key=lost_after)
+    return kind_of(moves[moves_until_lost - 1])
 
 
 def main():
@@ -49,9 +51,12 @@ def main():
     parser.add_argument("--nodes", type=int, default=100_000)
     options = parser.parse_args()
     for variant in options.variants:
-        agent, faults = load(options.agent, variant), Counter()
+        agent = load(options.agent, variant)
+        faults = Counter()
         for deal in VALIDATION_DEALS:
-            faults.update(filter(None, [fault_in(agent, deal, options.nodes)]))
+            fault = fault_in(agent, deal, options.nodes)
+            if fault is not None:
+                faults[fault] += 1
             if faults.total() == options.games:
                 break
         print(f"{variant}, {faults.total()} games lost by {options.agent}")

@@ -21,9 +21,11 @@ def main():
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     for variant in options.variants:
-        deals, harness = winnable_deals(variant)[: options.deals], Harness(Workers(options.workers))
+        deals = winnable_deals(variant)[: options.deals]
+        harness = Harness(Workers(options.workers))
         result = solve_deals(VARIANTS[variant], deals, nodes=options.nodes, moves="useful", harness=harness)
-        lost, unknown = (len(result.deals_with(verdict)) for verdict in ("unwinnable", "unknown"))
+        lost = len(result.deals_with("unwinnable"))
+        unknown = len(result.deals_with("unknown"))
         print(
             f"{variant}, {len(deals):,} winnable deals: {lost} proved lost and {unknown} unknown, "
             f"so {wilson(lost, len(deals))} to {wilson(lost + unknown, len(deals))}",

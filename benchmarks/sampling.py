@@ -34,7 +34,8 @@ def _allowed_from(flat, row_start, width, first):
 @numba.njit(nogil=True)
 def choose(masks, uniforms, actions):
     """Set each action to a uniform choice from its mask, or to 0 if the mask is empty."""
-    width, flat = masks.shape[1], masks.reshape(-1)
+    width = masks.shape[1]
+    flat = masks.reshape(-1)
     if width < WORD:
         raise ValueError("The masks must have 64 ids or more.")
     words = (width + WORD - 1) // WORD
@@ -43,13 +44,18 @@ def choose(masks, uniforms, actions):
         for word in short_range(words):
             count += count_ones(_allowed_from(flat, row * width, width, word * WORD))
         # Only selects and no branches from here on: the processor could not guess them.
-        left, first, bits, skipped = int(uniforms[row] * count), 0, 1, 0
+        left = int(uniforms[row] * count)  # the allowed ids that come before the choice
+        first = 0  # the id at which the choice's word begins
+        bits = 1  # that word
+        skipped = 0  # its allowed ids before the choice
         for word in short_range(words):
             allowed = _allowed_from(flat, row * width, width, word * WORD)
             here = (left >= 0) & (left < count_ones(allowed))
-            first, bits, skipped = first + here * word * WORD, bits ^ -here & (bits ^ allowed), skipped + here * left
+            first += here * word * WORD
+            bits ^= -here & (bits ^ allowed)  # `allowed` if here, and else unchanged
+            skipped += here * left
             left -= count_ones(allowed)
-        for turn in range(3):
+        for turn in range(3):  # each turn clears the lowest bit
             bits &= bits - (turn < skipped)
         for _ in range(3, skipped):
             bits &= bits - 1

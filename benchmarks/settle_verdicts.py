@@ -26,7 +26,8 @@ DEALS_BETWEEN_SAVES = 10
 
 
 def beam_verdict(game, width):
-    setups, root = make_setup(game.rules, "all"), np.zeros(1, NODE)
+    setups = make_setup(game.rules, "all")
+    root = np.zeros(1, NODE)
     make_root(setups, positions_of(game), root)
     beam = BeamSearch(setups, root, width, FOR_LIMITED_PASSES if game.rules.passes else FOR_UNLIMITED_PASSES, width)
     while not beam.over:
@@ -56,12 +57,14 @@ def main():
     options = parser.parse_args()
 
     rules = get_rules(options.variant)
-    known, path = shipped_verdicts(rules), DATA / "verdicts" / f"{rules.name}.json"
+    known = shipped_verdicts(rules)
+    path = DATA / "verdicts" / f"{rules.name}.json"
     undecided = [deal for deal in known.deals_with(UNKNOWN) if deal > options.after]
     deals = range(options.deals) if options.deals else undecided[: options.first]
     commands = VERDICTS_FORMAT.read(path).get("commands", []) if path.exists() else []
     commands.append(" ".join(["python benchmarks/settle_verdicts.py", *sys.argv[1:]]))
-    verdicts, counts = dict(known.verdicts), Counter()
+    verdicts = dict(known.verdicts)
+    counts = Counter()
     for start in range(0, len(deals), DEALS_BETWEEN_SAVES):
         some = deals[start : start + DEALS_BETWEEN_SAVES]
         for deal, verdict in verdicts_of(rules, some, options).items():

@@ -24,10 +24,13 @@ from solitaire_training.learning.checkpoints import read_checkpoint
 def platt_scaling(chances, won):
     """The slope and the offset under which these outcomes are likeliest, with a unit prior around no change."""
     uncertain = (chances > 0) & (chances < 1)
-    logits, signs = logit(chances[uncertain]), 2.0 * won[uncertain] - 1
+    logits = logit(chances[uncertain])
+    signs = 2.0 * won[uncertain] - 1
 
     def surprise(fit):
-        return ((fit[0] - 1) ** 2 + fit[1] ** 2) / 2 - log_expit(signs * (fit[0] * logits + fit[1])).sum()
+        slope, offset = fit
+        prior = ((slope - 1) ** 2 + offset**2) / 2
+        return prior - log_expit(signs * (slope * logits + offset)).sum()
 
     return minimize(surprise, (1, 0)).x.round(3).tolist()
 
@@ -39,14 +42,15 @@ def main():
     parser.add_argument("--budget", type=int, required=True)
     parser.add_argument("--deals", type=int, default=3000, help="validation deals to calibrate on")
     options = parser.parse_args()
-    rules, folder = get_rules(options.variant), DATA / "planner" / options.variant
-    description, checkpoint = read_policy(options.run, rules)[0], read_checkpoint(options.run)
+    rules = get_rules(options.variant)
+    folder = DATA / "planner" / options.variant
+    description, _ = read_policy(options.run, rules)
+    checkpoint = read_checkpoint(options.run)
     arrays = value_arrays(value_network_from(checkpoint.group("weights/")), in_eight_bits=True)
     description |= checkpoint.state["run"]["curve"][-1] | {"budget": options.budget, "calibration": [1, 0]}
     save_policy(folder, rules, description, arrays)
-    description["calibration"] = platt_scaling(
-        *chances_and_wins(load(folder, rules), VALIDATION_DEALS[: options.deals])
-    )
+    chances, won = chances_and_wins(load(folder, rules), VALIDATION_DEALS[: options.deals])
+    description["calibration"] = platt_scaling(chances, won)
     save_policy(folder, rules, description, arrays)
     print(f"Wrote {folder}, with calibration {description['calibration']}")
 

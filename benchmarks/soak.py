@@ -24,6 +24,7 @@ SETUPS = [(variant, {"moves": moves}) for variant in VARIANTS for moves in ("use
 ]
 MALFORMED = [np.full(ENVS, -1), np.full(ENVS, 2**40), np.zeros(ENVS), np.zeros(ENVS + 1, int), None]
 STEPS_BETWEEN_AUDITS = 16
+ROUNDS = 4
 MOST_GROWTH_MB = 10
 
 
@@ -34,14 +35,16 @@ def is_sound(position, decks):
     for card in position.talon[: position.talon_size]:
         copies[card] += 1
     for card in range(DECK):
-        copies[card] += (position.up >> card & 1) + (position.up_twice >> card & 1) + (position.down >> card & 1)
+        for pile in (position.up, position.up_twice, position.down):
+            copies[card] += (pile >> card) & 1
     for column, run in enumerate(position.face_up):
         if position.face_down[column] and not run:
             return False
         for card in position.hidden[column, : position.face_down[column]]:
             copies[card] += 1
         while run:
-            top, run = top_of(run), run & run - 1
+            top = top_of(run)
+            run &= ~top
             copies[int(np.log2(top) + 0.5)] += 1
             if run and not top & children_of(top_of(run)):
                 return False
@@ -62,14 +65,16 @@ def refuses(envs, actions):
     return False
 
 
-def soak(variant, options, steps, chance):
+def soak(variant, options, steps, rng):
     envs = SolitaireVectorEnv(ENVS, variant, **options)
-    _, info = envs.reset(seed=int(chance.integers(2**32)))
-    actions, returns = np.zeros(ENVS, np.int64), np.zeros(ENVS)
+    _, info = envs.reset(seed=int(rng.integers(2**32)))
+    actions = np.zeros(ENVS, np.int64)
+    returns = np.zeros(ENVS)
     for step in range(steps):
-        choose(info["action_mask"], chance.random(ENVS), actions)
-        hostile, had_moves = chance.random(ENVS) < 0.2, info["ending"] == "playing"
-        actions[hostile] = chance.integers(envs.single_action_space.n, size=hostile.sum())
+        choose(info["action_mask"], rng.random(ENVS), actions)
+        hostile = rng.random(ENVS) < 0.2
+        had_moves = info["ending"] == "playing"
+        actions[hostile] = rng.integers(envs.single_action_space.n, size=hostile.sum())
         observations, rewards, terminated, truncated, info = envs.step(actions)
         returns += rewards
         assert not (info["illegal_action"] & had_moves & ~hostile).any(), "a masked-in action was illegal"
@@ -80,21 +85,25 @@ def soak(variant, options, steps, chance):
             assert all_sound(state_of(envs.games).positions, envs.rules.decks), "a position is corrupt"
             assert np.abs(observations).max() <= 1, "an observation is out of bounds"
             assert info["action_mask"][info["ending"] == "playing"].any(axis=1).all(), "a live mask is empty"
-            assert refuses(envs, MALFORMED[chance.integers(len(MALFORMED))]), "malformed actions were accepted"
+            assert refuses(envs, MALFORMED[rng.integers(len(MALFORMED))]), "malformed actions were accepted"
+
+
+def peak_megabytes():
+    units_in_a_megabyte = 2**20 if sys.platform == "darwin" else 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units_in_a_megabyte
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--actions", type=float, default=1e8)
-    rounds, chance, peaks = 4, np.random.default_rng(0), []
-    steps = int(np.ceil(parser.parse_args().actions / (rounds * len(SETUPS) * ENVS)))
+    rng = np.random.default_rng(0)
+    peaks = []
+    steps = int(np.ceil(parser.parse_args().actions / (ROUNDS * len(SETUPS) * ENVS)))
     warnings.filterwarnings("ignore", ".*ignore the action mask")
-    for done in range(1, rounds + 1):
+    for done in range(1, ROUNDS + 1):
         for variant, options in SETUPS:
-            soak(variant, options, steps, chance)
-        peaks.append(
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        )
+            soak(variant, options, steps, rng)
+        peaks.append(peak_megabytes())
         print(
             f"{done * steps * len(SETUPS) * ENVS:,} actions, invariants hold, peak memory {peaks[-1]:.0f} MB",
             flush=True,

@@ -52,7 +52,10 @@ def digest(position, rules):
 
 @numba.njit
 def search_everything(setups, positions, waiting):
-    rules, moves, count = setups[0].rules, new_move_list(), 1
+    """An index into UNPRUNED_VERDICTS. `waiting` is the stack of a depth-first search."""
+    rules = setups[0].rules
+    moves = new_move_list()
+    count = 1
     copy_record(positions[0], waiting[0])
     seen = {digest(positions[0], rules)}
     while count:
@@ -75,11 +78,27 @@ def search_everything(setups, positions, waiting):
 
 def late_position(variant, deal):
     """A position shortly before greedy play ran out of moves or won."""
-    game, chance = Game(variant, deal), random.Random(deal)
+    game = Game(variant, deal)
+    share_played = random.Random(deal).uniform(0.3, 0.95)
     moves = play_and_record(solitaire_agents.load("greedy", variant), [game])[0].moves
-    for move in moves[: int(len(moves) * chance.uniform(0.3, 0.95))]:
+    for move in moves[: int(len(moves) * share_played)]:
         game.play(move)
     return game
+
+
+def give_up(beam):
+    """Stands in for `BeamSearch.deepen`, which returns the work that it did."""
+    beam.over = True
+    return 1000
+
+
+def check(game, truth):
+    if truth == "too large":
+        return truth
+    verdict = solitaire_agents.solve(game, nodes=10**6).verdict
+    if verdict == "unknown":
+        return "undecided"
+    return truth if verdict == truth else "CONTRADICTED"
 
 
 def main():
@@ -88,15 +107,15 @@ def main():
     parser.add_argument("--limit", type=int, default=100_000, help="positions for each unpruned search")
     options = parser.parse_args()
 
-    strategy.BeamSearch.deepen = lambda beam: setattr(beam, "over", True) or 1000
-    waiting, contradictions = np.empty(options.limit, POSITION), 0
+    strategy.BeamSearch.deepen = give_up
+    waiting = np.empty(options.limit, POSITION)
+    contradictions = 0
     for variant in VARIANTS:
         counts = Counter()
         for deal in range(10_000, 10_000 + options.positions):
             game = late_position(variant, deal)
             truth = UNPRUNED_VERDICTS[search_everything(make_setup(game.rules, "all"), positions_of(game), waiting)]
-            verdict = truth if truth == "too large" else solitaire_agents.solve(game, nodes=10**6).verdict
-            counts[truth if verdict == truth else "undecided" if verdict == "unknown" else "CONTRADICTED"] += 1
+            counts[check(game, truth)] += 1
         contradictions += counts["CONTRADICTED"]
         print(variant, dict(counts), flush=True)
     return 1 if contradictions else 0

@@ -30,7 +30,8 @@ OPEN_SPIEL = "OpenSpiel"
 
 def open_spiel_steps():
     game = pyspiel.load_game("solitaire")
-    observation, state = make_observation(game), game.new_initial_state()
+    observation = make_observation(game)
+    state = game.new_initial_state()
     while True:
         for _ in range(500):
             while state.is_chance_node() or state.is_terminal():
@@ -60,9 +61,11 @@ def single_steps(game):
 def batch_steps(game, size, threads=1, clock=None, **options):
     """With `clock`, a list, it adds up the wall time inside `step` alone."""
     envs = gymnasium.make_vec(f"solitaire_env:{game}-v0", size, num_threads=threads, **options)
-    (_, info), chance, actions = envs.reset(seed=0), np.random.default_rng(0), np.zeros(size, np.int64)
+    _, info = envs.reset(seed=0)
+    rng = np.random.default_rng(0)
+    actions = np.zeros(size, np.int64)
     while True:
-        choose(info["action_mask"], chance.random(size), actions)
+        choose(info["action_mask"], rng.random(size), actions)
         started = time.perf_counter()
         *_, info = envs.step(actions)
         if clock is not None:
@@ -73,16 +76,18 @@ def batch_steps(game, size, threads=1, clock=None, **options):
 def writing_steps(game, size):
     """The ceiling: allocate a step's two large arrays and fill them with a constant."""
     env = gymnasium.make(f"solitaire_env:{game}-v0")
-    shapes = (size, *env.observation_space.shape), (size, env.action_space.n)
+    observations_shape = (size, *env.observation_space.shape)
+    masks_shape = (size, env.action_space.n)
     while True:
-        outputs = np.empty(shapes[0], np.float32), np.empty(shapes[1], np.int8)
+        outputs = [np.empty(observations_shape, np.float32), np.empty(masks_shape, np.int8)]
         for array in outputs:
             array.view(np.uint8).fill(1)
         yield size
 
 
 def rate(steps, seconds, clock=time.process_time):
-    count, started = 0, clock()
+    count = 0
+    started = clock()
     while clock() - started < seconds:
         count += sum(next(steps) for _ in range(4))
     return count / (clock() - started)
@@ -108,12 +113,10 @@ def measure(rounds, seconds, sizes):
 
 def mid_game(size):
     """Gargantua positions from 10 to 150 moves into `greedy`'s games."""
-    games, greedy, chance = (
-        GameBatch("gargantua", range(20_000, 20_000 + size)),
-        load("greedy", "gargantua"),
-        np.random.default_rng(0),
-    )
-    stops = chance.integers(10, 150, size)
+    games = GameBatch("gargantua", range(20_000, 20_000 + size))
+    greedy = load("greedy", "gargantua")
+    rng = np.random.default_rng(0)
+    stops = rng.integers(10, 150, size)
     for move in range(stops.max()):
         rows = np.flatnonzero(stops > move)
         stepped = games[rows]
@@ -130,7 +133,9 @@ def repeated(work):
 
 def batch_shares(rounds, seconds, size=1024):
     """Each operation of a `GameBatch`, as a share of the vector env's steps a second in the same round."""
-    games, ppo, rows = mid_game(size), load("ppo", "gargantua"), np.random.default_rng(0).integers(size, size=size)
+    games = mid_game(size)
+    ppo = load("ppo", "gargantua")
+    rows = np.random.default_rng(0).integers(size, size=size)
     works = {
         "gathering rows": lambda: games[rows],
         "afterstates, for each child": lambda: games.afterstates().parents,
@@ -138,33 +143,32 @@ def batch_shares(rounds, seconds, size=1024):
         "keys": games.keys,
         "ppo.act": lambda: ppo.act(games),
     }
-    cases, steps = (
-        {name: warmed(repeated(work), 2) for name, work in works.items()},
-        warmed(batch_steps("Gargantua", size), 200),
-    )
-    cases["a step with card rows and card actions"] = warmed(
-        batch_steps("Gargantua", size, observation="cards", actions="cards"), 200
-    )
-    samples = [
-        (rate(steps, seconds), {name: rate(case, seconds) for name, case in cases.items()}) for _ in range(rounds)
-    ]
-    return {
-        name: (
-            statistics.median(each[name] for _, each in samples),
-            statistics.median(each[name] / base for base, each in samples),
-        )
-        for name in cases
-    }
+    cases = {name: warmed(repeated(work), 2) for name, work in works.items()}
+    env_steps = warmed(batch_steps("Gargantua", size), 200)
+    card_steps = batch_steps("Gargantua", size, observation="cards", actions="cards")
+    cases["a step with card rows and card actions"] = warmed(card_steps, 200)
+    rates = {name: [] for name in cases}
+    shares = {name: [] for name in cases}
+    for _ in range(rounds):
+        env_rate = rate(env_steps, seconds)
+        for name, case in cases.items():
+            rates[name].append(rate(case, seconds))
+            shares[name].append(rates[name][-1] / env_rate)
+    return {name: (statistics.median(rates[name]), statistics.median(shares[name])) for name in cases}
+
+
+def stepping_rates(game, size, threads, seconds):
+    """Steps for each second of wall time inside `step`, measured again and again."""
+    clock = [0.0]
+    steps = warmed(batch_steps(game, size, threads, clock), 100)
+    while True:
+        yield rate(steps, seconds, lambda: clock[0])
 
 
 def thread_gain(game, size, rounds, seconds):
-    clocks = [0.0], [0.0]
-    cases = [warmed(batch_steps(game, size, index + 1, clock), 100) for index, clock in enumerate(clocks)]
-    gains = []
-    for _ in range(rounds):
-        one, two = (rate(steps, seconds, lambda c=clock: c[0]) for steps, clock in zip(cases, clocks, strict=True))
-        gains.append(two / one)
-    return statistics.median(gains)
+    one_thread = stepping_rates(game, size, 1, seconds)
+    two_threads = stepping_rates(game, size, 2, seconds)
+    return statistics.median(next(two_threads) / next(one_thread) for _ in range(rounds))
 
 
 def plot(path, rates, sizes):

@@ -3,7 +3,6 @@
 python benchmarks/strategy.py VARIANT DEALS [advice] [memory] [rules] [pictures]
 """
 
-import functools
 import random
 import sys
 from pathlib import Path
@@ -128,33 +127,40 @@ def measure_advice(variant, deals):
     usual = evaluate(planner, variant, deals)
     print(usual)
     for name, advice in ADVICE[variant].items():
-        for how, (follow, rule) in filter(all, (("ignored", advice.ignored), ("always", advice.always))):
+        for how, player in (("ignored", advice.ignored), ("always", advice.always)):
+            if player is None:
+                continue
+            follow, rule = player
             change = paired_difference(evaluate(follow(planner, rule), variant, deals).won, usual.won)
             print(f"{name}, {how} ({follow.__name__} {rule}): {change.as_points()}", flush=True)
 
 
 def measure_rules(variant, deals):
-    player = load("random", variant, stock="direct" if variant == "gilbert" else "draw")
-    follower = functools.reduce(lambda agent, rule: rule[0](agent, rule[1]), reversed(RULES[variant]), player)
+    follower = load("random", variant, stock="direct" if variant == "gilbert" else "draw")
+    for follow, rule in reversed(RULES[variant]):
+        follower = follow(follower, rule)
     print("the rules alone:", evaluate(follower, variant, 10_000).win_rate, "of 10,000 test deals")
 
 
-def without_memory(game, chance):
+def without_memory(game, rng):
     """With limited passes the stock is unseen again. With free ones, only the cards that draws bring up are known."""
     if game.rules.passes:
         believed = game.copy()
         positions_of(believed)["talon_seen"] = positions_of(believed)["waste_size"]
         return believed
-    layout, view = game.layout(), view_of(game)
+    layout = game.layout()
+    view = view_of(game)
     if None in view.stock:
         return game.copy()
-    talon, looked = [*view.waste, *view.stock], game.copy()
+    talon = [*view.waste, *view.stock]
+    looked = game.copy()
     tops = {len(view.waste) - 1}
-    for _ in range(2 * len(talon) // game.rules.draw + 3 if talon else 0):
+    draws_in_two_passes = 2 * len(talon) // game.rules.draw + 3 if talon else 0
+    for _ in range(draws_in_two_passes):
         looked.play("draw")
         tops.add(int(positions_of(looked)["waste_size"][0]) - 1)
     covered = [slot for slot in range(len(talon)) if slot not in tops]
-    for slot, card in zip(covered, chance.sample([talon[slot] for slot in covered], len(covered)), strict=True):
+    for slot, card in zip(covered, rng.sample([talon[slot] for slot in covered], len(covered)), strict=True):
         talon[slot] = card
     piles = {"waste": talon[: len(view.waste)], "stock": talon[len(view.waste) :], "face_down": view.face_down}
     return Game.from_layout(game.rules, layout | piles | {"redeals": max(view.redeals, 1), "idle_redeals": 0})
@@ -162,17 +168,22 @@ def without_memory(game, chance):
 
 def wins_without_memory(planner, game):
     """It plans on what it believes, and thinks again whenever a card turns or the waste changes under it."""
-    chance, most_moves = random.Random(game.deal), 3000
+    rng = random.Random(game.deal)
+    most_moves = 3000
     while not game.won and most_moves > 0:
-        believed = without_memory(game, chance)
-        unseen, redeals = unseen_count(believed), positions_of(game)["redeals"][0]
+        believed = without_memory(game, rng)
+        unseen = unseen_count(believed)
+        redeals = positions_of(game)["redeals"][0]
         while unseen_count(believed) == unseen and not game.won:
-            if (move := planner.choose(believed)) is None:
+            move = planner.choose(believed)
+            if move is None:
                 return False
             believed.play(move)
             game.play(move)
             most_moves -= 1
-            if (positions_of(game)["redeals"][0] > redeals) if game.rules.passes else move.source == "w":
+            redealt = positions_of(game)["redeals"][0] > redeals
+            waste_changed = redealt if game.rules.passes else move.source == "w"
+            if waste_changed:
                 break
     return game.won
 
@@ -191,22 +202,22 @@ def traits_along(game, moves):
 
 def draw_pictures(variant, deals):
     """For each piece of advice, the clearest position in the planner's games in which both lines are short."""
-    planner, found = load(PLANNER, variant), {}
+    planner = load(PLANNER, variant)
+    found = {}
     games = GameBatch(variant, VALIDATION_DEALS[:deals], **planner.options)
     while not games.ended.all():
         unseen = list(map(unseen_count, games))
         games.step(planner.act(games))
         for game, before, value in zip(games, unseen, planner.values(games), strict=True):
-            if (
-                unseen_count(game) < before
-                and 0.2 < value < 0.85
-                and (game.rules.passes or None not in view_of(game).stock)
-            ):
+            has_turned_a_card = unseen_count(game) < before
+            must_look_first = not game.rules.passes and None in view_of(game).stock
+            if has_turned_a_card and 0.2 < value < 0.85 and not must_look_first:
                 note_examples(found, game, advise(game, planner, reshuffles=6).hints)
     PICTURES.mkdir(exist_ok=True)
     pictured = set()
     for name, examples in sorted(found.items(), key=lambda item: len(item[1])):
-        checked, examples = {}, [(lead, game) for lead, game in examples if game.key() not in pictured]
+        checked = {}
+        examples = [(margin, game) for margin, game in examples if game.key() not in pictured]
         for _, game in sorted(examples, key=lambda example: -example[0])[:6]:
             note_examples(checked, game, advise(game).hints, keep_hints=True)
         if name in checked:
@@ -225,8 +236,11 @@ def note_examples(found, game, hints, keep_hints=False):
     for worse in short[1:]:
         for name, advice in ADVICE[game.rules.name].items():
             if advice.shows(best, traits_along(game, worse.moves)):
-                lead = hints[0].chance.low - worse.chance.high if keep_hints else hints[0].chance[0] - worse.chance[0]
-                found.setdefault(name, []).append((lead, (game, hints[0], worse) if keep_hints else game))
+                if keep_hints:
+                    example = (hints[0].chance.low - worse.chance.high, (game, hints[0], worse))
+                else:
+                    example = (hints[0].chance.value - worse.chance.value, game)
+                found.setdefault(name, []).append(example)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,9 @@ from solitaire_env import VARIANTS
 from solitaire_training import evaluate
 from solitaire_training.sb3 import TrainingSettings, train
 
-TRAINED_ON, STEPS, DEALS = ("gargantua", "gilbert"), 500_000, 1000
+TRAINED_ON = ("gargantua", "gilbert")
+STEPS = 500_000
+DEALS = 1000
 
 if __name__ == "__main__":
     torch.set_num_threads(1)

@@ -33,7 +33,8 @@ def size_of_proof(game, cause):
 
 
 if __name__ == "__main__":
-    deals = shipped_verdicts(VARIANTS["gilbert"]).deals_with("unwinnable")[: int(sys.argv[1]) if sys.argv[1:] else 400]
+    count = int(sys.argv[1]) if sys.argv[1:] else 400
+    deals = shipped_verdicts(VARIANTS["gilbert"]).deals_with("unwinnable")[:count]
     by_cause = defaultdict(list)
     for deal in deals:
         by_cause[cause_of(Game("gilbert", deal))].append(Game("gilbert", deal))

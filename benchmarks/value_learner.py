@@ -56,13 +56,12 @@ def descend_in_torch(network, optimiser, setups, samples):
         find_all_rows(setups, batch, slots)
         active = slots["rows"] != 0
         counts = active.sum(axis=1)
-        sums = network.rows(
-            torch.from_numpy(slots["rows"][active].astype(np.int64)), torch.from_numpy(counts.cumsum() - counts)
-        )
+        rows = torch.from_numpy(slots["rows"][active].astype(np.int64))
+        offsets = torch.from_numpy(counts.cumsum() - counts)
+        logits = network.layers(network.rows(rows, offsets))[:, 0]
+        targets = torch.tensor(batch["target"].copy())
         optimiser.zero_grad()
-        nn.functional.binary_cross_entropy_with_logits(
-            network.layers(sums)[:, 0], torch.tensor(batch["target"].copy())
-        ).backward()
+        nn.functional.binary_cross_entropy_with_logits(logits, targets).backward()
         optimiser.step()
 
 
@@ -75,19 +74,17 @@ def samples_a_second(work, count):
 
 def compare_learners(variant):
     settings = TrainingSettings(variant, learner="value")
-    setups, networks, (player, replay) = (
-        make_setup(get_rules(variant), "all"),
-        fresh_network(np.random.default_rng(0)),
-        new_worker(2 * settings.budget, np.empty(0, np.int64), np.ones(ROW_COUNT, np.float32)),
-    )
-    plannings, schedules = (
-        planning_for(get_rules(variant), settings.budget, 2 * settings.budget),
-        np.array([(1e-3, 0.5, 0.3, 0.4, 0.2)], SCHEDULE),
-    )
+    rules = get_rules(variant)
+    setups = make_setup(rules, "all")
+    networks = fresh_network(np.random.default_rng(0))
+    player, replay = new_worker(2 * settings.budget, np.empty(0, np.int64), np.ones(ROW_COUNT, np.float32))
+    plannings = planning_for(rules, settings.budget, 2 * settings.budget)
+    schedules = np.array([(1e-3, 0.5, 0.3, 0.4, 0.2)], SCHEDULE)
     while replay.added[0] < len(replay.samples):
         play_and_learn(networks, setups, plannings, schedules, player, replay, 10_000)
     network = TorchNetwork()
-    optimiser, count = torch.optim.SGD(network.parameters(), 1e-3), len(replay.samples)
+    optimiser = torch.optim.SGD(network.parameters(), 1e-3)
+    count = len(replay.samples)
     ours = samples_a_second(lambda: descend_all(networks, setups, replay), count)
     theirs = samples_a_second(lambda: descend_in_torch(network, optimiser, setups, replay.samples), count)
     print(f"samples a second: {ours:,.0f} compiled, {theirs:,.0f} in torch: {ours / theirs:.1f}x")

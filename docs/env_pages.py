@@ -19,16 +19,15 @@ def page_of(env_id, env):
         ["Decks, columns", f"{rules.decks}, {rules.columns}"],
         ["Cards in a draw, passes", f"{rules.draw}, {rules.passes or 'unlimited'}"],
         ["A gap takes", rules.fill],
-        ["Foundations", "up from the Ace" + ", and down from the King" * rules.two_way],
+        ["Foundations", "up from the Ace, and down from the King" if rules.two_way else "up from the Ace"],
     ]
     parts = [
         [f"`{name}`", f"{part.slice.start} to {part.slice.stop - 1}", str(part.shape)]
         for name, part in observation_map(rules).items()
     ]
     layout = markdown_table(["part", "values", "shape"], parts)
-    specification = (
-        inspect.getdoc(SolitaireEnv).partition("\n")[2].replace("docs/rules.md", "[the rules page](../rules.md)")
-    )
+    _summary, _, specification = inspect.getdoc(SolitaireEnv).partition("\n")
+    specification = specification.replace("docs/rules.md", "[the rules page](../rules.md)")
     return "\n\n".join(
         [
             f"# {env_id.partition('-')[0]}",

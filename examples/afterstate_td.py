@@ -17,17 +17,22 @@ from solitaire_env import VALIDATION_DEALS, GameBatch
 from solitaire_training import compare
 
 STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 1_500_000
-VARIANT, OPTIONS = "gilbert", {"stock": "direct"}
-GAMES, ROLLOUT, BATCH = 512, 16, 512
-LAMBDA, EXPLORATION, RATE = 0.7, 0.01, 2e-3
+VARIANT = "gilbert"
+OPTIONS = {"stock": "direct"}
+GAMES = 512
+ROLLOUT = 16
+BATCH = 512
+LAMBDA = 0.7
+EXPLORATION = 0.01  # the noise added to each score
+RATE = 2e-3
 
 torch.manual_seed(0)
 torch.set_num_threads(1)
-chance = np.random.default_rng(0)
+rng = np.random.default_rng(0)
 
 
 def new_games(count):
-    return GameBatch(VARIANT, chance.integers(VALIDATION_DEALS.stop, 2**32, count), **OPTIONS)
+    return GameBatch(VARIANT, rng.integers(VALIDATION_DEALS.stop, 2**32, count), **OPTIONS)
 
 
 inputs = new_games(1).observations().shape[1]
@@ -42,30 +47,33 @@ def weigh_moves(games):
     """The afterstates, and a table of each action's reward plus value."""
     after = games.afterstates()
     scores = np.full(games.masks().shape, -np.inf)
-    scores[after.parents, after.actions] = (
-        after.rewards + ~after.won * network(torch.from_numpy(after.observations)).numpy()
-    )
+    values = network(torch.from_numpy(after.observations)).numpy()
+    scores[after.parents, after.actions] = after.rewards + np.where(after.won, 0, values)
     return after, scores
 
 
 def collect(games):
     """Play a rollout, and return the afterstates that were chosen, with their lambda-returns."""
+    chosen = []
     steps = []
     for _ in range(ROLLOUT):
         while games.ended.any():  # a batch has no autoreset, and a deal may have no move at all
             games[games.ended] = new_games(games.ended.sum())
         after, scores = weigh_moves(games)
-        actions = (scores + EXPLORATION * chance.standard_normal((GAMES, scores.shape[1]), np.float32)).argmax(axis=1)
-        observations = after.observations[after.actions == actions[after.parents]]
+        noise = EXPLORATION * rng.standard_normal(scores.shape, np.float32)
+        actions = (scores + noise).argmax(axis=1)
+        chosen.append(after.observations[after.actions == actions[after.parents]])
         rewards = games.step(actions)
-        steps.append((observations, scores.max(axis=1), rewards, ~games.ended))
-    targets, ahead = [], np.where(games.ended, 0, weigh_moves(games)[1].max(axis=1))
-    for _, best_score, rewards, going_on in reversed(steps):
-        targets.insert(0, going_on * ahead)
-        ahead = (1 - LAMBDA) * best_score + LAMBDA * (rewards + targets[0])
-    return torch.from_numpy(np.concatenate([step[0] for step in steps])), torch.from_numpy(
-        np.concatenate(targets)
-    ).float()
+        steps.append((scores.max(axis=1), rewards, games.ended.copy()))
+
+    _, scores = weigh_moves(games)
+    next_return = scores.max(axis=1)
+    targets = []
+    for best_score, rewards, ended in reversed(steps):
+        target = np.where(ended, 0, next_return)
+        targets.insert(0, target)
+        next_return = (1 - LAMBDA) * best_score + LAMBDA * (rewards + target)
+    return torch.from_numpy(np.concatenate(chosen)), torch.from_numpy(np.concatenate(targets)).float()
 
 
 class TdAgent(solitaire_agents.Agent):

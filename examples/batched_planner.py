@@ -14,7 +14,8 @@ import solitaire_agents
 from solitaire_training import compare
 
 DEALS = int(sys.argv[1]) if len(sys.argv) > 1 else 400
-VARIANT, RESHUFFLES = "klondike", 24
+VARIANT = "klondike"
+RESHUFFLES = 24
 CREDIT_FOR_A_CARD_TURNED = 0.02  # most playouts lose, and this tells the losses apart
 
 

@@ -13,7 +13,8 @@ from torch import nn
 
 from solitaire_training import compare
 
-EPOCHS, BATCH = 12, 512
+EPOCHS = 12
+BATCH = 512
 
 torch.manual_seed(0)
 torch.set_num_threads(1)
@@ -31,16 +32,16 @@ schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, EPOCHS)
 for _ in range(EPOCHS):
     for rows in choices[torch.randperm(len(choices))].split(BATCH):
         optimiser.zero_grad()
-        nn.functional.cross_entropy(
-            network(observations[rows]).masked_fill(~masks[rows], -1e8), actions[rows]
-        ).backward()
+        logits = network(observations[rows]).masked_fill(~masks[rows], -1e8)
+        nn.functional.cross_entropy(logits, actions[rows]).backward()
         optimiser.step()
     schedule.step()
 
 
 @torch.no_grad()
 def clone(observation, mask):
-    return int(network(torch.from_numpy(observation)).masked_fill(torch.from_numpy(~mask), -1e8).argmax())
+    logits = network(torch.from_numpy(observation))
+    return int(logits.masked_fill(torch.from_numpy(~mask), -1e8).argmax())
 
 
 rules = dataset.recover_environment().unwrapped.rules

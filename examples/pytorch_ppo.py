@@ -13,19 +13,29 @@ from torch import nn
 from solitaire_agents import Policy
 from solitaire_training import Task, evaluate
 
-ENVS, ROLLOUT, BATCH, EPOCHS, REPORTS = 256, 32, 1024, 2, 5
-GAMMA, LAMBDA, CLIP, ENTROPY, RATE = 0.995, 0.9, 0.2, 0.003, 1e-3
+ENVS = 256
+ROLLOUT = 32  # steps of each env between updates
+BATCH = 1024
+EPOCHS = 2
+REPORTS = 5
+GAMMA = 0.995
+LAMBDA = 0.9
+CLIP = 0.2
+ENTROPY = 0.003
+RATE = 1e-3
+
+
+def mlp(inputs, outputs):
+    return nn.Sequential(
+        nn.Flatten(), nn.Linear(inputs, 128), nn.Tanh(), nn.Linear(128, 64), nn.Tanh(), nn.Linear(64, outputs)
+    )
 
 
 class ActorCritic(nn.Module):
     def __init__(self, inputs, actions):
         super().__init__()
-        self.actor, self.critic = (
-            nn.Sequential(
-                nn.Flatten(), nn.Linear(inputs, 128), nn.Tanh(), nn.Linear(128, 64), nn.Tanh(), nn.Linear(64, outputs)
-            )
-            for outputs in (actions, 1)
-        )
+        self.actor = mlp(inputs, actions)
+        self.critic = mlp(inputs, 1)
 
     def policy(self, observations, masks):
         logits = self.actor(observations).masked_fill(masks == 0, -1e8)
@@ -42,30 +52,37 @@ class ActorCritic(nn.Module):
 @torch.no_grad()
 def collect(model, envs, observation, info):
     """One rollout as flat tensors, and where it ended. A game cut off at the step limit counts as over."""
-    rows, outcomes = [], []
+    rows = []
+    outcomes = []
     for _ in range(ROLLOUT):
-        seen, mask = torch.from_numpy(observation), torch.from_numpy(info["action_mask"])
+        seen = torch.from_numpy(observation)
+        mask = torch.from_numpy(info["action_mask"])
         distribution = model.policy(seen, mask)
         action = distribution.sample()
         observation, reward, terminated, truncated, info = envs.step(action.numpy())
         rows.append((seen, mask, action, distribution.log_prob(action), model.value(seen)))
         outcomes.append((torch.from_numpy(reward).float(), torch.from_numpy(~(terminated | truncated))))
-    advantages, advantage, next_value = [], 0, model.value(torch.from_numpy(observation))
+
+    advantages = []
+    advantage = 0
+    next_value = model.value(torch.from_numpy(observation))
     for (*_, value), (reward, going_on) in zip(reversed(rows), reversed(outcomes), strict=True):
         advantage = reward - value + GAMMA * going_on * (next_value + LAMBDA * advantage)
         advantages.insert(0, advantage)
         next_value = value
-    return [*map(torch.cat, zip(*rows, strict=True)), torch.cat(advantages)], (observation, info)
+    columns = [torch.cat(column) for column in zip(*rows, strict=True)]
+    return [*columns, torch.cat(advantages)], (observation, info)
 
 
 def update(model, optimiser, observations, masks, chosen, old_log_probs, old_values, advantages):
     distribution = model.policy(observations, masks)
     ratio = (distribution.log_prob(chosen) - old_log_probs).exp()
     scaled = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-    gain = torch.min(ratio * scaled, ratio.clamp(1 - CLIP, 1 + CLIP) * scaled) + ENTROPY * distribution.entropy()
-    value_error = model.value(observations) - (old_values + advantages)
+    policy_loss = -torch.min(ratio * scaled, ratio.clamp(1 - CLIP, 1 + CLIP) * scaled)
+    value_loss = (model.value(observations) - (old_values + advantages)) ** 2 / 2
+    loss = policy_loss + value_loss - ENTROPY * distribution.entropy()
     optimiser.zero_grad()
-    (value_error**2 / 2 - gain).mean().backward()
+    loss.mean().backward()
     nn.utils.clip_grad_norm_(model.parameters(), 0.5)
     optimiser.step()
 
@@ -75,8 +92,10 @@ def learn(task, report):
     torch.set_num_threads(1)
     envs = task.make_vec(ENVS, autoreset_mode="SameStep")
     model = ActorCritic(math.prod(envs.single_observation_space.shape), envs.single_action_space.n)
-    policy, rate = Policy(model.best_actions, batched=True, **task.options), task.settings.get("learning_rate", RATE)
-    optimiser, state = torch.optim.Adam(model.parameters()), envs.reset(seed=task.seed)
+    policy = Policy(model.best_actions, batched=True, **task.options)
+    rate = task.settings.get("learning_rate", RATE)
+    optimiser = torch.optim.Adam(model.parameters())
+    state = envs.reset(seed=task.seed)
     rollouts = math.ceil(task.steps / (ENVS * ROLLOUT))
     for done in range(rollouts):
         if done % math.ceil(rollouts / REPORTS) == 0:

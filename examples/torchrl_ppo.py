@@ -17,7 +17,10 @@ from solitaire_env.wrappers import MaskInObservation
 from solitaire_training import evaluate
 
 STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000
-ENVS, ROLLOUT, BATCH, EPOCHS = 32, 2048, 256, 4
+ENVS = 32
+ROLLOUT = 2048
+BATCH = 256
+EPOCHS = 4
 
 torch.manual_seed(0)
 torch.set_num_threads(1)
@@ -38,10 +41,8 @@ actor = ProbabilisticActor(
     return_log_prob=True,
 )
 critic = ValueOperator(MLP(inputs, 1, num_cells=[64, 64]), in_keys=["observation"])
-advantages, losses = (
-    GAE(gamma=0.99, lmbda=0.9, value_network=critic),
-    ClipPPOLoss(actor, critic, normalize_advantage=True),
-)
+advantages = GAE(gamma=0.99, lmbda=0.9, value_network=critic)
+losses = ClipPPOLoss(actor, critic, normalize_advantage=True)
 optimiser = torch.optim.Adam([*network.parameters(), *critic.parameters()], 1e-3)
 
 state = env.reset()
@@ -60,7 +61,8 @@ for _ in range(0, STEPS, ROLLOUT):
 
 @torch.no_grad()
 def best_action(observation, mask):
-    return int(network(torch.from_numpy(observation)).masked_fill(torch.from_numpy(~mask), -1e8).argmax())
+    logits = network(torch.from_numpy(observation))
+    return int(logits.masked_fill(torch.from_numpy(~mask), -1e8).argmax())
 
 
 print(evaluate(best_action, "gargantua", deals=min(500, STEPS // 200)))
