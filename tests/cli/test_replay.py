@@ -19,7 +19,7 @@ from typer.testing import CliRunner
 from solitaire_agents import load, solve
 from solitaire_agents.agent import play_and_record
 from solitaire_cli.main import app
-from solitaire_cli.replay.gif import animation
+from solitaire_cli.web.replay_gif import animation
 from solitaire_env import Game
 from solitaire_env.formats.records import record_of
 from solitaire_env.game.game import view_of

@@ -23,7 +23,8 @@ def dataset(
     from solitaire_env.game import check_deals, describe_deals, parse_deals
     from solitaire_training.evaluation import default_dataset_id, write_dataset
 
-    player, numbers = load(agent, variant, seed), check_deals(parse_deals(deals))
+    player = load(agent, variant, seed)
+    numbers = check_deals(parse_deals(deals))
     dataset_id = dataset_id or default_dataset_id(player)
     folder, rate = write_dataset(player, numbers, observation, dataset_id, out, overwrite)
     print(f"Wrote {dataset_id} to {folder}: {describe_deals(numbers)}, of which {agent} won {rate}.")

@@ -20,7 +20,7 @@ def hint(
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of the table and the text.")] = False,
 ) -> None:
     """The best lines of play in a position, with their chances of winning. No unseen card is used."""
-    from solitaire_cli.terminal.one_game import game_to_advise
+    from solitaire_cli.table.opening import game_to_advise
     from solitaire_env.game import view_of, with_forgotten
     from solitaire_env.rendering import text_board
     from solitaire_training import advise

@@ -26,7 +26,7 @@ def replay(
     seed: Seed = 0,
 ) -> None:
     """Show a game as a GIF, or as a web page with its chances, its costly moves and the solver's hindsight."""
-    from solitaire_cli.replay.writing import write_replay
+    from solitaire_cli.web.replay import write_replay
 
     with writing_to(out, reading=Path(source) if Path(source).is_file() else None):
         print(write_replay(source, out, agent=agent, deal=deal, seed=seed, nodes=nodes, progress=True))

@@ -19,7 +19,7 @@ def review(
     as_json: Annotated[bool, Option("--json", help="Print JSON, with every move, in place of the text.")] = False,
 ) -> None:
     """Find the choices that cost most, judged on what the player could know. For many games, name their kinds."""
-    from solitaire_cli.terminal.one_game import records_to_review
+    from solitaire_cli.table.opening import records_to_review
     from solitaire_training import review as review_game
     from solitaire_training.coach import REVIEW_FORMAT, table_of, weaknesses
 

@@ -36,7 +36,8 @@ def solve(
 ) -> None:
     """Find out whether a game, or which of many deals, can be won. The solver sees every card."""
     from solitaire_agents import solve as solve_game
-    from solitaire_cli.terminal.one_game import answer, file_named
+    from solitaire_cli.table.opening import file_named
+    from solitaire_cli.terminal.messages import solver_answer
     from solitaire_env import Game, InputError
     from solitaire_env.formats import read_pool, write_pool
     from solitaire_env.game import get_rules, parse_deals
@@ -50,10 +51,11 @@ def solve(
             )
         game = Game(target, deal or 0) if file is None else file.fully_known("the solver")
         solution = solve_game(game, seconds, nodes=nodes, memory_mb=memory_mb, moves=moves, relaxations=relaxations)
-        print(answer(solution, moves, grouped=sys.stdout.isatty()))
+        print(solver_answer(solution, moves, grouped=sys.stdout.isatty()))
         return
 
-    rules, numbers = get_rules(target), parse_deals("100" if deals is None else deals)
+    rules = get_rules(target)
+    numbers = parse_deals("100" if deals is None else deals)
     if pool:
         read_pool(rules, numbers[:1])
     with writing_to(out, pool) as outputs, harness_for(workers, ray_address, resume, outputs) as harness:

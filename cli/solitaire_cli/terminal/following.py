@@ -1,90 +1,55 @@
 """Keep up with a game on a real table, or in another program."""
 
-import dataclasses
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
-from solitaire_cli.terminal.history import History
-from solitaire_cli.terminal.one_game import file_named
-from solitaire_cli.terminal.save_file import SaveFile, save_file_for
+from solitaire_cli.table.followed import FollowedTable
+from solitaire_cli.table.opening import file_named
+from solitaire_cli.table.save_file import save_file_for
 from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.session import Reply, Session
 from solitaire_cli.terminal.typed_moves import cards_meant
-from solitaire_env import Game, InputError, Move, Rules
+from solitaire_env import InputError, Rules
 from solitaire_env.formats import FollowedGame, safe_name
-from solitaire_env.game import PLACES, View, get_rules
+from solitaire_env.game import get_rules
 
 
-class Following(Session[FollowedGame]):
+class Following(Session[FollowedTable]):
     command = "follow"
     reminder = "Type each move: Enter draws, or 7h, 7h 3, 2 5, w. Also: undo, fix, hint, help, quit."
     more_help = "fix 7h 8h    the card typed as 7H was 8H (fix 7h 8h 12: the one at move 12)"
 
-    def __init__(self, followed: FollowedGame, file: SaveFile) -> None:
-        earlier = [dataclasses.replace(followed, turns=followed.turns[:made]) for made in range(len(followed.turns))]
-        super().__init__(History([*earlier, followed]), file)
+    def __init__(self, table: FollowedTable) -> None:
+        super().__init__(table)
         self._with_words["fix"] = self._fix
 
-    @property
-    def game(self) -> Game:
-        return self._history.now.game
-
-    @property
-    def moves(self) -> list[Move]:
-        return [turn.move for turn in self._history.now.turns]
-
-    @property
-    def forgotten(self) -> Sequence[int]:
-        return self._history.now.forgotten
-
-    @property
-    def view(self) -> View:
-        view, question = super().view, self._history.now.question
-        if question is None or question.place == "waste":
-            return view
-        runs = [("??",) if column == PLACES[question.place] else run for column, run in enumerate(view.face_up)]
-        return dataclasses.replace(view, face_up=tuple(runs))
-
     def run(self) -> None:
-        if not self._file.exists:
+        if not self._table.file.exists:
             self._changed()  # the first cards have been typed already
         super().run()
 
-    def _make(self, moves: Sequence[Move]) -> None:
-        """It stops at a card that needs a name."""
-        self._check_answered()
-        self._history.add(self._history.now.after(moves))
-
-    def _write(self, path: Path) -> None:
-        self._history.now.save(path)
-
     def _move(self, typed: str) -> str:
-        if not self._history.now.question:
+        if not self._table.followed.question:
             return super()._move(typed)
         cards = cards_meant(typed)
-        self._history.amend(self._history.now.showing(cards))
+        self._table.history.amend(self._table.followed.showing(cards))
         return f"Turned up {' '.join(cards)}.{self._changed()}"
 
     def _hint(self) -> Reply:
-        self._check_answered()
+        self._table.check_answered()
         return super()._hint()
-
-    def _check_answered(self) -> None:
-        if self._history.now.question:
-            raise InputError("First name what turned up, or undo.")
 
     def _fix(self, words: str) -> str:
         at = re.search(r"\s([0-9]{1,4})$", words)
         cards = cards_meant(words[: at.start()] if at else words) if words else []
         if len(cards) != 2 or "??" in cards:
             raise InputError("Give the card as you typed it, and then as it is: fix 7h 8h")
-        corrected, number = self._history.now.corrected(cards[0], cards[1], at and int(at[1]))
-        self._history.add(corrected)
+        corrected, number = self._table.followed.corrected(cards[0], cards[1], at and int(at[1]))
+        self._table.history.add(corrected)
         return f"The {cards[0]} {f'of move {number}' if number else 'at the start'} is now {cards[1]}.{self._changed()}"
 
     def _state(self) -> str:
-        question = self._history.now.question
+        question = self._table.followed.question
         if question is None:
             return super()._state()
         if question.cards > 1:
@@ -121,4 +86,4 @@ def open_followed(target: str, variant: str | None, save: Path | None, overwrite
     resumed = file.path if file and file.record else None
     saved = save_file_for(Following.command, Path(f"{safe_name(rules.name)}-followed.json"), resumed, save, overwrite)
     followed = file.followed if file else _ask_for_deal(rules)
-    return Following(followed, saved) if followed else None
+    return Following(FollowedTable(followed, saved)) if followed else None

@@ -3,9 +3,12 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from solitaire_env import Game, Move, Rules
-from solitaire_env.game import ANY_CARD, RANK_NAMES, View, a_rank
-from solitaire_training.coach import Hint, choices, describe
+from solitaire_agents import Solution
+from solitaire_cli.table.standing import Standing, standing_of
+from solitaire_cli.table.wording import STANDING_WORDS, counted
+from solitaire_env import Game, Move
+from solitaire_env.game import View
+from solitaire_training.coach import Hint, describe
 
 _OPTION_KEYS = "abcegijklmnoptvxyz"  # the letters that mean nothing else
 
@@ -17,44 +20,69 @@ def lettered(lines: Sequence[Sequence[Move]]) -> dict[str, Sequence[Move]]:
 def hint_wordings(hints: Mapping[str, Hint]) -> list[str]:
     """From the fullest to the briefest."""
 
-    def worded(reasons: int, parts: int) -> str:
-        rows = [
-            f"{key}) {hint.outcome}  {describe(hint.moves, parts)}" + f"\n   {hint.reason}" * (rank < reasons)
-            for rank, (key, hint) in enumerate(hints.items())
-        ]
+    def worded(reasons: int, parts: int | None) -> str:
+        rows = []
+        for rank, (key, hint) in enumerate(hints.items()):
+            rows.append(f"{key}) {hint.outcome}  {describe(hint.moves, parts)}")
+            if rank < reasons:
+                rows.append(f"   {hint.reason}")
         return "\n".join([*rows, "The chances are the planner's. A letter plays that line."])
 
-    return [worded(len(hints), 12), worded(1, 6), worded(1, 2), worded(0, 1)]
+    return [worded(len(hints), None), worded(1, 6), worded(1, 2), worded(0, 1)]
 
 
 def talon_in_words(view: View) -> str:
-    def row(cards: Sequence[str | None]) -> str:
-        parts = []
-        for is_unseen, same in itertools.groupby(cards, lambda card: card in (None, "??")):
-            names = list(map(str, same))
-            parts.append(f"?? x{len(names)}" if is_unseen else " ".join(names))
-        return " ".join(parts) or "empty"
+    draw = view.rules.draw
+    if draw > 1 and any(view.stock):
+        stock = " | ".join(_row(view.stock[start : start + draw]) for start in range(0, len(view.stock), draw))
+    else:
+        stock = _row(view.stock)
+    return f"Waste, bottom first: {_row(view.waste)}\nStock, next first: {stock}"
 
-    draws = [view.stock[start : start + view.rules.draw] for start in range(0, len(view.stock), view.rules.draw)]
-    stock = " | ".join(map(row, draws)) if view.rules.draw > 1 and any(view.stock) else row(view.stock)
-    return f"Waste, bottom first: {row(view.waste)}\nStock, next first: {stock}"
+
+def _row(cards: Sequence[str | None]) -> str:
+    parts = []
+    for is_unseen, same in itertools.groupby(cards, lambda card: card in (None, "??")):
+        names = list(map(str, same))
+        parts.append(f"?? x{len(names)}" if is_unseen else " ".join(names))
+    return " ".join(parts) or "empty"
 
 
 def state_of_play(game: Game, moves: int, has_forgotten_cards: bool) -> str:
     if game.won:
-        return f"You won, in {moves} move{'s' * (moves != 1)}!"
+        return f"You won, in {counted(moves, 'move')}!"
     if has_forgotten_cards:
         return ""
-    if not choices(game, "all"):
-        return "Out of moves: no card can be played. Undo, or quit."
-    if not choices(game, "useful"):
-        return "Out of useful moves: cards can only be shifted about or taken back from a foundation. Undo, or quit."
-    return ""
+    standing = standing_of(game)
+    if standing is Standing.PLAYING:
+        return ""
+    remedy = "Undo, or quit." if standing.is_over else "Ask for a hint."
+    return f"{STANDING_WORDS[standing]} {remedy}"
 
 
-def rules_in_words(rules: Rules) -> str:
-    fill = "any card" if rules.fill == ANY_CARD else a_rank(RANK_NAMES.index(rules.fill))
-    return (
-        f"Columns go down in alternating colours, and an empty one takes {fill}.\n"
-        f"Foundations go up from the Ace{' and down from the King' * rules.two_way}, in suit."
-    )
+def solver_answer(solution: Solution, moves: str, grouped: bool) -> str:
+    """The verdict alone on the first line, then a sentence. Unless `grouped`, each move has a line, for scripts."""
+    lines = _numbered(solution.moves) if grouped else map(str, solution.moves)
+    return "\n".join([solution.verdict, _verdict_in_words(solution, moves), *lines])
+
+
+def _verdict_in_words(solution: Solution, moves: str) -> str:
+    if solution.verdict == "unknown":
+        return f"The search stopped after {solution.nodes:,} positions. Raise --seconds, --nodes or --memory-mb."
+    if solution.verdict == "unwinnable":
+        within = " within the useful moves" if moves == "useful" else ""
+        return f"No way of playing wins{within}, even with every card known."
+    if not solution.moves:
+        return "The game is already won."
+    return f"With every card known, this wins in {counted(len(solution.moves), 'move')}:"
+
+
+def _numbered(moves: Sequence[Move]) -> list[str]:
+    """A line for each card moved, with the draws that lead to it."""
+    lines = []
+    first = 0
+    for index, move in enumerate(moves):
+        if move.card is not None:
+            lines.append(f"{first + 1:>4}. {describe(moves[first : index + 1])}")
+            first = index + 1
+    return lines

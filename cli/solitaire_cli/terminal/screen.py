@@ -12,7 +12,8 @@ from rich.text import Text
 from solitaire_env.game import View
 from solitaire_env.rendering import coloured_board, text_board
 
-_NARROWEST_PANEL, _GAP = 24, 2
+_NARROWEST_PANEL = 24
+_GAP = 2
 
 
 class Screen:
@@ -35,16 +36,16 @@ class Screen:
         """`wordings` say the same, from the fullest to the briefest. The first that fits is shown."""
         console = self._console
         if not self._interactive:
-            console.print(self._board(title, view, False), "", Text(wordings[0]), sep="\n", soft_wrap=True)
+            console.print(self._board(title, view, stacked=False), "", Text(wordings[0]), sep="\n", soft_wrap=True)
             return
         layouts = (layout for wording in wordings for layout in self._layouts(title, view, Text(wording)))
         fitting = (layout for layout in layouts if len(console.render_lines(layout)) < console.height)
         console.clear()
-        console.print(next(fitting, Group(self._board(title, view, True), Text(wordings[-1]))))
+        console.print(next(fitting, Group(self._board(title, view, stacked=True), Text(wordings[-1]))))
 
     def _layouts(self, title: str, view: View, message: Text) -> Iterator[RenderableType]:
-        yield Group(self._board(title, view, False), "", message)
-        board = self._board(title, view, True)
+        yield Group(self._board(title, view, stacked=False), "", message)
+        board = self._board(title, view, stacked=True)
         yield Group(board, "", message)
         width = max(map(len, board.plain.splitlines()))
         if self._console.width - width - _GAP >= _NARROWEST_PANEL:

@@ -2,23 +2,22 @@
 
 import difflib
 import shlex
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Generic
+from typing import Any, Generic, TypeVar
 
-from solitaire_cli.terminal.history import History, State
-from solitaire_cli.terminal.messages import hint_wordings, lettered, rules_in_words, state_of_play, talon_in_words
-from solitaire_cli.terminal.save_file import SaveFile
+from solitaire_cli.table.base import Table
+from solitaire_cli.table.wording import rules_in_words
+from solitaire_cli.terminal.messages import hint_wordings, lettered, state_of_play, talon_in_words
 from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.typed_moves import moves_meant, times_meant
 from solitaire_env import Game, InputError, Move
-from solitaire_env.game import View, view_of, with_forgotten
 from solitaire_training import advise
 from solitaire_training.coach import describe
 
 _HINT_RESHUFFLES: int | None = None
-_HINTS_SHOWN, _PARTS_SHOWN = 3, 4
+_HINTS_SHOWN = 3
+_PARTS_SHOWN = 4
 _SHORT_COMMANDS = {"h": "hint", "?": "help", "s": "stock"}
 _HELP = """\
 Enter or d   draw (ddd or d3 draws three times)
@@ -33,21 +32,23 @@ s, stock     the stock seen so far     q, quit   leave; every move is saved
 save FILE    go on saving under another name"""
 
 Reply = str | Sequence[str]  # a message, or its wordings from the fullest to the briefest
+AnyTable = TypeVar("AnyTable", bound=Table[Any])
 
 
-class Session(ABC, Generic[State]):
+class Session(Generic[AnyTable]):
     command: str
     reminder: str
     more_help: str
 
-    def __init__(self, history: History[State], file: SaveFile) -> None:
-        self._history, self._file, self._screen = history, file, Screen()
+    def __init__(self, table: AnyTable) -> None:
+        self._table = table
+        self._screen = Screen()
         self._options: dict[str, Sequence[Move]] = {}
         self._unsaved = False
         self._commands: dict[str, Callable[[], Reply]] = {
-            "restart": lambda: self._undo(len(self._history)),
+            "restart": lambda: self._undo(len(self._table.history)),
             "hint": self._hint,
-            "stock": lambda: talon_in_words(self.view),
+            "stock": lambda: talon_in_words(self._table.view),
             "help": lambda: f"{_HELP}\n{self.more_help}\n\n{rules_in_words(self.game.rules)}",
         }
         self._repeatable: dict[str, Callable[[int], str]] = {
@@ -58,27 +59,12 @@ class Session(ABC, Generic[State]):
         self._with_words: dict[str, Callable[[str], str]] = {"save": self._save_as}
 
     @property
-    @abstractmethod
-    def game(self) -> Game: ...
+    def game(self) -> Game:
+        return self._table.game
 
     @property
-    @abstractmethod
-    def moves(self) -> Sequence[Move]: ...
-
-    @abstractmethod
-    def _make(self, moves: Sequence[Move]) -> None:
-        """Add moves that one undo takes back together."""
-
-    @abstractmethod
-    def _write(self, path: Path) -> None: ...
-
-    @property
-    def forgotten(self) -> Sequence[int]:
-        return ()
-
-    @property
-    def view(self) -> View:
-        return with_forgotten(view_of(self.game), self.forgotten)
+    def moves(self) -> list[Move]:
+        return self._table.moves
 
     def run(self) -> None:
         try:
@@ -113,70 +99,75 @@ class Session(ABC, Generic[State]):
         return self._move(typed)
 
     def _move(self, typed: str) -> str:
-        meant = moves_meant(self.game, typed, self.view)
+        meant = moves_meant(self.game, typed, self._table.view)
         if len(meant) == 1:
             return self._play(meant)
         self._options = lettered([[move] for move in meant])
-        return "Which one? Type its letter." + "".join(f"\n  {key}  {move}" for key, (move,) in self._options.items())
+        rows = [f"  {key}  {move}" for key, (move,) in self._options.items()]
+        return "\n".join(["Which one? Type its letter.", *rows])
 
     def _play(self, moves: Sequence[Move]) -> str:
         before = len(self.moves)
-        self._make(moves)
+        self._table.play(moves)
         return f"Played {describe(self.moves[before:], _PARTS_SHOWN)}.{self._changed()}"
 
     def _undo(self, steps: int) -> str:
         before = self.moves
-        self._history.undo(steps)
-        return f"Took back {describe(before[len(self.moves) :], _PARTS_SHOWN) or 'the correction'}.{self._changed()}"
+        self._table.history.undo(steps)
+        undone = describe(before[len(self.moves) :], _PARTS_SHOWN) or "the correction"
+        return f"Took back {undone}.{self._changed()}"
 
     def _redo(self, steps: int) -> str:
         before = len(self.moves)
-        self._history.redo(steps)
-        return f"Played {describe(self.moves[before:], _PARTS_SHOWN) or 'the correction'} again.{self._changed()}"
+        self._table.history.redo(steps)
+        redone = describe(self.moves[before:], _PARTS_SHOWN) or "the correction"
+        return f"Played {redone} again.{self._changed()}"
 
     def _changed(self) -> str:
         """Save, and return a warning if that failed."""
-        self._options, self._unsaved = {}, True
+        self._options = {}
+        self._unsaved = True
         try:
-            self._file.save(self._write)
+            self._table.save()
         except OSError as error:
-            return f"\nNot saved to {self._file.path}: {error.strerror}. Type save FILE to put it elsewhere."
+            return f"\nNot saved to {self._table.file.path}: {error.strerror}. Type save FILE to put it elsewhere."
         self._unsaved = False
         return ""
 
     def _save_as(self, name: str) -> str:
         if name:
-            self._file.save_as(self._write, Path(name.strip("'\"")).expanduser())
+            self._table.save_as(Path(name.strip("'\"")).expanduser())
         else:
-            self._file.save(self._write)
+            self._table.save()
         self._unsaved = False
-        return f"Saved to {self._file.path}."
+        return f"Saved to {self._table.file.path}."
 
     def _hint(self) -> Reply:
         print("Thinking... (Ctrl-C stops)", flush=True)
         try:
-            advice = advise(self.game, reshuffles=_HINT_RESHUFFLES, forgotten=self.forgotten)
+            advice = advise(self.game, reshuffles=_HINT_RESHUFFLES, forgotten=self._table.forgotten)
         except KeyboardInterrupt:
             return "No hint."
         self._options = lettered([hint.moves for hint in advice.hints[:_HINTS_SHOWN]])
         return hint_wordings(dict(zip(self._options, advice.hints, strict=False))) if advice.hints else str(advice)
 
     def _state(self) -> str:
-        return state_of_play(self.game, len(self.moves), bool(self.forgotten))
+        return state_of_play(self.game, len(self.moves), bool(self._table.forgotten))
 
     def _show(self, reply: Reply) -> None:
-        game, state = self.game, self._state()
+        game = self.game
+        state = self._state()
         deal = "" if game.deal is None else f", deal {game.deal}"
         title = f"{game.rules.name}{deal}: {game.foundation_cards} of {game.rules.cards} home, move {len(self.moves)}"
         wordings = [reply] if isinstance(reply, str) else reply
-        self._screen.show(title, self.view, [f"{wording}\n{state}".rstrip() for wording in wordings])
+        self._screen.show(title, self._table.view, [f"{wording}\n{state}".rstrip() for wording in wordings])
 
     def _farewell(self) -> str:
         if self._unsaved and self._changed():
             return f"The game could not be saved. Its moves were: {' '.join(map(str, self.moves))}"
-        if not self._file.exists:
+        if not self._table.file.exists:
             return "No move was made, so nothing is saved."
-        path = shlex.quote(str(self._file.path))
+        path = shlex.quote(str(self._table.file.path))
         if self.game.won:
             return f"Saved. Go over it with: solitaire review {path}"
         return f"Saved. Go on with: solitaire {self.command} {path}"

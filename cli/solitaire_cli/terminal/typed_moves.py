@@ -12,7 +12,8 @@ _PLACE = r"t?(?:10|[1-9])|waste|w|up|u|down|home|f"
 _GAP = r"(?:[\s,:>-]|to|on)*"
 _ENTRY = re.compile(rf"({_CARD})?{_GAP}({_PLACE})??{_GAP}({_PLACE}|{_CARD})?")
 _SYNONYMS = {"waste": "w", "u": "up", "f": _HOME}
-_LONGEST_ENTRY, _LONGEST_CARDS = 40, 200
+_LONGEST_ENTRY = 40
+_LONGEST_CARDS = 200
 
 
 class _Entry(NamedTuple):
@@ -38,7 +39,8 @@ def cards_meant(typed: str) -> list[str]:
 
 def moves_meant(game: Game, typed: str, view: View | None = None) -> list[Move]:
     """One legal move, or several to choose from. If there is none, a ValueError explains from the `view`."""
-    view, entry = view or view_of(game), _read(typed)
+    view = view or view_of(game)
+    entry = _read(typed)
     sources = _places(view, entry.source)
     targets = _places(view, entry.target)
     gaps = [f"t{index}" for index, run in enumerate(view.face_up, 1) if not run]
@@ -97,24 +99,28 @@ def _free_cards(view: View) -> list[tuple[str, str]]:
 
 
 def _why_not(view: View, card: str | None, sources: list[str], targets: list[str]) -> str:
-    free = [
-        (name, place) for name, place in _free_cards(view) if card in (None, name) and place in (sources or [place])
-    ]
+    free = [(name, place) for name, place in _free_cards(view) if card in (None, name)]
+    if sources:
+        free = [(name, place) for name, place in free if place in sources]
     if not free:
-        if card is None:
-            return f"There is no card in {'the waste' if sources == ['w'] else ' or '.join(sources)}."
-        if sources:
-            return (
-                f"Cannot play {card}: {why_illegal(view, Move(card, sources[0], 't2' if 't1' in sources else 't1'))}."
-            )
-        if card in view.waste:
-            return f"{card} is buried in the waste, whose top card is {view.waste[-1]}."
-        return f"{card} is not free to play: it is not face up in a column, or on top of the waste or a foundation."
+        return _why_not_free(view, card, sources)
     if not targets:
         cards = list(dict.fromkeys(name for name, _ in free))
         if len(cards) == 1:
             return f"{cards[0]} has nowhere to go: no column or foundation can take it now."
         return f"No card in {' or '.join(sources)} has anywhere to go."
-    name, place = free[-1] if card is None and targets[0] in ("up", "down") else free[0]
+    means_top_card = card is None and targets[0] in ("up", "down")
+    name, place = free[-1] if means_top_card else free[0]
     reasons = dict.fromkeys(why_illegal(view, Move(name, place, target)) for target in targets)
     return f"Cannot move {name} from {place} to {' or '.join(targets)}: {'; '.join(reasons)}."
+
+
+def _why_not_free(view: View, card: str | None, sources: list[str]) -> str:
+    if card is None:
+        return f"There is no card in {'the waste' if sources == ['w'] else ' or '.join(sources)}."
+    if sources:
+        elsewhere = "t2" if "t1" in sources else "t1"
+        return f"Cannot play {card}: {why_illegal(view, Move(card, sources[0], elsewhere))}."
+    if card in view.waste:
+        return f"{card} is buried in the waste, whose top card is {view.waste[-1]}."
+    return f"{card} is not free to play: it is not face up in a column, or on top of the waste or a foundation."

@@ -1,14 +1,12 @@
-"""Find the single game that a command names, and word the solver's answer about it."""
+"""Find the games that a command names."""
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from solitaire_agents import Solution
-from solitaire_env import VARIANTS, Game, GameRecord, InputError, Move
+from solitaire_env import VARIANTS, Game, GameRecord, InputError
 from solitaire_env.formats import GameFile, read_game_file
 from solitaire_env.game import one_of
-from solitaire_training.coach import describe
 
 
 def file_named(target: str, variant: str | None, deal: int | None) -> GameFile | None:
@@ -19,7 +17,8 @@ def file_named(target: str, variant: str | None, deal: int | None) -> GameFile |
             raise InputError(f"--variant is for a file, and {target} is a variant already. Leave it out.")
         return None
     path = Path(target)
-    if not (path.exists() or path.suffix or path.name != target):
+    is_bare_word = path.name == target and not path.suffix
+    if is_bare_word and not path.exists():  # a misspelt variant
         one_of("variant or file", name, VARIANTS)
     if deal is not None:
         raise InputError(f"--deal is for a variant, and {target} has its own cards. Leave it out.")
@@ -29,9 +28,11 @@ def file_named(target: str, variant: str | None, deal: int | None) -> GameFile |
 def game_to_advise(target: str, variant: str | None, deal: int | None) -> tuple[Game, tuple[int, ...]]:
     """A game, and the places of its forgotten cards."""
     file = file_named(target, variant, deal)
-    if file is None and deal is None:
+    if file is not None:
+        return file.position(), file.forgotten
+    if deal is None:
         raise InputError(f"Give a file, or a deal number: solitaire hint {target} --deal 17")
-    return (Game(target, deal or 0), ()) if file is None else (file.position(), file.forgotten)
+    return Game(target, deal), ()
 
 
 def record_to_review(path: Path) -> tuple[GameRecord, bool]:
@@ -62,28 +63,3 @@ def records_to_review(sources: Sequence[Path]) -> dict[str, GameRecord]:
     if not records:
         raise InputError(f"{sources[0]} has no game record to review. `solitaire play` saves them, as NAME.json.")
     return records
-
-
-def answer(solution: Solution, moves: str, grouped: bool) -> str:
-    """The verdict alone on the first line, then a sentence. Unless `grouped`, each move has a line, for scripts."""
-    within = " within the useful moves" if moves == "useful" else ""
-    count = len(solution.moves)
-    reasons = {
-        "winnable": f"With every card known, this wins in {count} move{'s' * (count != 1)}:"
-        if count
-        else "The game is already won.",
-        "unwinnable": f"No way of playing wins{within}, even with every card known.",
-        "unknown": f"The search stopped after {solution.nodes:,} positions. Raise --seconds, --nodes or --memory-mb.",
-    }
-    lines = _numbered(solution.moves) if grouped else map(str, solution.moves)
-    return "\n".join([solution.verdict, reasons[solution.verdict], *lines])
-
-
-def _numbered(moves: Sequence[Move]) -> list[str]:
-    """A line for each card moved, with the draws that lead to it."""
-    lines, first = [], 0
-    for index, move in enumerate(moves):
-        if move.card is not None:
-            lines.append(f"{first + 1:>4}. {describe(moves[first : index + 1])}")
-            first = index + 1
-    return lines

@@ -8,7 +8,10 @@ from solitaire_env.game import view_of
 from solitaire_env.rendering import picture_of
 from solitaire_training.coach import positions
 
-_FIRST_MS, _DRAW_MS, _MOVE_MS, _LAST_MS = 1200, 120, 220, 3000
+_FIRST_MS = 1200
+_DRAW_MS = 120
+_MOVE_MS = 220
+_LAST_MS = 3000
 _COLOURS = 63
 _UNCHANGED = _COLOURS  # the palette index that lets the frame before show through
 _PALETTE_SAMPLES = 6
@@ -27,7 +30,9 @@ def animation(record: GameRecord) -> bytes:
         if shown is None:
             frame.putpalette([*(frame.getpalette() or [])[: 3 * _COLOURS], 0, 0, 0])
             chunks += GifImagePlugin.getheader(frame, info={"loop": 0, "optimize": False})[0]
-        patch, corner = (frame, (0, 0)) if shown is None else _difference(shown, frame)
+            patch, corner = frame, (0, 0)
+        else:
+            patch, corner = _difference(shown, frame)
         chunks += GifImagePlugin.getdata(patch, corner, duration=pause, transparency=_UNCHANGED, disposal=_KEEP_FRAME)
         shown = frame
     return b"".join([*chunks, b";"])

@@ -9,7 +9,8 @@ State = TypeVar("State")
 
 class History(Generic[State]):
     def __init__(self, states: list[State]) -> None:
-        self.states, self._undone = states, list[State]()
+        self.states = states
+        self._undone: list[State] = []
 
     def __len__(self) -> int:
         """The steps that can be taken back."""
@@ -18,6 +19,10 @@ class History(Generic[State]):
     @property
     def now(self) -> State:
         return self.states[-1]
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
 
     def add(self, state: State) -> None:
         self.states.append(state)
@@ -29,14 +34,14 @@ class History(Generic[State]):
         self._undone.clear()
 
     def undo(self, steps: int) -> None:
-        """As many of them as there are."""
-        _shift(self.states, self._undone, min(steps, len(self)), "There is no move to take back.")
+        """Take back that many steps, or as many as there are."""
+        if len(self) == 0:
+            raise InputError("There is no move to take back.")
+        for _ in range(min(steps, len(self))):
+            self._undone.append(self.states.pop())
 
     def redo(self, steps: int) -> None:
-        _shift(self._undone, self.states, min(steps, len(self._undone)), "No move has been taken back.")
-
-
-def _shift(source: list[State], target: list[State], steps: int, if_none: str) -> None:
-    if steps == 0:
-        raise InputError(if_none)
-    target += [source.pop() for _ in range(steps)]
+        if not self.can_redo:
+            raise InputError("No move has been taken back.")
+        for _ in range(min(steps, len(self._undone))):
+            self.states.append(self._undone.pop())

@@ -4,16 +4,18 @@ from pathlib import Path
 
 from solitaire_agents import AGENTS, Agent, load
 from solitaire_agents.agent import play_and_record
-from solitaire_cli.replay.gif import animation
-from solitaire_cli.replay.page import page
-from solitaire_cli.terminal.one_game import record_to_review
+from solitaire_cli.table.opening import record_to_review
+from solitaire_cli.table.wording import counted
+from solitaire_cli.web.replay_gif import animation
+from solitaire_cli.web.replay_page import page
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
 from solitaire_env.engine import MAX_IDLE_REDEALS
 from solitaire_env.formats import record_of, write_atomically
 from solitaire_env.game import whole_number
 from solitaire_training.coach import choices, find_turning_point, review
 
-_DEFAULT_PLAYER, _DEFAULT_ADVISER = "heuristic", "planner"
+_DEFAULT_PLAYER = "heuristic"
+_DEFAULT_ADVISER = "planner"
 
 
 def write_replay(
@@ -24,7 +26,8 @@ def write_replay(
     if kind not in (".html", ".htm", ".gif"):
         raise InputError(f"Cannot tell what to write to {out}. End its name with .html for a page, or with .gif.")
     whole_number("nodes", nodes, 1)
-    record, adviser, is_known = (_recorded if _is_path(source) else _played)(source, agent, deal, seed)
+    find_game = _recorded if _is_path(source) else _played
+    record, adviser, is_known = find_game(source, agent, deal, seed)
     outcome = _outcome(record)
     if kind == ".gif":
         write_atomically(out, animation(record))
@@ -37,8 +40,10 @@ def write_replay(
 
 def _is_path(source: str) -> bool:
     """A bare word that names no file is taken for a variant, so that a misspelt one is corrected as such."""
+    if source.partition(":")[0].lower() in VARIANTS:
+        return False
     path = Path(source)
-    return source.partition(":")[0].lower() not in VARIANTS and (path.name != source or "." in source or path.exists())
+    return path.name != source or "." in source or path.exists()
 
 
 def _recorded(path: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameRecord, Agent, bool]:
@@ -51,12 +56,14 @@ def _recorded(path: str, agent: str | None, deal: int | None, seed: int) -> tupl
 
 
 def _played(variant: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameRecord, Agent, bool]:
-    start, player = Game(variant, deal or 0), load(agent or _DEFAULT_PLAYER, variant, seed)
+    start = Game(variant, deal or 0)
+    player = load(agent or _DEFAULT_PLAYER, variant, seed)
     return record_of(start, play_and_record(player, [start])[0].moves, player.label), player, True
 
 
 def _outcome(record: GameRecord) -> str:
-    end, moves = record.end(), f"{len(record.moves):,} move{'s' * (len(record.moves) != 1)}"
+    end = record.end()
+    moves = counted(len(record.moves), "move")
     if end.won:
         return f"Won in {moves}."
     is_agent = record.player.partition("@")[0] in AGENTS

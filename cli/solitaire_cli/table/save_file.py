@@ -20,20 +20,27 @@ class SaveFile:
     def exists(self) -> bool:
         return self._on_disk is not None
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the file still holds this game's last save."""
+        return self.path.is_file() and self.path.read_bytes() == self._on_disk
+
     def save(self, write: Callable[[Path], None]) -> None:
         """Replace only this game's own save. If anything else is in the file, take a new name beside it."""
-        if self.path.is_file() and self.path.read_bytes() == self._on_disk:
+        if self.is_current:
             write(self.path)
         else:
             self.path = save_as_new(write, _names_like(self.path))
         self._on_disk = self.path.read_bytes()
 
     def save_as(self, write: Callable[[Path], None], path: Path) -> None:
-        if path.exists() and not (self.exists and path.resolve() == self.path.resolve()):
+        is_own_file = self.exists and path.resolve() == self.path.resolve()
+        if path.exists() and not is_own_file:
             raise InputError(f"{path} exists, and is left as it is. Choose another name.")
         _check_keeps_a_game(path)
         write(path)
-        self.path, self._on_disk = path, path.read_bytes()
+        self.path = path
+        self._on_disk = path.read_bytes()
 
 
 def save_file_for(command: str, usual: Path, resumed: Path | None, asked: Path | None, overwrite: bool) -> SaveFile:

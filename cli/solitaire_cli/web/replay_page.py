@@ -55,7 +55,7 @@ def page(record: GameRecord, agent: Agent, reviewed: Review, hindsight: TurningP
 
 
 def _asset(name: str) -> str:
-    return (resources.files("solitaire_cli.replay") / "assets" / name).read_text(encoding="utf-8")
+    return (resources.files("solitaire_cli.web") / "assets" / name).read_text(encoding="utf-8")
 
 
 def _whose_preferences(record: GameRecord, agent: Agent) -> str:

@@ -1,1 +1,0 @@
-"""Replays of a game, as a web page or a GIF."""

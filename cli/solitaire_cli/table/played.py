@@ -1,0 +1,88 @@
+"""A game that is dealt and played here."""
+
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from solitaire_cli.table.base import Table
+from solitaire_cli.table.history import History
+from solitaire_cli.table.save_file import SaveFile
+from solitaire_env import VALIDATION_DEALS, Game, GameRecord, Move, Rules
+from solitaire_env.formats import PERSON, GameFile, record_of, safe_name
+from solitaire_training.coach import after
+
+_RANDOM_DEALS = range(VALIDATION_DEALS.stop, 1_000_000)  # short enough to read out
+
+
+class Step(NamedTuple):
+    game: Game
+    moves: Sequence[Move] = ()  # that led to it from the step before
+
+
+class PlayedTable(Table[Step]):
+    def __init__(self, record: GameRecord, file: SaveFile) -> None:
+        super().__init__(History([Step(record.start())]), file)
+        self.player = record.player
+        for move in record.moves:
+            self.play([Move.parse(move)])
+
+    @property
+    def start(self) -> Game:
+        return self.history.states[0].game
+
+    @property
+    def game(self) -> Game:
+        return self.history.now.game
+
+    @property
+    def moves(self) -> list[Move]:
+        return [move for step in self.history.states for move in step.moves]
+
+    @property
+    def record(self) -> GameRecord:
+        return record_of(self.start, self.moves, self.player)
+
+    def play(self, moves: Sequence[Move]) -> None:
+        self.history.add(Step(after(self.game, moves), moves))
+
+    def _write(self, path: Path) -> None:
+        self.record.save(path)
+
+
+def new_record(variant: str | Rules, deal: int | None, player: str = PERSON) -> GameRecord:
+    """A game with no moves yet. Without a number, the deal is a random one."""
+    if deal is None:
+        deal = secrets.choice(_RANDOM_DEALS)
+    return record_of(Game(variant, deal), [], player)
+
+
+def is_a_persons(record: GameRecord) -> bool:
+    return record.player.endswith(PERSON)
+
+
+def taken_over(record: GameRecord) -> GameRecord:
+    """The same game, for a person to go on with."""
+    if is_a_persons(record):
+        return record
+    return record_of(record.start(), record.moves, f"{record.player}, then {PERSON}")
+
+
+def record_to_play(file: GameFile) -> GameRecord:
+    """The game that a person plays from a record or a deal file."""
+    game = file.fully_known("playing")
+    return taken_over(file.record) if file.record else record_of(game, [], PERSON)
+
+
+def is_saved_in_place(file: GameFile) -> bool:
+    """Only a person's own record is. Any other file is left as it is."""
+    return file.record is not None and is_a_persons(file.record) and not file.followed
+
+
+def usual_name(record: GameRecord) -> str:
+    """Such as gilbert-17.json, or gilbert-planner-17.json for an agent's game."""
+    parts = [safe_name(record.variant)]
+    if not is_a_persons(record):
+        parts.append(safe_name(record.player))
+    parts.append("game" if record.deal is None else str(record.deal))
+    return "-".join(parts) + ".json"

@@ -1,0 +1,1 @@
+"""The server, the replay page, and the assets that both use."""
