@@ -1,11 +1,13 @@
 """What every agent has in common, and the one way in which a game is played to its end."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from solitaire_agents.lines import LineMemory, padded
+from solitaire_agents.references import Reference
 from solitaire_env import Game, GameBatch, InputError, Move, Rules
 from solitaire_env.engine import DRAW, GIVE_UP, MAX_IDLE_REDEALS, NO_MOVE, Floats, Integers, Records
 from solitaire_env.game import (
@@ -25,7 +27,7 @@ from solitaire_env.game import (
     state_of,
 )
 
-__all__ = ["Agent", "labelled", "play_and_record"]
+__all__ = ["Agent", "labelled", "play_and_record", "plays_one_at_a_time", "reference_of"]
 
 NOT_CONSIDERED = np.float32(-1e9)  # the score of a move in the batch's mask that the agent would never make
 
@@ -36,6 +38,14 @@ Watcher: TypeAlias = Callable[[GameBatch, Integers, Any], None]  # given those a
 def labelled(name: str, sees_hidden_cards: bool) -> str:
     """An agent's name as every table, plot and record gives it."""
     return f"{name} (sees hidden cards)" if sees_hidden_cards else name
+
+
+class Origin(NamedTuple):
+    """Where an agent named as `module:function` came from, and the call that makes it again in another process."""
+
+    reference: Reference
+    make: Callable[..., "Agent"]
+    arguments: tuple[Any, ...]
 
 
 class Agent:
@@ -55,17 +65,20 @@ class Agent:
 
     sees_hidden_cards = False
     _takes_options = True  # of a task, where it names none itself
-    _recipe: tuple[Any, ...] | None = None  # for one named as module:function, how another process makes it
+    _origin: Origin | None = None
 
     def __init__(
         self, name: str, rules: str | Rules, moves: str | None = None, stock: str | None = None, **options: Any
     ) -> None:
         if not any(map(self._writes, ("choose", "act", "scores"))):
             raise InputError(f"{type(self).__name__} needs a method choose(game), act(games) or scores(games).")
-        self.name, self.rules = str(name), get_rules(rules)
-        self._made_for = {key: value for key, value in {"moves": moves, "stock": stock, **options}.items() if value}
-        DEFAULT_OPTIONS.changed(self._made_for).setups(self.rules)
-        self._given, self._memory = dict(self._made_for), LineMemory(self.rules)
+        self.name = str(name)
+        self.rules = get_rules(rules)
+        options = {"moves": moves, "stock": stock, **options}
+        self._given = {key: value for key, value in options.items() if value}
+        self._made_for = dict(self._given)  # with any that a task adds
+        DEFAULT_OPTIONS.changed(self._made_for).setups(self.rules)  # refuses wrong ones
+        self._memory = LineMemory(self.rules)
         if options.get("observation") == "open":
             self.sees_hidden_cards = True
 
@@ -88,10 +101,12 @@ class Agent:
         """An action id for each game, under the batch's options. -1 gives up, or marks a game that has ended."""
         own = self._as_it_sees(games)
         if self._only_chooses:
-            return np.array(
-                [GIVE_UP if ended else self._chosen_action(own, row) for row, ended in enumerate(own.ended)], np.int64
-            )
-        scores, masks = np.asarray(self.scores(own)), own.masks()
+            actions = np.full(len(own), GIVE_UP, np.int64)
+            for row in np.flatnonzero(~own.ended).tolist():
+                actions[row] = self._chosen_action(own, row)
+            return actions
+        scores = np.asarray(self.scores(own))
+        masks = own.masks()
         if scores.shape != masks.shape or np.isnan(scores[masks]).any():
             raise InputError(
                 f"{self.name}.scores must give an array of shape {masks.shape} with no NaN, not {brief(scores)}"
@@ -106,7 +121,9 @@ class Agent:
         """
         actions = np.asarray(self.act(games))
         masks = games.masks()
-        return np.where(masks, (np.arange(masks.shape[1]) == actions[:, np.newaxis]) - 1, -np.inf).astype(np.float32)
+        is_chosen = np.arange(masks.shape[1]) == actions[:, np.newaxis]
+        scores = np.where(is_chosen, 0, -1)
+        return np.where(masks, scores, -np.inf).astype(np.float32)
 
     def play(self, games: GameBatch) -> None:
         """Play every game to its end, in place."""
@@ -116,13 +133,16 @@ class Agent:
         return f"<Agent {self.label} for {self.rules.name}>"
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        return self._recipe or super().__reduce_ex__(protocol)
+        if self._origin:
+            return self._origin.make, self._origin.arguments
+        return super().__reduce_ex__(protocol)
 
     def _play(self, games: GameBatch, watcher: Watcher | None) -> None:
         self._check_fit(games)
         rows = (~games.ended).nonzero()[0]
         # Code that is given one game at a time may keep notes on it, so it gets the games one after another.
-        for group in rows[:, np.newaxis] if self._only_chooses else [rows]:
+        groups = rows[:, np.newaxis] if self._only_chooses else [rows]
+        for group in groups:
             _play_rows(games, group, self._actor(group), watcher)
 
     def _actor(self, rows: Integers) -> Actor:
@@ -135,6 +155,10 @@ class Agent:
     @property
     def _only_chooses(self) -> bool:
         return not (self._writes("act") or self._writes("scores"))
+
+    @property
+    def _one_at_a_time(self) -> bool:
+        return self._only_chooses
 
     def _checked(self, game: Any) -> Game:
         if isinstance(game, Game) and game.rules != self.rules:
@@ -150,17 +174,20 @@ class Agent:
     def _check_fit(self, games: GameBatch) -> None:
         self._check_variant(games)
         given = options_of(games)
-        if (self._made_for.get("moves"), given.moves) == ("all", "useful") or not self._can_play_under(given.stock):
-            raise self._misfit(games)
-        if self._made_for.get("actions", given.actions) != given.actions and not self._only_chooses:
+        mask_is_too_narrow = self._made_for.get("moves") == "all" and given.moves == "useful"
+        ids_differ = not self._only_chooses and self._made_for.get("actions", given.actions) != given.actions
+        if mask_is_too_narrow or ids_differ or not self._can_play_under(given.stock):
             raise self._misfit(games)
 
     def _can_play_under(self, stock: str) -> bool:
-        return bool(stock == self._made_for.get("stock", "draw" if self._only_chooses else stock))
+        if "stock" in self._made_for:
+            return bool(stock == self._made_for["stock"])
+        return stock == "draw" or not self._only_chooses
 
     def _misfit(self, games: GameBatch) -> InputError:
         keys = [key for key in ("moves", "stock", "actions") if key in self.options]
-        given, wanted = (", ".join(f"{key}={each[key]!r}" for key in keys) for each in (games.options, self.options))
+        given = ", ".join(f"{key}={games.options[key]!r}" for key in keys)
+        wanted = ", ".join(f"{key}={self.options[key]!r}" for key in keys)
         return InputError(f"A batch with {given} cannot express the moves of {self.name}. Use {wanted}: its `options`.")
 
     def _as_it_sees(self, games: GameBatch) -> GameBatch:
@@ -179,7 +206,8 @@ class Agent:
         if move is None:
             return GIVE_UP
         action = games[row].action(move)
-        if options_of(games).moves != "all" and self.options["moves"] == "all" and not games[[row]].masks()[0, action]:
+        may_leave_mask = self.options["moves"] == "all" and options_of(games).moves != "all"
+        if may_leave_mask and not games[[row]].masks()[0, action]:
             raise self._misfit(games)
         if options_of(games).actions == "cards" and pack_move(games[row].move(action)) != pack_move(move):
             raise InputError(f"Under actions='cards' a card goes to the first gap, so {move} has no id. Use 'places'.")
@@ -189,15 +217,50 @@ class Agent:
         """For each position, a row of the moves that it decides on at once."""
         game = game_holding(self.rules, positions, None)
         games = batch_to_ask(game, self.options)
-        looks_first = state_of(games).positions["moves_played"][0] != positions["moves_played"][0]
-        if looks_first or (
-            self.options["stock"] == "direct" and positions["redeals"][0] == 0 < positions["talon_size"][0]
-        ):
+        position = positions[0]
+        batch_drew_first = state_of(games).positions["moves_played"][0] != position["moves_played"]
+        is_in_first_pass = position["redeals"] == 0 and position["talon_size"] > 0
+        if batch_drew_first or (self.options["stock"] == "direct" and is_in_first_pass):
             return padded([[DRAW]])  # as the env would, it draws through the stock and turns the waste over
         (action,) = read_actions(self.act(games), 1, GIVE_UP, games.masks().shape[1]).tolist()
         if action == GIVE_UP:
             return padded([[]])
-        return padded([list(map(pack_move, moves_of_action(game, options_of(games).numbering, action)))])
+        moves = moves_of_action(game, options_of(games).numbering, action)
+        return padded([[pack_move(move) for move in moves]])
+
+
+def plays_one_at_a_time(agent: Agent) -> bool:
+    """Whether its code is called for each game, and not for a batch."""
+    return agent._one_at_a_time
+
+
+def reference_of(agent: Agent) -> Reference | None:
+    """The `module:function` that it was loaded by, if it was."""
+    return agent._origin.reference if agent._origin else None
+
+
+def check_variant(agent: Agent, rules: Rules) -> None:
+    """Refuse an agent that cannot play by these rules."""
+    agent._check_variant(GameBatch(rules, []))
+
+
+def with_origin(agent: Agent, name: str, origin: Origin) -> Agent:
+    """A renamed copy, which pickles as its origin says."""
+    agent = copy.copy(agent)
+    agent.name = name
+    agent._origin = origin
+    return agent
+
+
+def with_default_options(given: Any, options: Mapping[str, Any]) -> Any:
+    """A copy of a user's agent that also has those of the options that it does not name. Anything else as it is."""
+    if not isinstance(given, Agent) or given._only_chooses or not given._takes_options:
+        return given
+    agent = copy.copy(given)
+    agent._made_for = agent._made_for | dict(options) | agent._given
+    if agent._made_for.get("observation") == "open":
+        agent.sees_hidden_cards = True
+    return agent
 
 
 def batch_to_ask(game: Game, options: Mapping[str, Any]) -> GameBatch:
@@ -215,7 +278,8 @@ def _play_rows(games: GameBatch, rows: Integers, actor: Actor, watcher: Watcher 
             if watcher:
                 watcher(live, rows, actions)
             live.step(actions)
-            if (ended := live.ended).any():
+            ended = live.ended
+            if ended.any():
                 games[rows[ended]] = live[ended]
                 rows, live = rows[~ended], live[~ended]
     finally:
@@ -231,11 +295,13 @@ def play_and_record(agent: Agent, starts: Sequence[Game]) -> list[RecordedGame]:
     """Play copies of games as `evaluate` would, and keep their plain moves."""
     games = batch_from(agent.rules, DEFAULT_OPTIONS.changed(agent.options), starts)
     before = np.array([positions_of(start)["moves_played"][0] for start in starts], np.int64)
-    moves = [[Move()] * draws for draws in (state_of(games).positions["moves_played"] - before).tolist()]
+    opening_draws = state_of(games).positions["moves_played"] - before  # a batch may look through the stock first
+    moves = [[Move()] * draws for draws in opening_draws.tolist()]
 
     def note_moves(live: GameBatch, rows: Integers, actions: Any) -> None:
         for game, row, action in zip(live, rows.tolist(), np.asarray(actions).tolist(), strict=True):
-            moves[row] += [] if action == GIVE_UP else moves_of_step(game, options_of(live), action)
+            if action != GIVE_UP:
+                moves[row] += moves_of_step(game, options_of(live), action)
 
     agent._play(games, note_moves)
-    return list(map(RecordedGame, games.endings, moves))
+    return [RecordedGame(ending, played) for ending, played in zip(games.endings, moves, strict=True)]

@@ -1,48 +1,43 @@
-"""Find an agent by name or by path."""
+"""The one place where a name, a path or an object becomes an agent."""
 
 import difflib
-import functools
-import operator
+import inspect
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from solitaire_agents.agent import Agent
-from solitaire_agents.data import DATA
+from solitaire_agents.agent import Agent, Origin, check_variant, with_default_options, with_origin
 from solitaire_agents.networks.weights import POLICY_FILE, read_policy
-from solitaire_agents.players.baselines import BASELINE
 from solitaire_agents.players.built_in import picks_from_stock
-from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.players.heuristic_weights import heuristic_agent, read_heuristic, shipped_heuristic
-from solitaire_agents.policy import referenced_agent
+from solitaire_agents.players.heuristic_weights import heuristic_agent, read_heuristic
+from solitaire_agents.policy import Chooser, Policy
 from solitaire_agents.references import Reference, is_reference
-from solitaire_agents.search.agent import SearchAgent
-from solitaire_agents.search.planner import PlannerAgent, TrainedValues
+from solitaire_agents.search.planner import PlannerAgent
+from solitaire_agents.shipped import AGENTS, RANDOM_AMONG_ALL, shipped_agent
 from solitaire_agents.trained import policy_agent
-from solitaire_env import VARIANTS, InputError, Rules
-from solitaire_env.game import ANY_CARD, DEFAULT_OPTIONS, brief, get_rules, one_of, seed_word
+from solitaire_env import InputError, Rules
+from solitaire_env.game import DEFAULT_OPTIONS, brief, get_rules, one_of, seed_word
 
 __all__ = [
     "AGENTS",
     "PLAYING_OPTIONS",
     "RANDOM_AMONG_ALL",
-    "is_outside",
+    "Resolved",
     "load",
-    "load_outside",
-    "split_options",
-    "strongest_guide",
+    "plays_under",
+    "resolve",
     "takes_budget",
 ]
 
-AGENTS = ("random", "greedy", "heuristic", "ppo", "planner", "search")
-RANDOM_AMONG_ALL = "random-all"
 PLAYING_OPTIONS = ("moves", "observation", "stock", "actions", "forced_moves")  # those that change an agent's games
-_WITH_OPTIONS = re.compile(r"(.+?)((?:@\w+=\w{1,20})+)")
-_TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
+_LOAD_OPTIONS = ("budget", "moves", "stock")
+_NO_OPTIONS: Mapping[str, Any] = MappingProxyType({})
+_NAME_WITH_OPTIONS = re.compile(r"(?P<name>.+?)(?P<options>(?:@\w+=\w{1,20})+)")
+_BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
+_PICKLE_SUFFIXES = (".zip", ".pkl", ".pt", ".pth")
 
 
 def load(
@@ -72,121 +67,176 @@ def load(
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent is given by its name or its path, not {brief(name)}")
-    rules, (bare, options) = get_rules(variant), split_options(name)
+    rules = get_rules(variant)
+    bare_name, options = _split_options(name)
     for option, value in (("budget", budget), ("moves", moves), ("stock", stock)):
-        if value is not None and options.setdefault(option, value) != value:
+        if value is None:
+            continue
+        if options.get(option, value) != value:
             raise InputError(f"{name} has its own {option}, so it cannot take {option}={value!r}. Give only one.")
-    if is_reference(bare):
-        return load_outside(str(name), rules, options)
-    for option in options:
-        one_of(f"option for {bare}:", option, ("budget", "moves", "stock"))
-    agent = _load_our_own(bare, rules, seed_word(seed), **options)
-    agent.name = agent.name if bare == name else str(name)
+        options[option] = value
+    if is_reference(bare_name):
+        return _import_agent(str(name), rules, options)
+    agent = _load_our_own(bare_name, rules, seed_word(seed), options)
+    if bare_name != name:
+        agent.name = str(name)
     return agent
 
 
-def split_options(name: Any) -> tuple[Any, dict[str, Any]]:
-    """A name without the options that follow it, and those."""
-    if not isinstance(name, str) or not (match := _WITH_OPTIONS.fullmatch(name)) or Path(name).exists():
-        return name, {}
-    pairs = (each.split("=") for each in match[2].split("@")[1:])
-    return match[1], {key: int(text) if text.isdecimal() else _TRUTHS.get(text.lower(), text) for key, text in pairs}
+class Resolved(NamedTuple):
+    """An agent, and what became of the arguments that `resolve` was given with it."""
+
+    agent: Agent
+    is_named: bool  # it was given as a name, a path or module:function
+    took_env_options: bool
+    offers_taken: tuple[str, ...] = ()
 
 
-def load_outside(name: str, rules: Rules, options: Mapping[str, Any]) -> Agent:
-    """An agent given as `module:function`. Options in its name come before these."""
-    bare, own = split_options(name)
-    for option in {**options, **own}:
-        one_of(f"option for {bare}:", option, (*PLAYING_OPTIONS, "batched"))
-    agent = referenced_agent(Reference.find(bare), name, rules, {**options, **own})
-    for option, value in {**options, **own}.items():
-        if option != "batched" and agent.options.get(option, getattr(DEFAULT_OPTIONS, option)) != value:
-            raise InputError(f"{bare} has its own options, so it cannot take {option}={value!r}. Leave it out.")
-    return agent
+def resolve(
+    given: Any,
+    rules: Rules,
+    seed: int = 0,
+    *,
+    env_options: Mapping[str, Any] = _NO_OPTIONS,
+    offers: Mapping[str, Any] = _NO_OPTIONS,
+    is_task: bool = False,
+) -> Resolved:
+    """Make an agent of anything that `evaluate` takes.
 
-
-def is_outside(name: Any) -> bool:
-    return is_reference(split_options(name)[0])
-
-
-def _load_our_own(
-    name: Any, rules: Rules, seed: int, budget: int | None = None, moves: str | None = None, stock: str | None = None
-) -> Agent:
-    if name in ("random", "greedy", RANDOM_AMONG_ALL):
-        mask = "all" if name == RANDOM_AMONG_ALL else moves or "useful"
-        players = np.array([(name == "greedy",)], BASELINE)
-        agent: Agent = CompiledAgent(str(name), rules, mask, stock or "draw", players, seed)
-    elif name == "heuristic":
-        agent = heuristic_agent(rules, shipped_heuristic(rules), seed)
-    elif name == "ppo":
-        agent = _shipped_network(rules, seed)
-    elif name == "planner":
-        agent = PlannerAgent("planner", rules, _shipped_value_network(rules), budget, moves or "all")
-    elif name == "search":
-        agent = SearchAgent(rules, _shipped_value_network(rules), seed, budget, moves or "all", strongest_guide(rules))
-    else:
-        agent = _stored_agent(Path(name), rules, seed, budget, moves)
-    if budget is not None and not takes_budget(agent):
-        raise InputError(f"Only planner, search and value networks take a budget, and this is {name}.")
-    for option, value in (("moves", moves), ("stock", stock)):
-        if value not in (
-            None,
-            agent.options[option],
-            "direct" if option == "stock" and picks_from_stock(agent) else None,
-        ):
-            raise InputError(f"{name} was made for {option}={agent.options[option]!r}, not {value!r}. Leave it out.")
-    return agent
+    Args:
+        given: a name or path for `load`, an `Agent`, an object with `choose`, a model or a function.
+        seed: for an agent given by name.
+        env_options: for a model or a function, and for whatever `module:function` names.
+        offers: arguments of `load` for an agent of ours. It takes those that it can, unless its name has others.
+        is_task: `env_options` are those of a task. A user's `Agent` then takes those that it does not name itself.
+    """
+    if not isinstance(given, str | os.PathLike):
+        agent = _adapt(with_default_options(given, env_options) if is_task else given, rules, env_options)
+        is_bare_model = isinstance(agent, Policy) and not isinstance(given, Agent)
+        return Resolved(agent, is_named=False, took_env_options=is_bare_model)
+    bare_name, own_options = _split_options(given)
+    if is_reference(bare_name):
+        agent = _import_agent(str(given), rules, _NO_OPTIONS if is_task else env_options)
+        return Resolved(agent, is_named=True, took_env_options=not is_task)
+    agent = load(given, rules, seed)
+    taken = {}
+    for option, value in offers.items():
+        if own_options.get(option, value) == value and _can_take(bare_name, agent, option, value):
+            taken[option] = value
+    if taken:
+        agent = load(given, rules, seed, **taken)
+    return Resolved(agent, is_named=True, took_env_options=False, offers_taken=tuple(taken))
 
 
 def takes_budget(agent: Agent) -> bool:
     return isinstance(agent, PlannerAgent)
 
 
-@functools.lru_cache(maxsize=len(VARIANTS))
-def _shipped_value_network(rules: Rules) -> TrainedValues:
-    """Rules of a user's own get the network of the most similar variant. Agents share it, and none writes to it."""
-
-    def traits(of: Rules) -> tuple[Any, ...]:
-        # Passes come first: a network that has learnt that draws are free squanders limited ones.
-        return of.passes is None, of.decks, of.two_way, of.draw == 1, of.fill == ANY_CARD, of.passes, of.columns
-
-    nearest = min(VARIANTS, key=lambda name: list(map(operator.ne, traits(VARIANTS[name]), traits(rules))))
-    trained = TrainedValues.read(*read_policy(DATA / "planner" / nearest, VARIANTS[nearest]))
-    return trained._replace(is_for_these_rules=VARIANTS[nearest] == rules)
+def plays_under(agent: Agent, option: str, value: Any) -> bool:
+    """Whether an agent has this value for an env option."""
+    if (option, value) == ("stock", "direct") and picks_from_stock(agent):
+        return True
+    return bool(value == agent.options.get(option, getattr(DEFAULT_OPTIONS, option)))
 
 
-def strongest_guide(rules: Rules) -> CompiledAgent:
-    """The best agent that looks one move ahead."""
-    agent = load("ppo" if _network_folder(rules) else "heuristic", rules)
-    assert isinstance(agent, CompiledAgent)
+def _can_take(name: Any, agent: Agent, option: str, value: Any) -> bool:
+    """Whether `load` accepts this argument for one of our own agents."""
+    if option == "budget":
+        return takes_budget(agent)
+    if option == "moves" and (name in ("random", "greedy") or takes_budget(agent)):
+        return True
+    if option == "stock" and name in ("random", "greedy", RANDOM_AMONG_ALL):
+        return value == "draw" or agent.rules.passes is None
+    return plays_under(agent, option, value)
+
+
+def _split_options(name: Any) -> tuple[Any, dict[str, Any]]:
+    """A name without the options that follow it, and those options."""
+    match = _NAME_WITH_OPTIONS.fullmatch(name) if isinstance(name, str) else None
+    if match is None or Path(name).exists():
+        return name, {}
+    options: dict[str, Any] = {}
+    for setting in match["options"].split("@")[1:]:
+        option, text = setting.split("=")
+        options[option] = int(text) if text.isdecimal() else _BOOLEANS.get(text.lower(), text)
+    return match["name"], options
+
+
+def _load_our_own(name: Any, rules: Rules, seed: int, options: Mapping[str, Any]) -> Agent:
+    """A shipped agent, or one of stored weights. An option that it cannot take is refused."""
+    for option in options:
+        one_of(f"option for {name}:", option, _LOAD_OPTIONS)
+    if name in (*AGENTS, RANDOM_AMONG_ALL):
+        agent = shipped_agent(name, rules, seed, **options)
+    else:
+        agent = _read_agent(Path(name), rules, seed, options.get("budget"), options.get("moves"))
+    if "budget" in options and not takes_budget(agent):
+        raise InputError(f"Only planner, search and value networks take a budget, and this is {name}.")
+    for option, value in options.items():
+        if option != "budget" and not plays_under(agent, option, value):
+            raise InputError(f"{name} was made for {option}={agent.options[option]!r}, not {value!r}. Leave it out.")
     return agent
 
 
-def _network_folder(rules: Rules) -> Path | None:
-    return next((folder for folder in (DATA / "ppo").glob("*") if folder.name == rules.name), None)
-
-
-def _shipped_network(rules: Rules, seed: int) -> Agent:
-    folder = _network_folder(rules)
-    if folder is None:
-        raise InputError(f"No ppo weights ship for {rules.name}. Train some: solitaire train {rules.name} --out DIR")
-    return policy_agent("ppo", rules, *read_policy(folder, rules), seed)
-
-
-def _stored_agent(path: Path, rules: Rules, seed: int, budget: int | None, moves: str | None) -> Agent:
+def _read_agent(path: Path, rules: Rules, seed: int, budget: int | None, moves: str | None) -> Agent:
     if path.is_dir() or path.name == POLICY_FILE:
-        return policy_agent(
-            str(path), rules, *read_policy(path if path.is_dir() else path.parent, rules), seed, budget, moves
-        )
-    if path.suffix in (".zip", ".pkl", ".pt", ".pth"):
+        description, arrays = read_policy(path if path.is_dir() else path.parent, rules)
+        return policy_agent(str(path), rules, description, arrays, seed, budget, moves)
+    if path.suffix in _PICKLE_SUFFIXES:
         raise InputError(
             f"{path} may be a pickle, which can run code, so it is not opened. If you trust it, "
             "load the model in Python and pass it to solitaire_training.compare."
         )
     if path.exists():
         return heuristic_agent(rules, read_heuristic(path, rules), seed, str(path))
-    hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(str(path).lower(), AGENTS, n=1))
+    similar = difflib.get_close_matches(str(path).lower(), AGENTS, n=1)
+    hint = f" Did you mean {similar[0]!r}?" if similar else ""
     raise InputError(
         f"No agent or path is called {brief(str(path))}.{hint} Choose from {', '.join(AGENTS)}, "
         "or give a folder that `solitaire train` wrote, or module:function."
     )
+
+
+def _import_agent(name: str, rules: Rules, default_options: Mapping[str, Any]) -> Agent:
+    """An agent given as `module:function`. Options in its name override the defaults."""
+    bare_name, own_options = _split_options(name)
+    options = {**default_options, **own_options}
+    for option in options:
+        one_of(f"option for {bare_name}:", option, (*PLAYING_OPTIONS, "batched"))
+    agent = _agent_at(Reference.find(bare_name), name, rules, options)
+    for option, value in options.items():
+        if option != "batched" and agent.options.get(option, getattr(DEFAULT_OPTIONS, option)) != value:
+            raise InputError(f"{bare_name} has its own options, so it cannot take {option}={value!r}. Leave it out.")
+    return agent
+
+
+def _agent_at(reference: Reference, name: str, rules: Rules, options: Mapping[str, Any]) -> Agent:
+    """Import an agent. It pickles as this call, so that a worker imports the code for itself."""
+    found = reference.resolve()
+    if inspect.isclass(found):
+        found = _instantiate(found, reference, name, rules)
+    if isinstance(found, Agent) and "batched" in options:
+        raise InputError(f"{reference.name} is an agent already, so batched does not apply. Leave it out.")
+    agent = _adapt(with_default_options(found, options), rules, options)
+    return with_origin(agent, name, Origin(reference, _agent_at, (reference, name, rules, dict(options))))
+
+
+def _instantiate(kind: type, reference: Reference, name: str, rules: Rules) -> Any:
+    """A subclass of `Agent` is called with the name and the rules, if it takes arguments."""
+    takes_arguments = issubclass(kind, Agent) and inspect.signature(kind).parameters
+    try:
+        return kind(name, rules) if takes_arguments else kind()
+    except TypeError as error:
+        raise InputError(f"Cannot make a {reference.name}: {error}. Name an instance of it instead.") from None
+
+
+def _adapt(given: Any, rules: Rules, options: Mapping[str, Any]) -> Agent:
+    """An agent, an object with `choose`, a model or a function, as an agent. Options are for the last two."""
+    if isinstance(given, Agent):
+        agent = given
+    elif hasattr(given, "choose"):
+        agent = Chooser(given, rules)
+    else:
+        agent = Policy(given, **options)
+    check_variant(agent, rules)
+    return agent

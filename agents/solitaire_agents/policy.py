@@ -1,6 +1,5 @@
 """An outside model or function as an agent."""
 
-import copy
 import inspect
 import itertools
 from collections.abc import Callable, Mapping
@@ -10,7 +9,6 @@ import numpy as np
 
 from solitaire_agents.agent import Actor, Agent
 from solitaire_agents.lines import LineMemory
-from solitaire_agents.references import Reference
 from solitaire_env import Game, GameBatch, InputError, Rules
 from solitaire_env.engine import GIVE_UP, Floats, Integers
 from solitaire_env.game import (
@@ -24,8 +22,6 @@ from solitaire_env.game import (
     read_actions,
     whole_number,
 )
-
-__all__ = ["Policy", "as_agent", "as_agent_for", "plays_one_at_a_time", "reference_of"]
 
 _OBSERVATION_BOUND = 1
 
@@ -75,6 +71,10 @@ class Policy(Agent):
 
     def __repr__(self) -> str:
         return f"<Policy {self.label}>"
+
+    @property
+    def _one_at_a_time(self) -> bool:
+        return not self._batched
 
     def _actor(self, rows: Integers) -> Actor:
         asker = _Asker(self._predict, self._batched, rows)
@@ -145,7 +145,7 @@ class _Asker:
         return read_actions(actions, len(masks), 0, masks.shape[1])
 
 
-class _Chooser(Agent):
+class Chooser(Agent):
     """Any object with `choose(game)`."""
 
     def __init__(self, chooser: Any, rules: Rules, **options: Any) -> None:
@@ -154,48 +154,6 @@ class _Chooser(Agent):
 
     def choose(self, game: Game) -> Any:
         return self._chooser.choose(game)
-
-
-def as_agent(outsider: Any, rules: Rules, options: Mapping[str, Any]) -> Agent:
-    """Adapt an agent, an object with `choose`, a model or a function to these rules. Options are for the last two."""
-    if not isinstance(outsider, Agent):
-        outsider = _Chooser(outsider, rules) if hasattr(outsider, "choose") else Policy(outsider, **options)
-    agent: Agent = outsider
-    agent._check_variant(GameBatch(rules, []))
-    return agent
-
-
-def as_agent_for(outsider: Any, rules: Rules, options: Mapping[str, Any]) -> Agent:
-    """As `as_agent`, but a user's own agent also takes those of the options that it does not name itself."""
-    if isinstance(outsider, Agent) and not outsider._only_chooses:
-        outsider = copy.copy(outsider)
-        if outsider._takes_options:
-            outsider._made_for = outsider._made_for | dict(options) | outsider._given
-            outsider.sees_hidden_cards |= outsider._made_for.get("observation") == "open"
-    return as_agent(outsider, rules, options)
-
-
-def referenced_agent(reference: Reference, name: str, rules: Rules, options: Mapping[str, Any]) -> Agent:
-    """The agent that `module:function` names. A subclass of `Agent` is called with the name and the rules."""
-    found = reference.resolve()
-    if inspect.isclass(found):
-        try:
-            found = found(name, rules) if issubclass(found, Agent) and inspect.signature(found).parameters else found()
-        except TypeError as error:
-            raise InputError(f"Cannot make a {reference.name}: {error}. Name an instance of it instead.") from None
-    if isinstance(found, Agent) and "batched" in options:
-        raise InputError(f"{reference.name} is an agent already, so batched does not apply. Leave it out.")
-    agent = copy.copy(as_agent_for(found, rules, options))
-    agent.name, agent._recipe = name, (referenced_agent, (reference, name, rules, dict(options)))
-    return agent
-
-
-def reference_of(agent: Agent) -> Reference | None:
-    return agent._recipe[1][0] if agent._recipe else None
-
-
-def plays_one_at_a_time(agent: Agent) -> bool:
-    return not agent._batched if isinstance(agent, Policy) else agent._only_chooses
 
 
 def name_of(outsider: Any) -> str:

@@ -45,7 +45,7 @@ def _following(agent: Agent, rule: Condition, prefers: bool) -> Agent:
         f"{agent.name}, {'preferring' if prefers else 'never'} {rule if isinstance(rule, str) else name_of(rule)}"
     )
     follower._maxims = np.concatenate([maxims, follower._maxims], dtype=maxims.dtype)
-    follower._memory, follower._recipe = LineMemory(agent.rules), None
+    follower._memory, follower._origin = LineMemory(agent.rules), None
     return follower
 
 

@@ -16,16 +16,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from solitaire_agents import Agent, Policy, load
+from solitaire_agents import Agent, load
 from solitaire_agents.agent import labelled
-from solitaire_agents.loading import RANDOM_AMONG_ALL, is_outside, load_outside, split_options, takes_budget
-from solitaire_agents.policy import as_agent
+from solitaire_agents.loading import RANDOM_AMONG_ALL, resolve, takes_budget
 from solitaire_agents.solver import WINNABLE
 from solitaire_env import InputError, Rules
 from solitaire_env.envs import ENV_VERSION
 from solitaire_env.formats import JsonFormat, write_atomically
 from solitaire_env.game import check_deals, describe_deals, get_rules, one_of
-from solitaire_training.evaluation.playing import Evaluation, check_env_options, evaluate_agent, is_name
+from solitaire_training.evaluation.playing import Evaluation, check_env_options, evaluate_agent
 from solitaire_training.evaluation.plots import plot_win_rates
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, wilson
 from solitaire_training.evaluation.tasks import EVERY_MOVE, MARK, describe_options
@@ -203,18 +202,14 @@ def load_all(
         agents = [agents]
     loaded: dict[str, Agent] = {}
     options_taken = False
-    for name, given in agents.items() if isinstance(agents, Mapping) else ((None, agent) for agent in agents):
-        if is_outside(given):
-            agent, options_taken = load_outside(given, rules, options or {}), True
-        elif is_name(given):
-            if given == "random":
-                loaded[RANDOM_AMONG_ALL] = load(RANDOM_AMONG_ALL, rules, seed)
-            agent = load(given, rules, seed)
-            if budget is not None and takes_budget(agent) and "budget" not in split_options(given)[1]:
-                agent = load(given, rules, seed, budget=budget)
-        else:
-            agent = as_agent(given, rules, options or {})
-            options_taken |= agent is not given and isinstance(agent, Policy)
+    offers = {} if budget is None else {"budget": budget}
+    labelled_agents = agents.items() if isinstance(agents, Mapping) else ((None, agent) for agent in agents)
+    for name, given in labelled_agents:
+        if isinstance(given, str) and given == "random":
+            loaded[RANDOM_AMONG_ALL] = load(RANDOM_AMONG_ALL, rules, seed)
+        resolved = resolve(given, rules, seed, env_options=options or {}, offers=offers)
+        agent = resolved.agent
+        options_taken |= resolved.took_env_options
         name = agent.name if name is None else str(name)
         if name in loaded and name != RANDOM_AMONG_ALL:
             raise InputError(f"Two agents are called {name!r}. Give each once, or name them in a dict.")

@@ -1,10 +1,8 @@
 """Play one agent on given deals."""
 
-import contextlib
 import functools
 import hashlib
 import itertools
-import os
 import time
 import warnings
 from collections import Counter
@@ -15,12 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents import Agent, load
-from solitaire_agents.agent import labelled, play_and_record
-from solitaire_agents.loading import PLAYING_OPTIONS, is_outside, load_outside
+from solitaire_agents import Agent
+from solitaire_agents.agent import labelled, play_and_record, plays_one_at_a_time, reference_of
+from solitaire_agents.loading import PLAYING_OPTIONS, plays_under, resolve
 from solitaire_agents.networks import CardAgent, MlpAgent
-from solitaire_agents.players import BuiltInAgent, picks_from_stock
-from solitaire_agents.policy import as_agent, plays_one_at_a_time, reference_of
+from solitaire_agents.players import BuiltInAgent
 from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Rules
 from solitaire_env.engine import ENDING_NAMES, WON
 from solitaire_env.game import DEFAULT_OPTIONS, check_deals, get_rules, one_of, state_of
@@ -85,22 +82,25 @@ def evaluate(
         env_options: the `moves`, `observation`, `stock`, `actions` and `forced_moves` that a model was made for.
             A named agent takes `moves`, `stock` and `budget` as `load` does. An option that has no effect is warned of.
     """
-    rules, numbers = get_rules(variant), check_deals(deals)
-    if is_outside(agent):
-        player = load_outside(agent, rules, check_env_options(env_options))
-    elif is_name(agent):
-        check_env_options({name: value for name, value in env_options.items() if name != "budget"})
-        player = _load_with(agent, rules, seed, env_options)
-    else:
-        player = as_agent(agent, rules, check_env_options(env_options))
+    rules = get_rules(variant)
+    numbers = check_deals(deals)
+    budget = env_options.pop("budget", None)
+    check_env_options(env_options)
+    offers: dict[str, Any] = {option: env_options[option] for option in ("moves", "stock") if option in env_options}
+    if budget is not None:
+        offers["budget"] = budget
+    resolved = resolve(agent, rules, seed, env_options=env_options, offers=offers)
+    player = resolved.agent
+    if budget is not None and "budget" not in resolved.offers_taken:
+        raise InputError(
+            f"{player.name} cannot take budget={budget!r}. Only planner, search and value networks take a budget, "
+            "and only when given by a name that has none."
+        )
+    if not resolved.took_env_options:
         _warn_of_unused(player, env_options)
-        if seed:
-            warnings.warn(f"seed is for an agent given by name, so it does nothing for {player.name}.", stacklevel=2)
+    if seed and not resolved.is_named:
+        warnings.warn(f"seed is for an agent given by name, so it does nothing for {player.name}.", stacklevel=2)
     return evaluate_agent(player.name, player, numbers)
-
-
-def is_name(agent: Any) -> bool:
-    return isinstance(agent, str | os.PathLike)
 
 
 def check_env_options(options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -110,25 +110,15 @@ def check_env_options(options: Mapping[str, Any]) -> Mapping[str, Any]:
     return options
 
 
-def _load_with(name: Any, rules: Rules, seed: int, options: Mapping[str, Any]) -> Agent:
-    taken = {"budget": options.get("budget")}
-    agent, left = load(name, rules, seed, **taken), {key: value for key, value in options.items() if key != "budget"}
-    for option in {"moves", "stock"} & options.keys():
-        with contextlib.suppress(InputError):  # it was made for another, which is warned of below
-            agent = load(name, rules, seed, **taken, **{option: options[option]})
-            taken[option] = left.pop(option)
-    _warn_of_unused(agent, left, stacklevel=4)
-    return agent
-
-
-def _warn_of_unused(agent: Agent, options: Mapping[str, Any], stacklevel: int = 3) -> None:
-    own = vars(DEFAULT_OPTIONS) | agent.options
+def _warn_of_unused(agent: Agent, options: Mapping[str, Any]) -> None:
     for option, value in options.items():
-        if value != own[option] and not ((option, value) == ("stock", "direct") and picks_from_stock(agent)):
-            reason = (
-                f"it was made for {option}={own[option]!r}" if option in agent.options else "it reads the game itself"
-            )
-            warnings.warn(f"{agent.name} cannot take {option}={value!r}: {reason}.", stacklevel=stacklevel)
+        if plays_under(agent, option, value):
+            continue
+        if option in agent.options:
+            reason = f"it was made for {option}={agent.options[option]!r}"
+        else:
+            reason = "it reads the game itself"
+        warnings.warn(f"{agent.name} cannot take {option}={value!r}: {reason}.", stacklevel=3)
 
 
 def evaluate_agent(name: str, agent: Agent, deals: Sequence[int], harness: Harness = QUIETLY) -> Evaluation:

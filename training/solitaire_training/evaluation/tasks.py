@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from solitaire_agents import Agent
+from solitaire_agents.agent import plays_one_at_a_time
 from solitaire_agents.loading import PLAYING_OPTIONS
 from solitaire_agents.players import BASELINE, BuiltInAgent, CompiledAgent, picks_from_stock
-from solitaire_agents.policy import plays_one_at_a_time
 from solitaire_env.game import DEFAULT_OPTIONS
 
 EVERY_MOVE = "every move"

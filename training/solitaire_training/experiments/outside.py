@@ -11,15 +11,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents import load
 from solitaire_agents.agent import labelled
-from solitaire_agents.loading import PLAYING_OPTIONS
-from solitaire_agents.policy import as_agent_for
+from solitaire_agents.loading import PLAYING_OPTIONS, resolve
 from solitaire_agents.references import Reference
 from solitaire_env import TEST_DEALS, VALIDATION_DEALS, InputError, SolitaireVectorEnv
 from solitaire_env.formats import JsonFormat, read_pool
 from solitaire_env.game import DEFAULT_OPTIONS, get_rules, make_setup, whole_number
-from solitaire_training.evaluation.playing import Evaluation, evaluate_agent, is_name
+from solitaire_training.evaluation.playing import Evaluation, evaluate_agent
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.evaluation.tasks import describe_counting
 from solitaire_training.experiments.reruns import OUTSIDE_FILE, run_changed
@@ -195,7 +193,7 @@ class OutsideRun:
         """Its games, and its name without any note."""
         rules, options = get_rules(self._settings.variant), self._settings.options
         playing = {option: options[option] for option in PLAYING_OPTIONS}
-        agent = load(policy, rules) if is_name(policy) else as_agent_for(policy, rules, playing)
+        agent = resolve(policy, rules, env_options=playing, is_task=True).agent
         return evaluate_agent(agent.name, agent, deals), agent.name
 
     def _save(self, curve: list[CurvePoint]) -> None:
