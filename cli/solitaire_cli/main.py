@@ -3,6 +3,7 @@
 import errno
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -45,6 +46,23 @@ for command in (
     dataset,
 ):
     app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"solitaire-env {version('solitaire-env')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """The options that come before a subcommand."""
 
 
 def run() -> None:

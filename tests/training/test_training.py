@@ -21,7 +21,9 @@ SMALL = TrainingSettings("gilbert", **SMALL_RUN)
 @pytest.mark.parametrize("learner", ["ppo-scorer", "ppo-mlp", "dqn-mlp"])
 def test_a_run_is_seeded_and_keeps_its_best_policy(tmp_path, learner):
     steps = 21_000 if learner == "dqn-mlp" else 1024
-    settings = TrainingSettings("gilbert", **SMALL_RUN | {"learner": learner, "steps": steps, "envs": 64, "rollout": 4})
+    rollout = None if learner == "dqn-mlp" else 4
+    changes = {"learner": learner, "steps": steps, "envs": 64, "rollout": rollout}
+    settings = TrainingSettings("gilbert", **SMALL_RUN | changes)
     run = train(settings, tmp_path / "a")
     train(settings, tmp_path / "b")
     train(dataclasses.replace(settings, seed=1), tmp_path / "c")
@@ -39,7 +41,7 @@ def test_numpy_inference_agrees_with_torchs(learner):
     from solitaire_agents.trained import policy_agent
     from solitaire_training.sb3.learners import describe, make_learner, weights_of
 
-    settings = TrainingSettings("gargantua", learner=learner, envs=64)
+    settings = TrainingSettings("gargantua", learner=learner, envs=64).for_learner()
     model = make_learner(settings, "cpu")
     agent = policy_agent("", load("greedy", "gargantua").rules, describe(settings), weights_of(model), 0)
     observations = model.env.reset()
@@ -54,7 +56,7 @@ def test_numpy_inference_agrees_with_torchs(learner):
 def test_the_masked_dqn_never_tries_an_illegal_action():
     from solitaire_training.sb3.learners import make_learner
 
-    model = make_learner(TrainingSettings("gilbert", learner="dqn-mlp", envs=64, batch_size=32), "cpu")
+    model = make_learner(TrainingSettings("gilbert", learner="dqn-mlp", envs=64, batch_size=32).for_learner(), "cpu")
     model.learning_starts = 640
     buffer = model.learn(2560).replay_buffer
     masks = buffer.observations[: buffer.pos, :, -model.action_space.n :]

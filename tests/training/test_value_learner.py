@@ -169,6 +169,15 @@ def test_it_starts_from_the_shipped_network(tmp_path):
     assert "--learner value" in run["started_from"]["command"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("learner", "agent"), [("value", "planner"), ("ppo-scorer", "ppo")])
+@pytest.mark.parametrize(("variant", "nearest"), [("gilbert:draw=2", "gilbert"), ("gargantua:passes=3", "gargantua")])
+def test_rules_of_ones_own_start_from_the_nearest_shipped_weights(tmp_path, learner, agent, variant, nearest):
+    small = {"envs": 2, "rollout": 2, "batch_size": 4} if agent == "ppo" else {}
+    settings = TrainingSettings(variant, 1, learner, evaluations=1, evaluation_deals=2, start_from=agent, **small)
+    assert train(settings, tmp_path)["started_from"]["variant"] == nearest
+
+
 def test_it_has_a_place_in_an_experiment(solitaire, tmp_path):
     plan = 'games = ["gilbert"]\nseeds = [0, 1]\ntest_deals = 5\n[learners.value]\nsteps = 3000\nevaluation_deals = 5'
     (tmp_path / "plan.toml").write_text(plan)
@@ -186,7 +195,7 @@ def test_it_has_a_place_in_an_experiment(solitaire, tmp_path):
         ("--learner value --set entropy=0.1", "no setting entropy"),
         ("--learner value --set observation=open", "observation='full'"),
         ("--learner value --device cuda", "runs on the CPU"),
-        ("--learner value --start-from ppo", "has no policy.json"),
+        ("--learner value --start-from ppo", "cannot start from the agent ppo"),
     ],
 )
 def test_a_setting_that_would_do_nothing_is_refused(solitaire, tmp_path, arguments, reason):

@@ -38,7 +38,8 @@ def train(
 
     named = {"variant": variant, "steps": steps, "minutes": minutes, "learner": learner, "seed": seed}
     named |= {"pool": pool, "start_from": start_from, "imitate": imitate}
-    given = {name: value for name, value in named.items() if value is not None} | dict(map(parse_setting, more or []))
+    given = {name: value for name, value in named.items() if value is not None}
+    given.update(map(parse_setting, more or []))
     stored = stored_settings(out) if resume else {}
     if given.keys() & {"steps", "minutes"}:
         stored |= {"steps": None, "minutes": None}

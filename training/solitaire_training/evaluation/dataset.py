@@ -34,10 +34,23 @@ _REFERENCE_DEALS = VALIDATION_DEALS[:1000]
 
 
 def default_dataset_id(agent: Agent) -> str:
-    game, player = (
-        re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-") for name in (agent.rules.name, Path(agent.name).name)
-    )
-    return f"solitaire/{game}-{player}-v0"
+    return f"solitaire/{_id_part(agent.rules.name)}-{_id_part(Path(agent.name).name)}-v0"
+
+
+def _id_part(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")
+
+
+def _default_root() -> Path:
+    """Where Minari looks for data sets."""
+    if os.environ.get("MINARI_DATASETS_PATH"):
+        return Path(os.environ["MINARI_DATASETS_PATH"])
+    try:
+        return Path.home() / ".minari" / "datasets"
+    except RuntimeError:
+        raise InputError(
+            "There is no home folder for Minari's data sets. Give a folder with --out, or in MINARI_DATASETS_PATH."
+        ) from None
 
 
 def write_dataset(
@@ -49,10 +62,12 @@ def write_dataset(
 
     if not _DATASET_ID.fullmatch(dataset_id):
         raise InputError(f"{dataset_id!r} is no Minari id. Write one like solitaire/my-games-v0.")
-    root = root or Path(os.environ.get("MINARI_DATASETS_PATH") or Path.home() / ".minari" / "datasets")
-    folder, env = root / dataset_id, _make_env(agent, observation)
+    root = root or _default_root()
+    folder = root / dataset_id
+    env = _make_env(agent, observation)
     check_writable(folder / "data" / "metadata.json", overwrite)
-    data, namespaces = real_path(folder / "data"), _missing_namespaces(root, dataset_id)
+    data = real_path(folder / "data")
+    namespaces = _missing_namespaces(root, dataset_id)
     for path in namespaces:
         check_writable(path)
     chunks = [deals[start : start + _GAMES_AT_A_TIME] for start in range(0, len(deals), _GAMES_AT_A_TIME)]
@@ -92,11 +107,15 @@ def _missing_namespaces(root: Path, dataset_id: str) -> list[Path]:
 
 def _random_return(rules: Rules) -> float:
     """The mean return of random useful moves. It is the same for every set of a variant, so that scores compare."""
-    games, generator, total = GameBatch(rules, _REFERENCE_DEALS), np.random.default_rng(0), 0.0
-    while len(games := games[~games.ended]):
+    games = GameBatch(rules, _REFERENCE_DEALS)
+    rng = np.random.default_rng(0)
+    total = 0.0
+    while not games.ended.all():
+        games = games[~games.ended]
         rows, actions = games.masks().nonzero()
         counts = np.bincount(rows)
-        total += games.step(actions[counts.cumsum() - 1 - generator.integers(counts)]).sum()
+        last_of_each_game = counts.cumsum() - 1
+        total += games.step(actions[last_of_each_game - rng.integers(counts)]).sum()
     return float(total / len(_REFERENCE_DEALS))
 
 
@@ -109,7 +128,8 @@ def _put_in_place(new: Path, data: Path, aside: Path) -> None:
     data.parent.mkdir(parents=True, exist_ok=True)
     if data.exists():
         for old in (data, *data.iterdir()):
-            if (successor := new / old.relative_to(data)).exists():
+            successor = new / old.relative_to(data)
+            if successor.exists():
                 shutil.copymode(old, successor)
         data.replace(aside)
     new.replace(data)
@@ -125,7 +145,9 @@ def _make_env(agent: Agent, observation: str) -> gymnasium.Env[Any, Any]:
 def _episode(env: gymnasium.Env[Any, Any], deal: int, moves: list[Move]) -> dict[str, Any]:
     """A game that the agent gives up is marked as truncated."""
     first_observation, first_info = env.reset(options={"deal": deal})
-    game, actions, steps = env.get_wrapper_attr("game"), [], []
+    game = env.get_wrapper_attr("game")
+    actions = []
+    steps = []
     for move in moves or [Move()]:
         actions.append(game.action(move))
         steps.append(env.step(actions[-1]))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 COLOURS = ("#2a6f97", "#d1722f", "#4c956c", "#8e5ea2", "#b23a48", "#6c757d")
 GREY = "#555555"
 _FORMATS = (".png", ".svg", ".pdf")
+_LONGEST_LABEL = 44
 
 
 def new_figure(width: float, height: float) -> "Figure":
@@ -47,7 +48,8 @@ def save_figure(figure: "Figure", path: Path) -> None:
 
 def tidy_axes(axes: "Axes", grid: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
-    (axes.xaxis if grid == "x" else axes.yaxis).grid(color="#e4e4e4")
+    axis = axes.xaxis if grid == "x" else axes.yaxis
+    axis.grid(color="#e4e4e4")
     axes.set_axisbelow(True)
 
 
@@ -56,11 +58,19 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def _shortened(name: str) -> str:
+    if len(name) <= _LONGEST_LABEL:
+        return name
+    return "…" + name[1 - _LONGEST_LABEL :]
+
+
 def plot_win_rates(
     path: Path, title: str, rates: Mapping[str, Estimate], tasks: Sequence[str], ceiling: Winnability | None, note: str
 ) -> None:
-    figure = new_figure(9, 1.7 + 0.55 * (len(rates) + bool(ceiling)))
-    axes, labels = figure.subplots(), [literal(name if len(name) <= 44 else "…" + name[-43:]) for name in rates]
+    bar_count = len(rates) + 1 if ceiling else len(rates)
+    figure = new_figure(9, 1.7 + 0.55 * bar_count)
+    axes = figure.subplots()
+    labels = [literal(_shortened(name)) for name in rates]
     figure.supxlabel(literal(f"Grey text is the task played. {note}"), fontsize=8, color=GREY)
     for row, task in enumerate(tasks):
         place: Any = {"xycoords": axes.get_yaxis_transform(), "xytext": (-7, -8), "textcoords": "offset points"}
@@ -70,11 +80,15 @@ def plot_win_rates(
         axes.barh(row, rate.value, height=0.62, xerr=errors, color=COLOURS[0], capsize=3)
         axes.text(rate.high + 0.012, row, f"{rate.value:.1%}", va="center")
     if ceiling:
-        least, most, row = ceiling.at_least, ceiling.at_most, len(rates)
+        least = ceiling.at_least
+        most = ceiling.at_most
+        row = len(rates)
         axes.barh(row, least.value, height=0.62, color="#c4c9ce")
         axes.barh(row, most.value - least.value, left=least.value, height=0.62, color="#eef0f2", hatch="///")
         axes.hlines(row, least.low, most.high, color="black")
-        span = f"{least.value:.1%}" + (f" to {most.value:.1%}" if most.value - least.value >= 0.0005 else "")
+        span = f"{least.value:.1%}"
+        if most.value - least.value >= 0.0005:
+            span += f" to {most.value:.1%}"
         axes.text(0.012, row, f"{span} winnable", va="center")
         labels.append("solver (sees hidden cards)")
     axes.set_yticks(range(len(labels)), labels)

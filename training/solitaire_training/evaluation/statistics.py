@@ -34,12 +34,16 @@ def wilson(wins: int, games: int) -> Estimate:
 def _score_interval(share: float, games: float) -> Estimate:
     centre = (share * games + Z**2 / 2) / (games + Z**2)
     reach = Z * math.sqrt(share * (1 - share) * games + Z**2 / 4) / (games + Z**2)
-    return Estimate(share, centre - reach if share else 0.0, centre + reach if share < 1 else 1.0)
+    low = centre - reach if share > 0 else 0.0
+    high = centre + reach if share < 1 else 1.0
+    return Estimate(share, low, high)
 
 
 def paired_difference(won: NDArray[np.bool_], baseline_won: NDArray[np.bool_]) -> Estimate:
     """The difference in win rate on the same deals, with Agresti and Min's interval (half a game more a cell)."""
-    better, worse, games = int((won & ~baseline_won).sum()), int((baseline_won & ~won).sum()), len(won)
+    better = int((won & ~baseline_won).sum())
+    worse = int((baseline_won & ~won).sum())
+    games = len(won)
     centre = (better - worse) / (games + 2)
     reach = Z * math.sqrt(better + worse + 1 - (better - worse) ** 2 / (games + 2)) / (games + 2)
     return Estimate((better - worse) / games, max(centre - reach, -1.0), min(centre + reach, 1.0))
@@ -47,12 +51,11 @@ def paired_difference(won: NDArray[np.bool_], baseline_won: NDArray[np.bool_]) -
 
 def unpaired_difference(won: NDArray[np.bool_], others_won: NDArray[np.bool_]) -> Estimate:
     """The difference in win rate between two sets of deals, with Newcombe's interval built from Wilson's."""
-    one, other = (wilson(int(games.sum()), len(games)) for games in (won, others_won))
+    one = wilson(int(won.sum()), len(won))
+    other = wilson(int(others_won.sum()), len(others_won))
     value = one.value - other.value
-    below, above = (
-        math.hypot(one.value - one.low, other.high - other.value),
-        math.hypot(one.high - one.value, other.value - other.low),
-    )
+    below = math.hypot(one.value - one.low, other.high - other.value)
+    above = math.hypot(one.high - one.value, other.value - other.low)
     return Estimate(value, value - below, value + above)
 
 
@@ -87,9 +90,17 @@ def _from_resamples(statistics: NDArray[np.float64], strata: Sequence[Sequence[f
 
 def mean_chance(chances: NDArray[np.float64]) -> Estimate:
     """Wilson's interval, for as many wins and losses as would scatter as little as these chances do."""
-    mean, count = float(chances.mean()), len(chances)
-    spread, widest = float(chances.var()), mean * (1 - mean)
-    return _score_interval(mean, count * (min(widest / spread, count) if spread else count if widest else 1))
+    mean = float(chances.mean())
+    count = len(chances)
+    variance = float(chances.var())
+    variance_of_wins = mean * (1 - mean)
+    if variance > 0:
+        games_a_chance = min(variance_of_wins / variance, count)
+    elif variance_of_wins > 0:
+        games_a_chance = count
+    else:
+        games_a_chance = 1
+    return _score_interval(mean, count * games_a_chance)
 
 
 def mean_difference(differences: NDArray[np.float64]) -> Estimate:

@@ -46,8 +46,11 @@ class Winnability:
         return Winnability(self.rules, {deal: self.verdicts[deal] for deal in deals}) if known else None
 
     def bounds(self) -> str:
-        least, most = self.at_least, self.at_most
-        span = f"{least.value:.2%}" + (f" to {most.value:.2%}" if most.value > least.value else "")
+        least = self.at_least
+        most = self.at_most
+        span = f"{least.value:.2%}"
+        if most.value > least.value:
+            span += f" to {most.value:.2%}"
         return f"{span} (95% interval {least.low:.2%} to {most.high:.2%})"
 
     def __str__(self) -> str:
@@ -81,8 +84,10 @@ def read_verdicts(path: Path, rules: Rules) -> Winnability:
 @functools.cache
 def shipped_verdicts(rules: Rules) -> Winnability:
     """Those of the test deals. Empty for a variant that has none."""
-    path = next((path for path in (DATA / "verdicts").glob("*.json") if path.stem == rules.name), None)
-    return read_verdicts(path, rules) if path else Winnability(rules, {})
+    for path in (DATA / "verdicts").glob("*.json"):
+        if path.stem == rules.name:
+            return read_verdicts(path, rules)
+    return Winnability(rules, {})
 
 
 def verdicts_for(rules: Rules, deals: Sequence[int], path: Path | None) -> Winnability | None:
@@ -126,7 +131,8 @@ def solve_deals(
     make_setup(rules, moves)
     limits = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb, "moves": moves, "relaxations": relaxations}
     work = functools.partial(_solve_each, rules, limits)
-    identity, needs = {"solve": rules.name, **limits}, Needs(memory_mb=memory_mb)
+    identity = {"solve": rules.name, **limits}
+    needs = Needs(memory_mb=memory_mb)
     verdicts = over_deals(work, deals, f"solving {rules.name}", identity, harness, needs=needs)
     return Winnability(rules, dict(zip(deals, verdicts, strict=True)))
 

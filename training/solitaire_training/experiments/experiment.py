@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +14,7 @@ from solitaire_env.game import brief, one_of, whole_number
 from solitaire_training.experiments.outside import OutsideSettings
 from solitaire_training.experiments.suite import TASKS, tasks_named
 from solitaire_training.learning.settings import TrainingSettings, settings_from
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from solitaire_training.learning.toml import parse_toml
 
 _FORMAT = JsonFormat("experiment", 1, most_bytes=10**5)
 _KEYS = ("version", "games", "tasks", "seeds", "test_deals", "settings", "learners")
@@ -47,8 +42,8 @@ class Experiment:
 def read_experiment(path: Path) -> Experiment:
     text = decode_text(read_limited(path, _FORMAT.most_bytes))
     try:
-        return experiment_from(tomllib.loads(text))
-    except (ValueError, RecursionError) as error:  # TOML's errors are ValueErrors
+        return experiment_from(parse_toml(text))
+    except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 
 

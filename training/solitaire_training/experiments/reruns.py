@@ -1,6 +1,5 @@
 """Keep an experiment from reporting a run that was made with other settings."""
 
-import dataclasses
 import hashlib
 from pathlib import Path
 
@@ -21,9 +20,9 @@ def check_same_run(folder: Path, settings: TrainingSettings) -> None:
         raise run_changed(folder, "an outside learner")
     if stored := stored_settings(folder):
         # A setting that is newer than the run had its default then.
-        earlier = dataclasses.asdict(TrainingSettings(settings.variant, learner=settings.learner)) | stored
-        for name, value in dataclasses.asdict(settings).items():
-            if earlier[name] != value:
+        earlier = TrainingSettings(settings.variant, learner=settings.learner).as_json() | stored
+        for name, value in settings.as_json().items():
+            if earlier.get(name, value) != value:
                 raise run_changed(folder, f"{name} = {earlier[name]!r}, not {value!r}")
         noted = _INPUTS_FORMAT.read(folder / _INPUTS_FILE) if (folder / _INPUTS_FILE).exists() else {}
         for name, digest in _inputs(settings).items():

@@ -11,7 +11,6 @@ from solitaire_agents.networks import POLICY_FILE
 from solitaire_agents.references import error_in_brief
 from solitaire_env import InputError
 from solitaire_env.formats import write_atomically
-from solitaire_env.game import get_rules, make_setup, observation_size
 from solitaire_training.evaluation.playing import evaluate
 from solitaire_training.evaluation.tasks import EVERY_MOVE, describe_counting
 from solitaire_training.experiments.experiment import Experiment, PlannedRun
@@ -20,16 +19,16 @@ from solitaire_training.experiments.reruns import check_same_run, note_inputs
 from solitaire_training.experiments.results import Failure, RunResult, wins_as_text
 from solitaire_training.experiments.suite import TASK_OPTIONS
 from solitaire_training.extras import require
+from solitaire_training.learning.learner_settings import EnvLearnerSettings
 from solitaire_training.learning.runs import LOCK_FILE, RUN_FILE
-from solitaire_training.learning.settings import DQN_MLP, VALUE_LEARNER, TrainingSettings
+from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.learning.training import train
 from solitaire_training.parallel.jobs import Needs, WorkerDiedError, Workers, in_own_process, run_jobs
 from solitaire_training.parallel.journal import exclusively
 from solitaire_training.parallel.progress import notify, progress_bar
 
 ERROR_FILE = "error.txt"
-_TORCH_MB, _PRACTICE_MB = 500, 200
-_REPLAY_STEPS, _BYTES_IN_A_VALUE = 200_000, 4
+_OUTSIDE_LEARNER_MB = 500
 
 Files = dict[str, bytes]
 
@@ -38,7 +37,7 @@ def run_experiment(experiment: Experiment, out: Path, workers: Workers, device: 
     """An outcome for each run, in order. Runs that were interrupted or failed go on, and finished ones are kept."""
     for planned in experiment.runs:
         if isinstance(planned.settings, TrainingSettings):
-            require("train")
+            require(planned.settings.for_learner().extra)
             check_same_run(out / planned.folder, planned.settings)
     needs = Needs(memory_mb=max(_memory_mb(planned.settings) for planned in experiment.runs), device=device)
     work = functools.partial(_attempt, out.absolute(), experiment.test_deals, device)
@@ -75,13 +74,7 @@ def _bring_home(folder: Path, planned: PlannedRun, outcome: RunResult | Failure,
 
 
 def _memory_mb(settings: TrainingSettings | OutsideSettings) -> int:
-    """An estimate: torch, two copies of the buffered observations, and what imitation and practice hold."""
-    if isinstance(settings, OutsideSettings):
-        return _TORCH_MB
-    size = observation_size(make_setup(get_rules(settings.variant), **settings.env_options))
-    steps = _REPLAY_STEPS if settings.learner == DQN_MLP else settings.envs * (settings.rollout or 1)
-    extras = (settings.imitation_games if settings.imitate else 0) + (_PRACTICE_MB if settings.practice_games else 0)
-    return _TORCH_MB + 2 * steps * size * _BYTES_IN_A_VALUE // 10**6 + extras
+    return _OUTSIDE_LEARNER_MB if isinstance(settings, OutsideSettings) else settings.for_learner().memory_mb()
 
 
 def _attempt(out: Path, test_deals: int, device: str, planned: PlannedRun) -> tuple[RunResult | Failure, Files]:
@@ -122,7 +115,9 @@ def _train_and_test(
         "seed": settings.seed,
         "options": options,
         "budget": _budget_of(settings),
-        "steps_counted": EVERY_MOVE if settings.learner == VALUE_LEARNER else describe_counting(options),
+        "steps_counted": describe_counting(options)
+        if isinstance(settings.for_learner(), EnvLearnerSettings)
+        else EVERY_MOVE,
         "test_wins": wins_as_text(evaluate(folder, settings.variant, test_deals)),
     }
     weights = (folder / POLICY_FILE, *folder.glob("weights-*.npz"))

@@ -22,6 +22,7 @@ class Checkpoint(NamedTuple):
     arrays: dict[str, Any]
 
     def group(self, prefix: str) -> dict[str, Any]:
+        """The arrays whose names start with the prefix, by the rest of their names."""
         return {name.removeprefix(prefix): array for name, array in self.arrays.items() if name.startswith(prefix)}
 
 
@@ -40,7 +41,8 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint, run: Run) -> None:
 
 def read_checkpoint(folder: Path) -> Checkpoint | None:
     """The newest one that is whole, or None if none was ever written."""
-    paths, damaged = checkpoints_in(folder), []
+    paths = checkpoints_in(folder)
+    damaged = []
     for path in paths:
         try:
             arrays = unpack_arrays(read_limited(path, MAX_WEIGHTS_BYTES))

@@ -53,11 +53,15 @@ def _descend_layers(network: ValueNetwork, activations: Any, step: np.float32, s
 @kernel
 def descend(network: ValueNetwork, rules: RulesRecord, sample: Any, rate: float, replay: Replay) -> None:
     """One step on the cross-entropy between the network's chance and the sample's target."""
-    accumulator, activations, slopes = new_accumulator(), new_activations(), new_activations()
+    accumulator = new_accumulator()
+    activations = new_activations()
+    slopes = new_activations()
     accumulate(network, sample.position, rules, accumulator)
     step = np.float32(rate * (sample.target - sigmoid(logit_of(network, accumulator, activations))))
     _descend_layers(network, activations, step * _LAYER_RATE, slopes)
-    rows, active = accumulator.slots.rows, 0
+    rows = accumulator.slots.rows
+    active = 0
+    # Pack the rows that are switched on. This has no branch, which the processor could not predict.
     for slot in short_range(slots_used(rules)):
         rows[active] = rows[slot]
         active += rows[slot] != 0
@@ -83,11 +87,14 @@ def play_and_learn(
     moves = games = wins = 0
     while moves < steps:
         count, played, won = play_training_game(networks[0], setups[0], plannings[0], schedules[0], player)
-        moves, games, wins = moves + played, games + 1, wins + won
+        moves += played
+        games += 1
+        wins += won
         for sample in player.samples[:count]:
             copy_record(sample, replay.samples[replay.added[0] % len(replay.samples)])
             replay.added[0] += 1
         for _ in range(count):
-            sample = replay.samples[random_below(player.generators[0], min(replay.added[0], len(replay.samples)))]
+            kept = min(replay.added[0], len(replay.samples))
+            sample = replay.samples[random_below(player.generators[0], kept)]
             descend(networks[0], setups[0].rules, sample, schedules[0].learning_rate, replay)
     return moves, games, wins

@@ -12,7 +12,8 @@ from solitaire_env.formats import JsonFormat, check_writable
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.learning.settings import TrainingSettings
 
-RUN_FILE, LOCK_FILE = "run.json", ".lock"
+RUN_FILE = "run.json"
+LOCK_FILE = ".lock"
 RUN_FORMAT = JsonFormat("training run", 1, most_bytes=100 * 10**6)
 _PATTERNS = (RUN_FILE, POLICY_FILE, "weights-*.npz", "checkpoint-*.npz", "checkpoint-*.damaged", ".*.partial")
 
@@ -50,7 +51,7 @@ class Run:
         return cls(**stored)
 
     def as_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self) | {"curve": [point._asdict() for point in self.curve]}
+        return vars(self) | {"settings": self.settings.as_json(), "curve": [point._asdict() for point in self.curve]}
 
     @property
     def share_done(self) -> float:
@@ -58,8 +59,9 @@ class Run:
 
     def share_at(self, steps: int, seconds: float) -> float:
         """Of the steps or the minutes that the run is to take. It passes 1 by the last few steps."""
-        minutes = self.settings.minutes
-        return seconds / (60 * minutes) if minutes else steps / (self.settings.steps or 1)
+        if self.settings.minutes:
+            return seconds / (60 * self.settings.minutes)
+        return steps / (self.settings.steps or 1)
 
     def describe_best(self) -> str:
         """A sentence about the policy that the run kept."""
@@ -75,22 +77,25 @@ def files_of_run(folder: Path) -> list[Path]:
 
 
 def stored_settings(folder: Path) -> dict[str, Any]:
-    """Empty if no run has started there."""
-    return dict(RUN_FORMAT.read(folder / RUN_FILE).get("settings", {})) if (folder / RUN_FILE).exists() else {}
+    """The settings in a folder's run.json. They are empty if no run has started there."""
+    if not (folder / RUN_FILE).exists():
+        return {}
+    return dict(RUN_FORMAT.read(folder / RUN_FILE).get("settings", {}))
 
 
 def check_run_folder(folder: Path, settings: TrainingSettings, resume: bool, overwrite: bool) -> None:
+    """Refuse a folder whose run would be lost, or cannot go on with these settings."""
     if resume and overwrite:
         raise InputError("Choose one of --resume and --overwrite.")
     check_writable(folder / RUN_FILE)
-    if overwrite or not any(path.suffix != ".partial" for path in files_of_run(folder)):
+    holds_a_run = any(path.suffix != ".partial" for path in files_of_run(folder))
+    if overwrite or not holds_a_run:
         return
     stored = stored_settings(folder)
     if not resume:
         raise InputError(f"{folder} holds an earlier run. Pass --resume to go on, --overwrite, or another --out.")
-    if not stored or (
-        (folder / POLICY_FILE).exists() and _steps_done(folder) and not any(folder.glob("checkpoint-*.npz"))
-    ):
+    has_learnt = bool(stored) and (folder / POLICY_FILE).exists() and _steps_done(folder) > 0
+    if not stored or (has_learnt and not any(folder.glob("checkpoint-*.npz"))):
         raise InputError(f"{folder} has no checkpoint left to resume. Use --start-from {folder} with another --out.")
     if settings.steps != stored.get("steps") and RUN_FORMAT.read(folder / RUN_FILE).get("practice_games"):
         raise InputError(
@@ -101,7 +106,7 @@ def check_run_folder(folder: Path, settings: TrainingSettings, resume: bool, ove
         raise InputError(
             f"The run in {folder} has already made {_steps_done(folder):,} steps. Ask for more, or start another run."
         )
-    for name, value in dataclasses.asdict(settings).items():
+    for name, value in settings.as_json().items():
         if name not in ("steps", "minutes") and stored.get(name, value) != value:
             raise InputError(
                 f"The run in {folder} has {name} = {stored[name]!r}, not {value!r}. "

@@ -60,12 +60,13 @@ class SelfPlayer(NamedTuple):
 
 
 @kernel
-def _happens(generator: Generator, chance: float) -> bool:
-    return random_below(generator, 2**24) < chance * 2**24
+def _happens(generator: Generator, probability: float) -> bool:
+    return random_below(generator, 2**24) < probability * 2**24
 
 
 @kernel
-def _consolation(position: Position, rules: RulesRecord, schedule: Any) -> float:
+def _credit_for_loss(position: Position, rules: RulesRecord, schedule: Any) -> float:
+    """The target of a lost position: some credit for the cards turned."""
     return float(schedule.credit * (1 - position.face_down_total / rules.dealt_face_down))
 
 
@@ -76,12 +77,13 @@ def _sample_off_line(player: SelfPlayer, rules: RulesRecord, schedule: Any, best
     back_up(tree)
     for branch in tree.branches[1 : tree.counts[0].branches]:
         if _happens(player.generators[0], schedule.off_line) and count < len(player.samples) // 2:
-            sample, logit = player.samples[count], tree.nodes[branch.node].backed_up
+            sample = player.samples[count]
+            logit = tree.nodes[branch.node].backed_up
             copy_record(branch.position, sample.position)
-            lost = logit <= LOSS
-            sample.target = (
-                _consolation(branch.position, rules, schedule) if lost else sigmoid(min(logit - _DISCOUNT, best))
-            )
+            if logit <= LOSS:
+                sample.target = _credit_for_loss(branch.position, rules, schedule)
+            else:
+                sample.target = sigmoid(min(logit - _DISCOUNT, best))
             sample.on_line = sample.ends_line = False
             count += 1
     return count
@@ -95,11 +97,14 @@ def _sample_line(player: SelfPlayer, setup: Setup, schedule: Any, goal: int, cou
         node = parent_of(player.tree, node)
         if _happens(player.generators[0], schedule.on_line):
             position_of(player.tree, node, setup, player.samples[count].position)
-            player.samples[count].on_line, player.samples[count].ends_line = True, False
+            player.samples[count].on_line = True
+            player.samples[count].ends_line = False
             count += 1
     sample = player.samples[count]
     position_of(player.tree, last, setup, sample.position)
-    sample.target, sample.on_line, sample.ends_line = sigmoid(player.tree.nodes[last].value), True, goal != NO_NODE
+    sample.target = sigmoid(player.tree.nodes[last].value)
+    sample.on_line = True
+    sample.ends_line = goal != NO_NODE
     return count + 1
 
 
@@ -110,7 +115,8 @@ def _set_targets(samples: Records, count: int, outcome: float, td_lambda: float)
     for index in range(count - 1, -1, -1):
         sample = samples[index]
         if sample.on_line:
-            estimate, sample.target = sample.target, later
+            estimate = sample.target
+            sample.target = later
             if sample.ends_line:
                 later = td_lambda * later + (1 - td_lambda) * estimate
 
@@ -120,8 +126,12 @@ def play_training_game(
     network: ValueNetwork, setup: Setup, planning: Any, schedule: Any, player: SelfPlayer
 ) -> tuple[int, int, bool]:
     """Play a new deal and fill `player.samples`. Return the samples, the moves, and whether it was won."""
-    rules, position, line, count = setup.rules, new_position(), new_move_list(), 0
-    position.face_up[:], position.face_down[:] = 0, 0
+    rules = setup.rules
+    position = new_position()
+    line = new_move_list()
+    count = 0
+    position.face_up[:] = 0
+    position.face_down[:] = 0
     deal(position, rules, draw_deal(player.generators[0], player.pool))
     if rules.passes == UNLIMITED:
         look_through_stock(position, rules)
@@ -135,5 +145,6 @@ def play_training_game(
         for move in line.items[: line.count]:
             play(position, rules, move)
     won = is_as_good_as_won(position)
-    _set_targets(player.samples, count, 1.0 if won else _consolation(position, rules, schedule), schedule.td_lambda)
+    outcome = 1.0 if won else _credit_for_loss(position, rules, schedule)
+    _set_targets(player.samples, count, outcome, schedule.td_lambda)
     return count, max(position.moves_played, 1), won

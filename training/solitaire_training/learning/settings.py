@@ -1,183 +1,153 @@
-"""The settings of a training run. This file needs no torch, so that mistakes are reported at once."""
+"""The settings of a training run: one constructor for all learners, in front of each learner's own record."""
 
-import contextlib
 import dataclasses
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from solitaire_agents.players import best_stock_option
-from solitaire_env import VALIDATION_DEALS, InputError, Rules
+from solitaire_env import InputError, Rules
 from solitaire_env.engine import FIRST_TRAINING_DEAL
 from solitaire_env.formats import read_pool
-from solitaire_env.game import brief, get_rules, make_setup, one_of, whole_number
+from solitaire_env.game import brief, get_rules, one_of
+from solitaire_training.learning.learner_settings import LearnerSettings
+from solitaire_training.learning.sb3_settings import DqnSettings, PpoCardsSettings, PpoMlpSettings, PpoScorerSettings
+from solitaire_training.learning.value_settings import ValueSettings
 
-PPO_SCORER, PPO_MLP, PPO_CARDS, DQN_MLP, VALUE_LEARNER = LEARNERS = (
-    "ppo-scorer",
-    "ppo-mlp",
-    "ppo-cards",
-    "dqn-mlp",
-    "value",
+_RECORDS: tuple[type[LearnerSettings], ...] = (
+    PpoScorerSettings,
+    PpoMlpSettings,
+    PpoCardsSettings,
+    DqnSettings,
+    ValueSettings,
 )
+LEARNERS = {record.name: record for record in _RECORDS}
 
-_DEFAULT_STEPS, _MOST_MINUTES = 3_000_000, 10**6
-_FOR_ALL = {"rollout": 64, "epochs": 2}
-_SB3_DEFAULTS = {"moves": "useful", "evaluations": 10, "evaluation_deals": 2000, "gamma": 0.999}
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    PPO_SCORER: _SB3_DEFAULTS | {"observation": "full", "learning_rate": 3e-3, "batch_size": 2048},
-    PPO_MLP: _SB3_DEFAULTS | {"observation": "compact", "learning_rate": 1e-3, "batch_size": 2048},
-    PPO_CARDS: _SB3_DEFAULTS
-    | {"observation": "cards", "learning_rate": 3e-3, "batch_size": 256, "rollout": 32, "epochs": 1},
-    DQN_MLP: _SB3_DEFAULTS | {"observation": "compact", "learning_rate": 5e-4, "batch_size": 512, "gamma": 0.99},
-    VALUE_LEARNER: {"moves": "all", "observation": "full", "evaluations": 4, "evaluation_deals": 1000},
+# What a field holds, and stored runs have, where the learner has no such setting. The other fields then hold None.
+_PLACEHOLDERS = {
+    "reward": "progress",
+    "forced_moves": "skip",
+    "envs": 256,
+    "rollout": 64,
+    "epochs": 2,
+    "gae_lambda": 0.9,
+    "entropy": 0.003,
+    "imitation_games": 500,
+    "practice_games": 0,
 }
-# A game with limited passes is long, and each draw in its first pass ends a search.
-_VALUE_DEFAULTS_FOR_FREE_PASSES = {"learning_rate": 2e-3, "td_lambda": 0.3, "budget": 80}
-_VALUE_DEFAULTS_FOR_LIMITED_PASSES = {"learning_rate": 3e-3, "td_lambda": 0.75, "budget": 40}
-_ONLY_FOR_VALUE = ("minutes", "td_lambda", "budget")
-_NOT_FOR_VALUE = (
-    *("reward", "forced_moves", "envs", "batch_size", "gamma", "rollout", "epochs", "gae_lambda", "entropy"),
-    *("imitate", "imitation_games", "practice_games"),
-)
-_MOST_BUFFERED_STEPS, _MOST_BUFFERED_CARD_STEPS = 2**21, 2**18
 _SEED_RANGE = 2**32 - 2**22  # with room for every env below the 2**32 that NumPy takes
 _GOLDEN_STEP = 2_651_843_549
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """Everything on which a run's result depends. A setting left as None is chosen to suit the learner.
+    """Everything on which a run's result depends. docs/training.md says what each setting means for each learner.
+
+    A setting left as None takes the learner's default. One that the learner does not have is refused.
 
     Attributes:
         variant: a variant's name, with any changes to its rules.
-        steps: env steps in all: 3,000,000, unless `minutes` is given. The learning rate falls linearly over them.
-        learner: "ppo-scorer" (MaskablePPO with `MoveScorerPolicy`), "ppo-mlp", "ppo-cards" (with `CardPolicy`),
-            "dqn-mlp" or "value".
-        seed: for the weights, the deals and the sampling.
-        moves, observation, reward, stock, actions: the env's options. All but the MLP learners use `stock="direct"`
-            where they can.
-        forced_moves: "skip" plays a lone useful move, and a finish with only runs left, as part of the step
-            before it. "learn" gives the learner the env as it is.
-        pool: a pool file from which to draw the deals.
-        envs: games played side by side.
-        learning_rate, batch_size, gamma: as in Stable-Baselines3.
-        rollout, epochs, gae_lambda, entropy: PPO's `n_steps`, `n_epochs`, `gae_lambda` and `ent_coef`.
-        evaluations: how many times to evaluate during the run, besides once at its start; and again in practice.
-        evaluation_deals: validation deals for each evaluation.
-        start_from: "ppo" or "planner", or a folder of weights from the same learner, to fine-tune.
-        imitate: an agent, such as "search", whose games PPO's policy first learns to copy.
-        imitation_games: how many of those games.
-        practice_games: games after PPO's steps, in which the move scorer learns from playouts of its likely moves.
-        minutes: for "value", the time to train for, by the clock, in place of `steps`.
-        td_lambda, budget: for "value", TD's lambda, and the positions that a decision values in training.
+        steps: env steps in all: 3,000,000, unless `minutes` is given.
+        learner: the name of a learner, as in `solitaire train --learner`.
+        more: by name, those of the learner's settings that have no field here.
     """
 
     variant: str
     steps: int | None = None
-    learner: str = PPO_SCORER
+    learner: str = PpoScorerSettings.name
     seed: int = 0
     moves: str | None = None
     observation: str | None = None
-    reward: str = "progress"
+    reward: str | None = None
     stock: str | None = None
-    forced_moves: str = "skip"
+    forced_moves: str | None = None
     pool: str | None = None
-    envs: int = 256
+    envs: int | None = None
     learning_rate: float | None = None
     batch_size: int | None = None
     gamma: float | None = None
     rollout: int | None = None
     epochs: int | None = None
-    gae_lambda: float = 0.9
-    entropy: float = 0.003
+    gae_lambda: float | None = None
+    entropy: float | None = None
     evaluations: int | None = None
     evaluation_deals: int | None = None
     start_from: str | None = None
     imitate: str | None = None
-    imitation_games: int = 500
-    practice_games: int = 0
+    imitation_games: int | None = None
+    practice_games: int | None = None
     minutes: float | None = None
     td_lambda: float | None = None
     budget: int | None = None
     actions: str | None = None
+    more: Mapping[str, Any] | None = dataclasses.field(default=None, hash=False)
 
     def __post_init__(self) -> None:
-        rules = get_rules(self.variant)
-        object.__setattr__(self, "variant", rules.name)
-        defaults = _FOR_ALL | _DEFAULTS[one_of("learner", self.learner, LEARNERS)]
-        self._refuse_those_of_other_learners()
-        if self.learner == VALUE_LEARNER:
-            defaults = defaults | (
-                _VALUE_DEFAULTS_FOR_LIMITED_PASSES if rules.passes else _VALUE_DEFAULTS_FOR_FREE_PASSES
-            )
-        stock = best_stock_option(rules) if self.learner in (PPO_SCORER, PPO_CARDS, VALUE_LEARNER) else "draw"
-        actions = "cards" if self.learner == PPO_CARDS else "places"
-        steps = _DEFAULT_STEPS if self.minutes is None else None
-        for name, value in (defaults | {"stock": stock, "actions": actions, "steps": steps}).items():
+        self._check_names()
+        record = self.for_learner()
+        check_training_pool(record.rules, record.pool)
+        values = dataclasses.asdict(record)
+        for name, value in _PLACEHOLDERS.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
-        self._check_numbers()
-        for name in ("pool", "start_from", "imitate"):
-            if not isinstance(getattr(self, name), str | None):
-                raise InputError(f"{name} must be text, not {brief(getattr(self, name))}")
-        make_setup(rules, **self.env_options)
-        one_of("forced_moves", self.forced_moves, ("skip", "learn"))
-        check_training_pool(rules, self.pool)
-        if self.learner == PPO_CARDS and (self.observation, self.actions) != ("cards", "cards"):
-            raise InputError(f"{PPO_CARDS} needs observation='cards' and actions='cards'. For others use {PPO_MLP}.")
-        if self.learner in (PPO_SCORER, VALUE_LEARNER) and self.actions != "places":
-            raise InputError(f"The learner {self.learner} has actions='places'. For 'cards' use {PPO_CARDS}.")
-        if self.learner == PPO_SCORER and self.observation != "full":
-            raise InputError(f"{PPO_SCORER} reads observation='full'. For {self.observation!r} use {PPO_MLP}.")
-        if self.learner == VALUE_LEARNER and (self.observation, self.stock) != ("full", stock):
-            raise InputError(f"The value learner has observation='full' and stock={stock!r}. Leave those out.")
-        if self.learner == DQN_MLP and self.imitate:
-            raise InputError(f"Only PPO can imitate an agent. Use {PPO_SCORER} or {PPO_MLP}.")
-        playouts_fit = (self.learner, self.moves, self.stock) == (PPO_SCORER, "useful", best_stock_option(rules))
-        if self.practice_games and not playouts_fit:
-            raise InputError(f"practice_games needs {PPO_SCORER} with its default moves and stock. Leave those out.")
+        for name in _FIELDS:
+            if name in values:
+                object.__setattr__(self, name, values.pop(name))
+        object.__setattr__(self, "more", values or None)
 
-    def _refuse_those_of_other_learners(self) -> None:
-        for field in dataclasses.fields(self):
-            foreign = field.name in (_NOT_FOR_VALUE if self.learner == VALUE_LEARNER else _ONLY_FOR_VALUE)
-            if foreign and getattr(self, field.name) not in (field.default, _FOR_ALL.get(field.name, field.default)):
-                remedy = "Give steps instead" if field.name == "minutes" else "Leave it out"
-                raise InputError(f"The learner {self.learner} has no setting {field.name}. {remedy}.")
-        if self.minutes is not None and self.steps is not None:
-            raise InputError("Give steps or minutes, not both.")
+    def for_learner(self) -> LearnerSettings:
+        """The learner's own record, which its trainer reads."""
+        record = LEARNERS[self.learner]
+        rules = get_rules(self.variant)
+        own = _settings_of(record)
+        given = {name: value for name, value in self.as_json().items() if name in own and value is not None}
+        given["variant"] = rules.name
+        if self.minutes is not None:
+            given["steps"] = self.steps
+        return record(**(record.defaults_for(rules, given) | given))
 
-    def _check_numbers(self) -> None:
-        for name, low, high in (
-            ("steps", 1, 10**13),
-            ("seed", 0, 2**32 - 1),
-            ("envs", 1, 2**15),
-            ("rollout", 2, 2**15),
-            ("batch_size", 2, 2**20),
-            ("epochs", 1, 1000),
-            ("evaluations", 1, 10**5),
-            ("evaluation_deals", 1, len(VALIDATION_DEALS)),
-            ("imitation_games", 1, 20_000),
-            ("practice_games", 0, 10**10),
-            ("budget", 1, 10_000),
-        ):
-            if self._is_set(name):
-                object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
-        for name in filter(self._is_set, ("learning_rate", "gamma", "gae_lambda", "entropy", "td_lambda", "minutes")):
-            value, most = getattr(self, name), _MOST_MINUTES if name == "minutes" else 1
-            if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
-                raise InputError(f"{name} must be a number from 0 to {most:,}, not {brief(value)}")
-        if self.minutes == 0:
-            raise InputError("minutes must be above 0.")
-        most = _MOST_BUFFERED_CARD_STEPS if self.observation == "cards" else _MOST_BUFFERED_STEPS
-        if self.envs * (self.rollout or 1) > most:
-            raise InputError(f"envs times rollout may be at most {most:,}, to fit in memory. Lower one.")
-
-    def _is_set(self, name: str) -> bool:
-        """None is no number, except in a setting that this learner goes without."""
-        return getattr(self, name) is not None or self.__dataclass_fields__[name].default is not None
+    def as_json(self) -> dict[str, Any]:
+        """Every setting by its name, as run.json stores them and `settings_from` takes them."""
+        return {name: getattr(self, name) for name in _FIELDS} | dict(self.more or {})
 
     @property
     def env_options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("moves", "observation", "reward", "stock", "actions")}
+        return self.for_learner().env_options
+
+    def _check_names(self) -> None:
+        record = LEARNERS[one_of("learner", self.learner, LEARNERS)]
+        if not isinstance(self.more, Mapping | None):
+            raise InputError(f"more must be a dict of settings, not {brief(self.more)}")
+        for name in self.more or ():
+            if name in _FIELDS:
+                raise InputError(f"{name} has a field of its own. Give it as {name}=..., and not in more.")
+        known = ["learner", *_settings_of(record)]
+        for name, value in self.as_json().items():
+            if name in known or value is None or value == _PLACEHOLDERS.get(name):
+                continue
+            if name in record.tolerated:
+                warnings.warn(f"{name} does nothing for the learner {self.learner}. Leave it out.", stacklevel=4)
+                continue
+            takers = [other.name for other in LEARNERS.values() if name in _settings_of(other)]
+            if not takers:
+                one_of("setting", name, known)
+            raise InputError(
+                f"The learner {self.learner} has no setting {name}. Leave it out: {name} needs {' or '.join(takers)}."
+            )
+
+
+_FIELDS = [field.name for field in dataclasses.fields(TrainingSettings) if field.name != "more"]
+
+
+def _settings_of(record: type[LearnerSettings]) -> list[str]:
+    return [field.name for field in dataclasses.fields(record)]
+
+
+def settings_from(values: Mapping[str, Any]) -> TrainingSettings:
+    """From every setting by its name, as `--set`, an experiment file and run.json give them."""
+    with_fields = {name: value for name, value in values.items() if name in _FIELDS}
+    more = {name: value for name, value in values.items() if name not in _FIELDS}
+    return TrainingSettings(**with_fields, more=more)
 
 
 def check_training_pool(rules: Rules, pool: Any) -> None:
@@ -188,20 +158,3 @@ def check_training_pool(rules: Rules, pool: Any) -> None:
 def mixed_seed(seed: int) -> int:
     """Env i of a batch takes its deals from seed + i, so runs need seeds far apart. The golden ratio spreads them."""
     return (seed + 1) * _GOLDEN_STEP % _SEED_RANGE
-
-
-def settings_from(values: dict[str, Any]) -> TrainingSettings:
-    for name in values:
-        one_of("setting", name, [field.name for field in dataclasses.fields(TrainingSettings)])
-    return TrainingSettings(**values)
-
-
-def parse_setting(text: str) -> tuple[str, Any]:
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not equals:
-        raise InputError(f"Write a setting as NAME=VALUE, such as reward=win, not {brief(text)}")
-    for kind in (int, float, str):
-        with contextlib.suppress(ValueError):
-            parsed = kind(value)
-            break
-    return name.replace("-", "_"), parsed

@@ -21,19 +21,27 @@ class _Stopped(Exception):
 
 
 class Supervisor:
+    """Runs a trainer to the end of its run, or until a signal stops it."""
+
     def __init__(self, trainer: Trainer, run: Run, folder: Path, bar: Progress, checkpoint_seconds: float) -> None:
-        self._trainer, self._run, self._folder, self._bar = trainer, run, folder, bar
+        self._trainer = trainer
+        self._run = run
+        self._folder = folder
+        self._bar = bar
         self._checkpoint_seconds = checkpoint_seconds
         self._cpu_origin = time.process_time() - run.cpu_seconds
-        self._clock_origin, self._last_saved = time.monotonic() - run.seconds, time.monotonic()
+        self._clock_origin = time.monotonic() - run.seconds
+        self._last_saved = time.monotonic()
 
-    def see_through(self) -> None:
+    def train(self) -> None:
         settings = self._run.settings
+        # What was logged up to the checkpoint stands.
+        first_logged_step = self._run.steps + 1 if self._run.curve else self._run.steps
         self._total = settings.steps or math.ceil(60 * (settings.minutes or 0))
         self._steps_task = self._bar.add_task(settings.variant, total=self._total)
         self._practice_task = self._bar.add_task("practice games", total=settings.practice_games, visible=False)
         with (
-            contextlib.closing(Board(self._folder / "tensorboard")) as self._board,
+            contextlib.closing(Board(self._folder / "tensorboard", first_logged_step)) as self._board,
             signals_deferred() as self._signals,
             contextlib.suppress(_Stopped),
         ):
@@ -42,9 +50,12 @@ class Supervisor:
 
     def _pause(self, finished: bool = False) -> None:
         self._note_progress()
-        validated = is_validation_due(self._run) and not self._signals and self._validate()
+        validated = False
+        if is_validation_due(self._run) and not self._signals:
+            validated = self._validate()
         stopping = bool(self._signals)
-        if validated or finished or stopping or time.monotonic() - self._last_saved >= self._checkpoint_seconds:
+        checkpoint_is_due = time.monotonic() - self._last_saved >= self._checkpoint_seconds
+        if validated or finished or stopping or checkpoint_is_due:
             write_checkpoint(self._folder, self._trainer.snapshot(), self._run)
             RUN_FORMAT.write(self._folder / RUN_FILE, self._run.as_json())
             self._last_saved = time.monotonic()
@@ -61,7 +72,8 @@ class Supervisor:
 
     def _validate(self) -> bool:
         """False if a signal cut it short. It is then still due when the run is resumed."""
-        rate, run = None, self._run
+        run = self._run
+        rate = None
         with self._signals.abandoning():
             rate = validation_rate(self._trainer, run.settings)
         if rate is not None:

@@ -19,13 +19,17 @@ class Trainer(Protocol):
     def description(self) -> dict[str, Any]:
         """What an agent needs to know to play the weights."""
 
-    def weights(self) -> dict[str, Any]: ...
+    def weights(self) -> dict[str, Any]:
+        """The policy's weights, as NumPy arrays by name."""
 
-    def set_weights(self, arrays: Arrays) -> None: ...
+    def set_weights(self, arrays: Arrays) -> None:
+        """Take weights to fine-tune. Those of another network are an InputError."""
 
-    def snapshot(self) -> Checkpoint: ...
+    def snapshot(self) -> Checkpoint:
+        """All that it needs to go on learning."""
 
-    def restore(self, checkpoint: Checkpoint) -> None: ...
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Go back to a snapshot."""
 
     def prepare(self, harness: Harness) -> None:
         """Do what comes before the first step of a new run."""

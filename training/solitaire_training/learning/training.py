@@ -4,17 +4,18 @@ import os
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents.data import DATA
+from solitaire_agents.data import nearest_weights
+from solitaire_agents.loading import AGENTS
 from solitaire_agents.networks import POLICY_FILE, read_policy
+from solitaire_env import InputError
 from solitaire_env.game import get_rules, whole_number
 from solitaire_training.extras import require
 from solitaire_training.learning.checkpoints import Checkpoint, checkpoints_in, read_checkpoint
 from solitaire_training.learning.runs import LOCK_FILE, RUN_FILE, RUN_FORMAT, Run, check_run_folder, files_of_run
-from solitaire_training.learning.settings import VALUE_LEARNER, TrainingSettings
+from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.learning.supervisor import Supervisor
 from solitaire_training.learning.trainer import Trainer
 from solitaire_training.learning.validation import validation_rate
-from solitaire_training.learning.value_trainer import ValueTrainer
 from solitaire_training.parallel.deals import Harness
 from solitaire_training.parallel.journal import exclusively
 from solitaire_training.parallel.progress import notify, progress_bar
@@ -43,7 +44,7 @@ def train(
         out: the run's folder. `solitaire_agents.load` takes it.
         resume: go on from the folder's last checkpoint, if it has one.
         overwrite: replace a run that is already there.
-        device: for torch.
+        device: where to compute, such as "cpu", "cuda" or "auto".
         threads: the cores to use. The value learner gains from them; torch's networks are too small to gain much.
         progress: show a progress bar.
         checkpoint_seconds: the time between checkpoints.
@@ -54,9 +55,13 @@ def train(
     """
     folder = Path(out)
     check_run_folder(folder, settings, resume, overwrite)
-    trainer = _make_trainer(settings, device, whole_number("threads", threads, 1, 1024))
-    fresh = not (resume and checkpoints_in(folder))
-    run = Run(settings, command, started_from=_start_from(trainer, settings) if settings.start_from and fresh else None)
+    learner = settings.for_learner()
+    require(learner.extra)
+    trainer = learner.make_trainer(device, whole_number("threads", threads, 1, 1024))
+    run = Run(settings, command)
+    resumes = resume and bool(checkpoints_in(folder))
+    if settings.start_from and not resumes:
+        run.started_from = _start_from(trainer, settings)
     validation_rate(trainer, settings, 1)  # compile before the clock starts, and before Ctrl-C is held back
     with exclusively(folder / LOCK_FILE, str(folder)):
         check_run_folder(folder, settings, resume, overwrite)
@@ -73,27 +78,17 @@ def train(
             RUN_FORMAT.write(folder / RUN_FILE, run.as_json())
             trainer.prepare(Harness(progress=progress))
         with bar:
-            supervisor.see_through()
+            supervisor.train()
     return run.as_json()
-
-
-def _make_trainer(settings: TrainingSettings, device: str, threads: int) -> Trainer:
-    require("train")
-    if settings.learner == VALUE_LEARNER:
-        return ValueTrainer(settings, device, threads)
-    from solitaire_training.sb3.trainer import Sb3Trainer
-
-    return Sb3Trainer(settings, device, threads)
 
 
 def _resume(trainer: Trainer, checkpoint: Checkpoint, settings: TrainingSettings, folder: Path) -> Run:
     run = Run.from_json(checkpoint.state["run"], settings)
     trainer.restore(checkpoint)
-    goal = (
-        f" of {settings.steps:,}"
-        if settings.steps
-        else f", after {run.seconds / 60:.1f} of {settings.minutes:g} minutes"
-    )
+    if settings.steps:
+        goal = f" of {settings.steps:,}"
+    else:
+        goal = f", after {run.seconds / 60:.1f} of {settings.minutes:g} minutes"
     practice = f", and practice game {run.practice_games:,}" if run.practice_games else ""
     notify(f"{folder}: resuming from step {run.steps:,}{goal}{practice}.")
     return run
@@ -101,14 +96,19 @@ def _resume(trainer: Trainer, checkpoint: Checkpoint, settings: TrainingSettings
 
 def _start_from(trainer: Trainer, settings: TrainingSettings) -> dict[str, Any]:
     """Load the weights, and return how they were made."""
+    rules = get_rules(settings.variant)
     source = Path(str(settings.start_from))
     if settings.start_from == trainer.shipped_agent:
-        source = DATA / trainer.shipped_agent / settings.variant
-    description, weights = read_policy(
-        source.parent if source.name == POLICY_FILE else source, get_rules(settings.variant)
-    )
+        source = nearest_weights(trainer.shipped_agent, rules)
+        rules = get_rules(source.name)
+    elif settings.start_from in AGENTS and not source.exists():
+        raise InputError(
+            f"The learner {settings.learner} cannot start from the agent {settings.start_from}. "
+            f"Give {trainer.shipped_agent}, or the folder of one of its runs."
+        )
+    elif source.name == POLICY_FILE:
+        source = source.parent
+    description, weights = read_policy(source, rules)
     trainer.set_weights(weights)
-    return {
-        key: description.get(key)
-        for key in ("command", "seed", "steps", "practice_games", "cpu_seconds", "started_from")
-    }
+    origin = ("variant", "command", "seed", "steps", "practice_games", "cpu_seconds", "started_from")
+    return {key: description.get(key) for key in origin}

@@ -14,15 +14,19 @@ from solitaire_training.learning.trainer import Trainer
 
 
 def is_validation_due(run: Run) -> bool:
-    return not run.curve or _stage(run, run) > _stage(run, run.curve[-1])
+    return not run.curve or _evaluations_due(run, run) > _evaluations_due(run, run.curve[-1])
 
 
-def _stage(run: Run, reached: Run | CurvePoint) -> tuple[int, int]:
-    """How many evaluations were due by then, in the steps and in practice."""
-    count, settings = run.settings.evaluations or 1, run.settings
-    by_time = int(count * min(run.share_at(0, reached.seconds), 1))
-    in_steps = reached.steps * count // settings.steps if settings.steps else by_time
-    return in_steps, reached.practice_games * count // max(settings.practice_games, 1)
+def _evaluations_due(run: Run, reached: Run | CurvePoint) -> tuple[int, int]:
+    """How many evaluations were due by then, during the steps and during practice."""
+    settings = run.settings
+    count = settings.evaluations or 1
+    if settings.steps:
+        during_steps = reached.steps * count // settings.steps
+    else:
+        during_steps = int(count * min(run.share_at(0, reached.seconds), 1))
+    during_practice = reached.practice_games * count // (settings.practice_games or 1)
+    return during_steps, during_practice
 
 
 def validation_rate(trainer: Trainer, settings: TrainingSettings, deals: int | None = None) -> Estimate:
@@ -32,12 +36,11 @@ def validation_rate(trainer: Trainer, settings: TrainingSettings, deals: int | N
 
 
 def add_to_curve(trainer: Trainer, run: Run, folder: Path, rate: Estimate) -> None:
-    """If no earlier point is higher, the policy in the folder is replaced."""
-    rules, deals, weights = get_rules(run.settings.variant), run.settings.evaluation_deals or 1, trainer.weights()
+    """Add a point. If no earlier one is higher, the policy in the folder is replaced."""
+    deals = run.settings.evaluation_deals or 1
     point = CurvePoint(run.steps, run.practice_games, run.cpu_seconds, deals, *rate, run.seconds)
     if all(rate.value >= earlier.win_rate for earlier in run.curve):
         origin = {key: value for key, value in run.as_json().items() if key in ("command", "settings", "started_from")}
-        save_policy(
-            folder, rules, trainer.description | origin | {"seed": run.settings.seed} | point._asdict(), weights
-        )
+        description = trainer.description | origin | {"seed": run.settings.seed} | point._asdict()
+        save_policy(folder, get_rules(run.settings.variant), description, trainer.weights())
     run.curve.append(point)

@@ -21,39 +21,53 @@ from solitaire_agents.search import new_tree, planning_for
 from solitaire_env import InputError
 from solitaire_env.engine import GENERATOR, Floats, Integers, Records
 from solitaire_env.formats import read_pool
-from solitaire_env.game import get_rules, make_setup
+from solitaire_env.game import make_setup
 from solitaire_training.learning.board import Board
 from solitaire_training.learning.checkpoints import Checkpoint
 from solitaire_training.learning.descent import Replay, play_and_learn
 from solitaire_training.learning.runs import Run
 from solitaire_training.learning.self_play import MOST_SAMPLES_IN_A_GAME, SAMPLE, SCHEDULE, SelfPlayer
-from solitaire_training.learning.settings import TrainingSettings
+from solitaire_training.learning.value_settings import ValueSettings
 from solitaire_training.parallel.deals import Harness
 
 _STEPS_IN_A_ROUND = 10_000  # for each thread
 _REPLAY_SAMPLES = 30_000
 _LAST_RATE = 0.03  # of the first
 # A new network wins too seldom to learn from wins. At first the search favours progress, and a lost game earns credit.
-_PROGRESS_BONUS, _CREDIT = 0.4, 0.3
-_MOST_STEPS_OF_HELP, _MOST_SHARE_OF_HELP = 1_000_000, 0.3
-_PLAY_BUDGET_RATIO, _PATIENCE_RATIO = 4, 4  # to the budget in training
+_PROGRESS_BONUS = 0.4
+_CREDIT = 0.3
+# That help has faded out after this many steps, or this share of the run, whichever comes first.
+_MOST_STEPS_OF_HELP = 1_000_000
+_MOST_SHARE_OF_HELP = 0.3
+# These are multiples of the budget in training.
+_PLAY_BUDGET_RATIO = 4
+_PATIENCE_RATIO = 4
 _BIAS = 0.1
 # A row that few positions switch on takes larger steps, as under Adagrad.
-_USUAL_USE, _RARITY_POWER, _MOST_ROW_RATE, _USES_KEPT = 0.1, 0.35, 6, 0.99
+_USUAL_USE = 0.1
+_RARITY_POWER = 0.35
+_MOST_ROW_RATE = 6
+_USES_KEPT = 0.99
 
 
 class ValueTrainer:
+    """The `Trainer` of the value learner."""
+
     shipped_agent = "planner"
 
-    def __init__(self, settings: TrainingSettings, device: str, threads: int) -> None:
+    def __init__(self, settings: ValueSettings, device: str, threads: int) -> None:
         if device not in ("cpu", "auto"):
             raise InputError(f"The value learner runs on the CPU, not on {device!r}. Use --threads for more cores.")
-        rules, budget = get_rules(settings.variant), settings.budget or 1
-        self._settings, self._setups = settings, make_setup(rules, settings.moves or "all")
-        self._plannings, self._schedules = planning_for(rules, budget, _PATIENCE_RATIO * budget), np.zeros(1, SCHEDULE)
+        rules = settings.rules
+        budget = settings.budget
+        self._settings = settings
+        self._setups = make_setup(rules, settings.moves)
+        self._plannings = planning_for(rules, budget, _PATIENCE_RATIO * budget)
+        self._schedules = np.zeros(1, SCHEDULE)
         self._usual_bonus = float(self._plannings["progress_bonus"][0])
         # Where passes are limited a game has many more decisions, and fewer samples from each serve better.
-        self._schedules["on_line"], self._schedules["off_line"] = (0.2, 0.05) if rules.passes else (0.4, 0.1)
+        self._schedules["on_line"] = 0.2 if rules.passes else 0.4
+        self._schedules["off_line"] = 0.05 if rules.passes else 0.1
         self._networks = fresh_network(np.random.default_rng(settings.seed))
         pool = read_pool(rules, settings.pool)
         self._row_rates = np.ones(ROW_COUNT, np.float32)
@@ -90,19 +104,20 @@ class ValueTrainer:
                 self._follow_schedule(run)
                 left = self._settings.steps - run.steps if self._settings.steps else math.inf
                 steps = math.ceil(min(_STEPS_IN_A_ROUND, left / len(self._workers)))
-                moves, games, wins = np.sum(
-                    list(threads.map(self._play_and_learn, self._workers, itertools.repeat(steps))), axis=0
-                ).tolist()
+                counts = list(threads.map(self._play_and_learn, self._workers, itertools.repeat(steps)))
+                moves, games, wins = np.sum(counts, axis=0).tolist()
                 run.steps += moves
                 board.record({"rollout/success_rate": wins / games, "rollout/ep_len_mean": moves / games}, run.steps)
                 pause()
 
     def _follow_schedule(self, run: Run) -> None:
-        settings, schedule = self._settings, self._schedules
-        weaned = max(run.steps / _MOST_STEPS_OF_HELP, run.share_done / _MOST_SHARE_OF_HELP)
-        help_left = 0 if settings.start_from else max(1 - weaned, 0)
-        schedule["learning_rate"] = (settings.learning_rate or 0) * (1 - (1 - _LAST_RATE) * run.share_done)
-        schedule["td_lambda"], schedule["credit"] = settings.td_lambda, _CREDIT * help_left
+        settings = self._settings
+        schedule = self._schedules
+        help_faded = max(run.steps / _MOST_STEPS_OF_HELP, run.share_done / _MOST_SHARE_OF_HELP)
+        help_left = 0 if settings.start_from else max(1 - help_faded, 0)
+        schedule["learning_rate"] = settings.learning_rate * (1 - (1 - _LAST_RATE) * run.share_done)
+        schedule["td_lambda"] = settings.td_lambda
+        schedule["credit"] = _CREDIT * help_left
         uses = np.sum([replay.row_uses for _, replay in self._workers], axis=0) + 1
         self._row_rates[:] = np.minimum((_USUAL_USE * uses.max() / uses) ** _RARITY_POWER, _MOST_ROW_RATE)
         for _, replay in self._workers:
@@ -115,13 +130,20 @@ class ValueTrainer:
 
 def new_worker(most_nodes: int, pool: Integers, row_rates: Floats) -> tuple[SelfPlayer, Replay]:
     player = SelfPlayer(np.zeros(1, GENERATOR), pool, new_tree(most_nodes), np.zeros(MOST_SAMPLES_IN_A_GAME, SAMPLE))
-    return player, Replay(np.zeros(_REPLAY_SAMPLES, SAMPLE), np.zeros(1, np.int64), np.zeros_like(row_rates), row_rates)
+    replay = Replay(
+        samples=np.zeros(_REPLAY_SAMPLES, SAMPLE),
+        added=np.zeros(1, np.int64),
+        row_uses=np.zeros_like(row_rates),
+        row_rates=row_rates,
+    )
+    return player, replay
 
 
-def fresh_network(chance: np.random.Generator) -> Records:
-    """Its rows are zero, so those that no position switches on need not be stored."""
+def fresh_network(rng: np.random.Generator) -> Records:
+    """A network to start from. Its rows are zero, so those that no position switches on need not be stored."""
     networks = new_value_network()
-    networks["row_bias"], networks["hidden_bias"] = chance.normal(_BIAS, _BIAS, SUM_WIDTH), _BIAS
-    networks["hidden_weights"] = chance.normal(0, math.sqrt(2 / SUM_WIDTH), (SUM_WIDTH, HIDDEN_WIDTH))
-    networks["output_weights"] = chance.normal(0, math.sqrt(1 / HIDDEN_WIDTH), HIDDEN_WIDTH)
+    networks["row_bias"] = rng.normal(_BIAS, _BIAS, SUM_WIDTH)
+    networks["hidden_bias"] = _BIAS
+    networks["hidden_weights"] = rng.normal(0, math.sqrt(2 / SUM_WIDTH), (SUM_WIDTH, HIDDEN_WIDTH))
+    networks["output_weights"] = rng.normal(0, math.sqrt(1 / HIDDEN_WIDTH), HIDDEN_WIDTH)
     return networks

@@ -38,10 +38,12 @@ def connected(address: str) -> Iterator[Any]:
 def reservation(nodes: Sequence[Mapping[str, Any]], threads: int, memory_mb: int, device: str) -> dict[str, int]:
     """A task's options for `ray.remote`. Ray would wait for ever for what no node has, so that is refused."""
     offers = [node["Resources"] for node in nodes if node["Alive"]]
-    gpus = int(device.startswith("cuda") or (device == "auto" and any(offer.get("GPU") for offer in offers)))
+    has_gpu = any(offer.get("GPU") for offer in offers)
+    gpus = 1 if device.startswith("cuda") or (device == "auto" and has_gpu) else 0
     memory = (_PROCESS_MB + memory_mb) * 10**6
     if not any(offer.get("memory", 0) >= memory and offer.get("GPU", 0) >= gpus for offer in offers):
-        wanted, remedy = (" and a GPU", "use --device cpu") if gpus else ("", "ask for less memory")
+        wanted = " and a GPU" if gpus else ""
+        remedy = "use --device cpu" if gpus else "ask for less memory"
         raise InputError(
             f"No node of the Ray cluster has {memory // 10**6:,} MB{wanted} for a task. Add one, or {remedy}."
         )
@@ -51,7 +53,8 @@ def reservation(nodes: Sequence[Mapping[str, Any]], threads: int, memory_mb: int
 def _gist(error: BaseException) -> str:
     """The last line of a traceback, or else the first of a message."""
     lines = str(error).strip().splitlines() or [type(error).__name__]
-    return lines[-1 if "Traceback" in str(error) else 0].rstrip(".") + "."
+    line = lines[-1] if "Traceback" in str(error) else lines[0]
+    return line.rstrip(".") + "."
 
 
 def _check_reachable(address: str) -> None:

@@ -20,6 +20,7 @@ _CHUNK_SECONDS = 0.5
 _WORTH_NEW_PROCESSES_SECONDS = 4
 _TRIAL_SECONDS = 0.3
 _LARGEST_CHUNK = 1024
+_FEWEST_CHUNKS = 64  # so that the workers finish at about the same time
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ def over_deals(
 
     `batched` work plays its deals side by side, and takes hardly longer for a thousand than for one.
     """
-    journal, rows = None, dict[int, Any]()
+    journal = None
+    rows: dict[int, Any] = {}
     if harness.journals is not None and identity is not None:
         deals_digest = hashlib.sha256(repr(list(deals)).encode()).hexdigest()
         journal = harness.journals.open({**identity, "deals": deals_digest})
@@ -67,9 +69,8 @@ def over_deals(
 
         left = [deal for deal in deals if deal not in rows]
         if batched:
-            _in_chunks(
-                work, left, _LARGEST_CHUNK, harness.workers if harness.workers.ray_address else SERIAL, needs, keep
-            )
+            workers = harness.workers if harness.workers.ray_address else SERIAL
+            _in_chunks(work, left, _LARGEST_CHUNK, workers, needs, keep)
         else:
             _share_out(work, left, harness.workers, needs, keep)
     return [rows[deal] for deal in deals]
@@ -78,21 +79,29 @@ def over_deals(
 def _share_out(work: Work, deals: list[int], workers: Workers, needs: Needs, keep: Keep) -> None:
     """The first deals run here: that compiles once for all workers, and shows how large a chunk should be."""
     work([])
-    done, size, started = 0, 1, time.perf_counter()
+    done = 0
+    size = 1
+    started = time.perf_counter()
     while done < len(deals):
         chunk = deals[done : done + size]
         keep(chunk, work(chunk))
-        done, size, elapsed = done + len(chunk), min(2 * size, _LARGEST_CHUNK), time.perf_counter() - started
+        done += len(chunk)
+        size = min(2 * size, _LARGEST_CHUNK)
+        elapsed = time.perf_counter() - started
         if elapsed < _TRIAL_SECONDS and workers.ray_address is None:
             continue
-        size = max(1, min(int(_CHUNK_SECONDS * done / elapsed), size))
-        if workers.ray_address or (
-            workers.local_count > 1 and elapsed / done * (len(deals) - done) > _WORTH_NEW_PROCESSES_SECONDS
-        ):
-            break
-    if done < len(deals):
-        size = max(1, min(int(_CHUNK_SECONDS * done / elapsed), len(deals) // 64, _LARGEST_CHUNK))
-        _in_chunks(work, deals[done:], size, workers, needs, keep)
+        seconds_a_deal = elapsed / done
+        size = _chunk_size(seconds_a_deal, size)
+        seconds_left = seconds_a_deal * (len(deals) - done)
+        if workers.ray_address or (seconds_left > _WORTH_NEW_PROCESSES_SECONDS and workers.local_count > 1):
+            size = _chunk_size(seconds_a_deal, min(len(deals) // _FEWEST_CHUNKS, _LARGEST_CHUNK))
+            if done < len(deals):
+                _in_chunks(work, deals[done:], size, workers, needs, keep)
+            return
+
+
+def _chunk_size(seconds_a_deal: float, most: int) -> int:
+    return max(1, min(int(_CHUNK_SECONDS / seconds_a_deal), most))
 
 
 def _in_chunks(work: Work, deals: list[int], size: int, workers: Workers, needs: Needs, keep: Keep) -> None:

@@ -4,6 +4,7 @@ import itertools
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
@@ -19,25 +20,31 @@ Result = TypeVar("Result")
 
 _RAY_RETRIES = 5
 _JOBS_IN_FLIGHT = 1024
+_MOST_WORKERS = 1024
+_MOST_WORKERS_ON_WINDOWS = 61  # a process pool there can wait for no more
 
 
 @dataclass(frozen=True)
 class Workers:
-    """`processes` local processes (None: one for each core), or the Ray cluster at `ray_address`."""
+    """`processes` local processes (None: one for each core that may be used), or the Ray cluster at `ray_address`."""
 
     processes: int | None = 1
     ray_address: str | None = None
 
     def __post_init__(self) -> None:
         if self.processes is not None:
-            whole_number("The number of workers", self.processes, 1, 1024)
+            most = _MOST_WORKERS_ON_WINDOWS if sys.platform == "win32" else _MOST_WORKERS
+            whole_number("The number of workers", self.processes, 1, most)
         if self.ray_address is not None:
             require("ray")
 
     @property
     def local_count(self) -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return self.processes or cores or 1
+        if self.processes is not None:
+            return self.processes
+        import joblib  # slow to import
+
+        return int(joblib.cpu_count())  # within the CPU affinity, a container's quota and Windows' limit
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,8 @@ class WorkerDiedError(OSError):
     pass
 
 
-SERIAL, MODEST = Workers(), Needs()
+SERIAL = Workers()
+MODEST = Needs()
 
 
 def run_jobs(
@@ -96,7 +104,8 @@ def _serve_parent() -> None:
 def _on_processes(
     work: Callable[[Job], Result], jobs: Sequence[Job], count: int
 ) -> Generator[tuple[Job, Result], None, None]:
-    others, waiting = set(multiprocessing.active_children()), iter(jobs)
+    others = set(multiprocessing.active_children())
+    waiting = iter(jobs)
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _serve_parent)
     finished = False
     try:
@@ -123,7 +132,8 @@ def _on_ray(
     from solitaire_training.parallel.cluster import connected, reservation
 
     with connected(address) as ray:
-        shared, waiting = ray.put(work), iter(jobs)
+        shared = ray.put(work)
+        waiting = iter(jobs)
         reserved = reservation(ray.nodes(), needs.threads, needs.memory_mb, needs.device)
         task = ray.remote(max_retries=_RAY_RETRIES, **reserved)(_call)
         running = {task.remote(shared, job): job for job in itertools.islice(waiting, _JOBS_IN_FLIGHT)}

@@ -1,6 +1,7 @@
 """Keep the finished deals of a long run on disk, so that it can go on after an interruption."""
 
 import contextlib
+import errno
 import hashlib
 import json
 import os
@@ -19,17 +20,22 @@ from solitaire_training.parallel.code import code_digest
 from solitaire_training.parallel.progress import notify
 
 _FORMAT = JsonFormat("progress", 1)
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)  # as NFS, Lustre and FUSE say it
 
 
 @contextlib.contextmanager
 def exclusively(lock: Path, what: str) -> Iterator[None]:
-    """The system releases the lock however its holder ends, so none is ever stale."""
+    """Refuse a second run that wants the same lock. The system releases it however its holder ends."""
     lock.parent.mkdir(parents=True, exist_ok=True)
     held = FileLock(lock)
     try:
         held.acquire(timeout=0)
     except Timeout:
         raise InputError(f"Another run is using {what}. Wait for it, or send this one elsewhere.") from None
+    except (OSError, NotImplementedError) as error:
+        if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+            raise
+        notify(f"The file system of {what} has no locks, so nothing keeps a second run from using it at the same time.")
     try:
         yield
     finally:
@@ -38,8 +44,10 @@ def exclusively(lock: Path, what: str) -> Iterator[None]:
 
 def journal_folder(outputs: Sequence[Path]) -> Path:
     """Beside the first output file, so that both move together; without one, in the user's cache."""
-    cache = user_cache_path("solitaire-env")
-    for folder in [*(path.parent for path in outputs if not is_stream(path)), cache]:
+    folders = [path.parent for path in outputs if not is_stream(path)]
+    with contextlib.suppress(RuntimeError):  # there is no home folder
+        folders.append(user_cache_path("solitaire-env").expanduser())
+    for folder in folders:
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             if os.access(folder, os.W_OK):
@@ -51,23 +59,31 @@ class Journal:
     """One file of JSON lines: what the work is and which code does it, then a line for each finished chunk of deals."""
 
     def __init__(self, path: Path, work: Mapping[str, Any]) -> None:
-        self.path, self.rows = path, dict[int, Any]()
-        header, whole = (json.dumps(_FORMAT.stamped({**work, "code": code_digest()})) + "\n").encode(), 0
+        self.path = path
+        self.rows: dict[int, Any] = {}
+        header = (json.dumps(_FORMAT.stamped({**work, "code": code_digest()})) + "\n").encode()
         lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
         if lines and lines[0] == header:
-            whole = len(header)
-            for line in lines[1:]:
-                try:
-                    self.rows.update(json.loads(line if line.endswith(b"\n") else b""))
-                except (ValueError, TypeError):  # the line that a crash cut short
-                    break
-                whole += len(line)
-        elif lines[1:]:
+            intact_bytes = len(header) + self._read_rows(lines[1:])
+            os.truncate(path, intact_bytes)
+            return
+        if len(lines) > 1:
             aside = path.replace(path.with_suffix(".outdated"))
             notify(f"The code has changed, so this run starts afresh. Earlier results are set aside in {aside}.")
-        with path.open("ab") as file:
-            file.truncate(whole)
-            file.write(b"" if whole else header)
+        path.write_bytes(header)
+
+    def _read_rows(self, lines: Sequence[bytes]) -> int:
+        """Read up to a line that a crash cut short, and return the number of bytes read."""
+        bytes_read = 0
+        for line in lines:
+            if not line.endswith(b"\n"):
+                break
+            try:
+                self.rows.update(json.loads(line))
+            except (ValueError, TypeError):
+                break
+            bytes_read += len(line)
+        return bytes_read
 
     def add(self, rows: Mapping[int, Any]) -> None:
         try:
@@ -90,7 +106,8 @@ class Journals:
 
     def __enter__(self) -> "Journals":
         code_digest()
-        self._locks, self._paths = contextlib.ExitStack(), list[Path]()
+        self._locks = contextlib.ExitStack()
+        self._paths: list[Path] = []
         return self
 
     def open(self, work: Mapping[str, Any]) -> Journal:
@@ -106,7 +123,9 @@ class Journals:
 
     def __exit__(self, error_type: Any, *_: Any) -> None:
         with self._locks:
-            for path in self._paths if error_type is None else ():
+            if error_type is not None:
+                return
+            for path in self._paths:
                 path.unlink(missing_ok=True)
                 with contextlib.suppress(OSError):
                     path.with_suffix(".lock").unlink()

@@ -14,6 +14,8 @@ class _Abandoned(BaseException):
 
 
 class HeldSignals(list[int]):
+    """The numbers of the signals that have arrived."""
+
     abandons_work = False
 
     @contextlib.contextmanager

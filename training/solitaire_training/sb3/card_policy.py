@@ -18,7 +18,7 @@ from solitaire_agents.networks import (
 )
 from solitaire_env import InputError
 from solitaire_env.engine import CARD_TARGETS, DECK, FIRST_CARD_ACTION, ROW_WIDTH
-from solitaire_training.sb3.listed_moves import EXCLUDED, Choice, ListedMovePolicy, MoveLists
+from solitaire_training.sb3.listed_moves import EXCLUDED, ListedMovePolicy, MoveLists, PolicyOutput
 
 _CRITIC_WIDTH = 64
 
@@ -63,17 +63,18 @@ class CardPolicy(ListedMovePolicy):
         values: Tensor = self.critic(self._encode(obs.float())[1])
         return values
 
-    def _weigh(self, observations: Any, masks: Any = None) -> Choice:
+    def _policy_output(self, observations: Any, masks: Any = None) -> PolicyOutput:
         self._refuse_tracing()
-        observations, layers = observations.float(), self.layers
-        marked = (
-            np.ones(self._action_count * len(observations), bool)
-            if masks is None
-            else torch.as_tensor(masks).cpu().numpy() != 0
-        )
-        listed = np.divmod(np.flatnonzero(marked), self._action_count)
-        wiring = wire_moves(observations.detach().cpu().numpy(), *listed)
-        games, kinds, rows, starts, actions = (torch.from_numpy(each).to(self.device) for each in (*wiring, listed[1]))
+        observations = observations.float()
+        layers = self.layers
+        if masks is None:
+            allowed = np.ones(self._action_count * len(observations), bool)
+        else:
+            allowed = torch.as_tensor(masks).cpu().numpy() != 0
+        game_ids, action_ids = np.divmod(np.flatnonzero(allowed), self._action_count)
+        wiring = wire_moves(observations.detach().cpu().numpy(), game_ids, action_ids)
+        games, kinds, rows, starts = (torch.from_numpy(array).to(self.device) for array in wiring)
+        actions = torch.from_numpy(action_ids).to(self.device)
 
         codes, context = self._encode(observations)
         owners = torch.repeat_interleave(starts.diff(append=starts.new_full((1,), len(rows))))
@@ -85,4 +86,4 @@ class CardPolicy(ListedMovePolicy):
 
         lists = MoveLists(torch.bincount(games, minlength=len(observations)))
         scores = lists.padded(heads.gather(1, kinds.unsqueeze(1)).squeeze(1), EXCLUDED)
-        return Choice(scores.log_softmax(1), lists.padded(actions, 0), self.critic(context))
+        return PolicyOutput(scores.log_softmax(1), lists.padded(actions, 0), self.critic(context))

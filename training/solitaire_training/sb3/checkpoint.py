@@ -36,7 +36,8 @@ def snapshot(learner: Learner) -> Checkpoint:
 
 
 def restore(learner: Learner, checkpoint: Checkpoint) -> None:
-    state, optimiser = checkpoint.state, learner.policy.optimizer
+    state = checkpoint.state
+    optimiser = learner.policy.optimizer
     set_weights(learner, checkpoint.group("weights/"))
     moments: dict[int, dict[str, torch.Tensor]] = {}
     for key, array in checkpoint.group("optimiser/").items():

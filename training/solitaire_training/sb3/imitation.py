@@ -2,38 +2,47 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from solitaire_agents import Agent, load
 from solitaire_env import VALIDATION_DEALS, GameBatch, InputError
-from solitaire_training.learning.settings import TrainingSettings
+from solitaire_training.learning.sb3_settings import PpoSettings
 from solitaire_training.parallel.deals import Harness, over_deals
 from solitaire_training.sb3.learners import Learner
 
-_EPOCHS, _BATCH_SIZE, _LEARNING_RATE = 6, 512, 2e-3
+_EPOCHS = 6
+_BATCH_SIZE = 512
+_LEARNING_RATE = 2e-3
 # Left sure of its teacher's moves, a policy would no longer explore.
 _ENTROPY_BONUS = 0.05
 
 
-def load_teacher(settings: TrainingSettings) -> Agent:
-    assert settings.imitate is not None
+class _Examples(NamedTuple):
+    """Steps at which the teacher had a choice, a row for each."""
+
+    observations: Any
+    masks: Any
+    actions: Any
+    returns: Any
+
+
+def load_teacher(settings: PpoSettings) -> Agent | None:
+    if not settings.imitate:
+        return None
     return load(settings.imitate, settings.variant, settings.seed, moves=settings.moves, stock=settings.stock)
 
 
-def imitate(learner: Learner, teacher: Agent, settings: TrainingSettings, harness: Harness) -> None:
+def imitate(learner: Learner, teacher: Agent, settings: PpoSettings, harness: Harness) -> None:
     first = VALIDATION_DEALS.stop + settings.seed * settings.imitation_games
     deals = range(first, first + settings.imitation_games)
-    games = over_deals(
-        functools.partial(_demonstrations, teacher, settings), deals, f"{teacher.name}'s games", None, harness
-    )
-    if not any(len(actions) for _, _, actions, _ in filter(None, games)):
+    work = functools.partial(_demonstrations, teacher, settings)
+    games = [game for game in over_deals(work, deals, f"{teacher.name}'s games", None, harness) if game is not None]
+    if not any(len(game.actions) for game in games):
         raise InputError(f"{teacher.name}'s games offered no choice to learn from. Raise imitation_games.")
-    observations, masks, actions, returns = (
-        torch.from_numpy(np.concatenate(part)).to(learner.device) for part in zip(*filter(None, games), strict=True)
-    )
+    observations, masks, actions, returns = (torch.from_numpy(array).to(learner.device) for array in _joined(games))
     policy: Any = learner.policy
     optimiser = torch.optim.Adam(policy.parameters(), _LEARNING_RATE)
     for _ in range(_EPOCHS):
@@ -45,16 +54,31 @@ def imitate(learner: Learner, teacher: Agent, settings: TrainingSettings, harnes
             optimiser.step()
 
 
-def _demonstrations(teacher: Agent, settings: TrainingSettings, deals: Sequence[int]) -> list[Any]:
-    """For each game its observations, masks, actions and returns, at the steps that offered a choice."""
-    games, steps = GameBatch(settings.variant, deals, **settings.env_options), []
+def _demonstrations(teacher: Agent, settings: PpoSettings, deals: Sequence[int]) -> list[_Examples | None]:
+    """The examples from each game, or None for each if all were over before any step."""
+    games = GameBatch(settings.variant, deals, **settings.env_options)
+    steps = []
+    rows_by_step = []
+    rewards_by_step = []
     while not games.ended.all():
-        actions, masks = teacher.act(games), games.masks()
-        rows = ((masks.sum(axis=1) > 1) & (actions >= 0)).nonzero()[0]
-        steps.append((rows, games[rows].observations(), masks[rows], actions[rows], games.step(actions)))
+        actions = teacher.act(games)
+        masks = games.masks()
+        rows = np.flatnonzero((masks.sum(axis=1) > 1) & (actions >= 0))
+        steps.append((games[rows].observations(), masks[rows], actions[rows]))
+        rows_by_step.append(rows)
+        rewards_by_step.append(games.step(actions))
     if not steps:
-        return [()] * len(deals)
-    returns = np.array([step[-1] for step in steps])[::-1].cumsum(axis=0)[::-1].astype(np.float32)
-    owners, *columns = (np.concatenate([step[part] for step in steps]) for part in range(4))
-    columns.append(np.concatenate([returns[index, step[0]] for index, step in enumerate(steps)]))
-    return [tuple(column[owners == row] for column in columns) for row in range(len(deals))]
+        return [None] * len(deals)
+    returns_by_step = np.cumsum(rewards_by_step[::-1], axis=0)[::-1].astype(np.float32)
+    examples = _joined(
+        [
+            _Examples(*step, returns[rows])
+            for step, returns, rows in zip(steps, returns_by_step, rows_by_step, strict=True)
+        ]
+    )
+    owners = np.concatenate(rows_by_step)
+    return [_Examples(*(array[owners == row] for array in examples)) for row in range(len(deals))]
+
+
+def _joined(parts: Sequence[_Examples]) -> _Examples:
+    return _Examples(*map(np.concatenate, zip(*parts, strict=True)))

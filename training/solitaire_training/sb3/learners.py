@@ -10,7 +10,16 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 from solitaire_agents.networks import CARD_NETWORK, MLP, MOVE_SCORER
 from solitaire_env import InputError
-from solitaire_training.learning.settings import DQN_MLP, PPO_CARDS, PPO_MLP, PPO_SCORER, TrainingSettings, mixed_seed
+from solitaire_training.learning.sb3_settings import (
+    DQN_BUFFER_STEPS,
+    DqnSettings,
+    PpoCardsSettings,
+    PpoMlpSettings,
+    PpoScorerSettings,
+    PpoSettings,
+    Sb3Settings,
+)
+from solitaire_training.learning.settings import mixed_seed
 from solitaire_training.sb3.card_policy import CardPolicy
 from solitaire_training.sb3.masked_dqn import AppendMask, MaskedDQN, MaskedDQNPolicy, with_state_value
 from solitaire_training.sb3.move_scorer import MoveScorerPolicy
@@ -20,7 +29,7 @@ Learner = MaskablePPO | MaskedDQN
 
 _MLP_LAYERS = [128, 128]
 _DQN_SETTINGS: dict[str, Any] = {
-    "buffer_size": 200_000,
+    "buffer_size": DQN_BUFFER_STEPS,
     "learning_starts": 20_000,
     "train_freq": 1,
     "n_steps": 5,
@@ -29,52 +38,56 @@ _DQN_SETTINGS: dict[str, Any] = {
     "exploration_final_eps": 0.02,
 }
 _DESCRIPTIONS: dict[str, dict[str, Any]] = {
-    PPO_SCORER: {"policy": MOVE_SCORER},
-    PPO_CARDS: {"policy": CARD_NETWORK},
-    PPO_MLP: {
+    PpoScorerSettings.name: {"policy": MOVE_SCORER},
+    PpoCardsSettings.name: {"policy": CARD_NETWORK},
+    PpoMlpSettings.name: {
         "policy": MLP,
         "layers": ["mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net"],
         "activation": "tanh",
     },
-    DQN_MLP: {"policy": MLP, "layers": ["q_net.q_net.0", "q_net.q_net.2", "q_net.q_net.4"], "activation": "relu"},
+    DqnSettings.name: {
+        "policy": MLP,
+        "layers": ["q_net.q_net.0", "q_net.q_net.2", "q_net.q_net.4"],
+        "activation": "relu",
+    },
 }
 
 
-def make_learner(settings: TrainingSettings, device: str) -> Learner:
+def make_learner(settings: Sb3Settings, device: str) -> Learner:
     _check_device(device)
     options = settings.env_options | {"deals": settings.pool, "forced_moves": settings.forced_moves}
     env = VecMonitor(SolitaireVecEnv(settings.variant, settings.envs, **options))
     shared: dict[str, Any] = {
-        "learning_rate": LinearSchedule(settings.learning_rate or 0.0, 0.0, 1.0),
+        "learning_rate": LinearSchedule(settings.learning_rate, 0.0, 1.0),
         "batch_size": settings.batch_size,
         "gamma": settings.gamma,
         "seed": mixed_seed(settings.seed),
         "device": device,
     }
     network: dict[str, Any] = {"net_arch": _MLP_LAYERS}
-    if settings.learner == DQN_MLP:
+    if not isinstance(settings, PpoSettings):
         return MaskedDQN(MaskedDQNPolicy, AppendMask(env), policy_kwargs=network, **shared, **_DQN_SETTINGS)
     policies: dict[str, tuple[Any, dict[str, Any]]] = {
-        PPO_SCORER: (MoveScorerPolicy, {"variant": settings.variant, "moves": settings.moves}),
-        PPO_MLP: ("MlpPolicy", network),
-        PPO_CARDS: (CardPolicy, {}),
+        PpoScorerSettings.name: (MoveScorerPolicy, {"variant": settings.variant, "moves": settings.moves}),
+        PpoMlpSettings.name: ("MlpPolicy", network),
+        PpoCardsSettings.name: (CardPolicy, {}),
     }
-    policy, options = policies[settings.learner]
+    policy, options = policies[settings.name]
     return MaskablePPO(
         policy,
         env,
         policy_kwargs=options,
-        n_steps=settings.rollout or 1,
-        n_epochs=settings.epochs or 1,
+        n_steps=settings.rollout,
+        n_epochs=settings.epochs,
         gae_lambda=settings.gae_lambda,
         ent_coef=settings.entropy,
         **shared,
     )
 
 
-def describe(settings: TrainingSettings) -> dict[str, Any]:
+def describe(settings: Sb3Settings) -> dict[str, Any]:
     """What an agent needs to know to play the weights."""
-    return _DESCRIPTIONS[settings.learner] | {"options": settings.env_options}
+    return _DESCRIPTIONS[settings.name] | {"options": settings.env_options}
 
 
 def weights_of(learner: Learner) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What policies share that score a list of each position's moves, and not every action id."""
+"""The base of policies that score only the moves of each position, and not every action id."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ NETWORK_OPTIONS = frozenset(
 )
 
 
-class Choice(NamedTuple):
+class PolicyOutput(NamedTuple):
     """Row i lists the moves of observation i, padded to the longest list."""
 
     log_probabilities: Tensor
@@ -48,7 +48,7 @@ class MoveLists:
 
 class ListedMovePolicy(MaskableActorCriticPolicy, ABC):
     @abstractmethod
-    def _weigh(self, observations: Any, masks: Any = None) -> Choice: ...
+    def _policy_output(self, observations: Any, masks: Any = None) -> PolicyOutput: ...
 
     @property
     def _action_count(self) -> int:
@@ -78,20 +78,20 @@ class ListedMovePolicy(MaskableActorCriticPolicy, ABC):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_probabilities, actions, values = self._weigh(obs, action_masks)
-        picks = log_probabilities.argmax(1, True) if deterministic else log_probabilities.exp().multinomial(1)
+        log_probabilities, actions, values = self._policy_output(obs, action_masks)
+        picks = log_probabilities.argmax(1, keepdim=True) if deterministic else log_probabilities.exp().multinomial(1)
         return actions.gather(1, picks).squeeze(1), values, log_probabilities.gather(1, picks).squeeze(1)
 
     def evaluate_actions(self, obs: Tensor, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        log_probabilities, listed, values = self._weigh(obs, action_masks)
-        found, picks = (listed == actions.reshape(-1, 1)).byte().max(1, True)
+        log_probabilities, listed, values = self._policy_output(obs, action_masks)
+        found, picks = (listed == actions.reshape(-1, 1)).byte().max(1, keepdim=True)
         entropy = -(log_probabilities.exp() * log_probabilities).sum(1)
         return values, log_probabilities.gather(1, picks).masked_fill(found == 0, EXCLUDED).squeeze(1), entropy
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self._weigh(obs).values
+        return self._policy_output(obs).values
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        log_probabilities, actions, _ = self._weigh(obs, action_masks)
+        log_probabilities, actions, _ = self._policy_output(obs, action_masks)
         logits = log_probabilities.new_full((len(actions), self._action_count), EXCLUDED)
         return self.action_dist.proba_distribution(logits.scatter_reduce(1, actions, log_probabilities, "amax"))

@@ -61,17 +61,19 @@ class _MaskedQNetwork(QNetwork):
                 nn.init.zeros_(parameter)
 
     def forward(self, obs: Any) -> torch.Tensor:
-        hidden, allowed = self.q_net[:-1](obs[:, : self.features_dim]), obs[:, self.features_dim :]
-        gains = self.q_net[-1](hidden)
-        usual = (gains * allowed).sum(1, keepdim=True) / allowed.sum(1, keepdim=True).clamp(min=1)
-        values: torch.Tensor = self.state_value(hidden) + gains - usual
+        hidden = self.q_net[:-1](obs[:, : self.features_dim])
+        allowed = obs[:, self.features_dim :]
+        advantages = self.q_net[-1](hidden)
+        mean_advantage = (advantages * allowed).sum(1, keepdim=True) / allowed.sum(1, keepdim=True).clamp(min=1)
+        values: torch.Tensor = self.state_value(hidden) + advantages - mean_advantage
         return values.masked_fill(allowed == 0, _EXCLUDED)
 
 
 class MaskedDQNPolicy(DQNPolicy):
     def make_q_net(self) -> QNetwork:
-        spaces_: Any = self.observation_space, self.action_space
-        extractor = _DropMask(self.observation_space, spaces_[0].shape[0] - int(spaces_[1].n))
+        observations: Any = self.observation_space
+        actions: Any = self.action_space
+        extractor = _DropMask(observations, observations.shape[0] - int(actions.n))
         return _MaskedQNetwork(**self._update_features_extractor(self.net_args, extractor)).to(self.device)
 
 
@@ -82,7 +84,8 @@ class MaskedDQN(DQN):
         observations: Any = self._last_obs
         masks = observations[:, self.q_net.features_dim :]
         at_random = (masks * (1 + np.random.random(masks.shape))).argmax(axis=1)
-        exploring = np.random.random(n_envs) < (1 if self.num_timesteps < learning_starts else self.exploration_rate)
+        epsilon = 1 if self.num_timesteps < learning_starts else self.exploration_rate
+        exploring = np.random.random(n_envs) < epsilon
         actions = np.where(exploring, at_random, self.policy.predict(observations, deterministic=True)[0])
         return actions, actions
 

@@ -18,7 +18,7 @@ from solitaire_agents.networks.move_scorer import (
 from solitaire_env import InputError, Rules
 from solitaire_env.engine import Records
 from solitaire_env.game import action_count, get_rules, make_setup, observation_size
-from solitaire_training.sb3.listed_moves import EXCLUDED, Choice, ListedMovePolicy, MoveLists
+from solitaire_training.sb3.listed_moves import EXCLUDED, ListedMovePolicy, MoveLists, PolicyOutput
 
 _USUAL_MOVES = 8
 
@@ -79,10 +79,12 @@ class MoveScorerPolicy(ListedMovePolicy):
         rows = np.ascontiguousarray(observations.detach().cpu().numpy(), np.float32)
         if rows.ndim != 2 or rows.shape[1] != observation_size(self._setups):
             raise InputError(f"Expected rows of {observation_size(self._setups)} values, not shape {rows.shape}")
-        tables, counts = np.empty((len(rows), TABLE_WIDTH), np.float32), np.empty(len(rows), np.int64)
+        tables = np.empty((len(rows), TABLE_WIDTH), np.float32)
+        counts = np.empty(len(rows), np.int64)
         room = _USUAL_MOVES * len(rows)
         while True:
-            moves, actions = np.empty((room, MOVE_WIDTH), np.float32), np.empty(room, np.int64)
+            moves = np.empty((room, MOVE_WIDTH), np.float32)
+            actions = np.empty(room, np.int64)
             total = describe_observations(self._setups, rows, tables, counts, moves, actions)
             if total <= room:
                 arrays = (tables, counts, moves[:total], actions[:total])
@@ -106,23 +108,24 @@ class MoveScorerPolicy(ListedMovePolicy):
             )
         return allowed
 
-    def _weigh(self, observations: Any, masks: Any = None) -> Choice:
+    def _policy_output(self, observations: Any, masks: Any = None) -> PolicyOutput:
         tables, counts, moves, actions = self._describe(observations)
         lists = MoveLists(counts)
-        row, place = lists.row, lists.place
+        row = lists.row
         scores, second = self.score_moves(tables, moves, row)
         if masks is not None:
             scores = scores.masked_fill(~self._allowed(masks, len(counts), row, actions), EXCLUDED)
         log_probabilities = lists.padded(scores, EXCLUDED).log_softmax(1)
-        # The critic sees the moves through the policy's eyes: each counts as much as it is likely.
-        weighted = second * log_probabilities.detach()[row, place].exp().unsqueeze(1)
-        outlook = tables.new_zeros(len(counts), SECOND_WIDTH).index_add(0, row, weighted)
-        values = self.critic(torch.cat([tables, outlook], dim=1))
-        return Choice(log_probabilities, lists.padded(actions, 0), values)
+        # The critic reads the mean of the moves' hidden layers, weighted by their probabilities.
+        weighted = second * log_probabilities.detach()[row, lists.place].exp().unsqueeze(1)
+        mean_move = tables.new_zeros(len(counts), SECOND_WIDTH).index_add(0, row, weighted)
+        values = self.critic(torch.cat([tables, mean_move], dim=1))
+        return PolicyOutput(log_probabilities, lists.padded(actions, 0), values)
 
 
 def _matching_setup(rules: Rules, moves: str, observation_space: Any, action_space: Any) -> Records:
-    for stock in ("draw", "direct") if rules.passes is None else ("draw",):
+    stocks = ("draw", "direct") if rules.passes is None else ("draw",)
+    for stock in stocks:
         setups = make_setup(rules, moves, "full", stock=stock)
         if observation_space.shape == (observation_size(setups),) and action_space.n == action_count(setups):
             return setups

@@ -4,6 +4,7 @@ PPO sees one move's outcome, luck and all. Here the moves meet the same cards, s
 """
 
 import copy
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -17,12 +18,19 @@ from solitaire_env.engine import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT, Integ
 from solitaire_training.sb3.listed_moves import EXCLUDED
 from solitaire_training.sb3.move_scorer import MoveScorerPolicy
 
-_TRIALS_IN_A_ROUND, _MOST_GAMES_IN_A_ROUND, _MOST_TRIALS_IN_A_GAME = 2048, 1000, 500
+_TRIALS_IN_A_ROUND = 2048
+_MOST_GAMES_IN_A_ROUND = 1000
+_MOST_TRIALS_IN_A_GAME = 500
 _SCORE_RANGE = 6.0  # moves scored further below the favourite are not tried
 _SOFTENING = 0.3  # of the scores at the start, which brings more moves into that range
-_BATCH_SIZE, _LEARNING_RATE, _WEIGHT_DECAY, _ENTROPY_BONUS = 512, 2e-3, 0.1, 0.02
+_BATCH_SIZE = 512
+_LEARNING_RATE = 2e-3
+_WEIGHT_DECAY = 0.1
+_ENTROPY_BONUS = 0.02
 # Each trial is noisy, so a few must not be learnt by heart, and the games are played by an average of recent weights.
-_USES_OF_A_TRIAL, _TRIALS_FOR_FULL_USE, _MOST_TRIALS_KEPT = 6, 60_000, 400_000
+_USES_OF_A_TRIAL = 6
+_TRIALS_FOR_FULL_USE = 60_000
+_MOST_TRIALS_KEPT = 400_000
 _AVERAGING = 0.1
 
 
@@ -30,14 +38,16 @@ class _RecentTrials:
     """The later half of the trials, up to a limit."""
 
     def __init__(self) -> None:
-        self.trials, self.added = np.zeros(_MOST_TRIALS_KEPT, TRIAL), 0
+        self.trials = np.zeros(_MOST_TRIALS_KEPT, TRIAL)
+        self.added = 0
 
     def add(self, trials: Records) -> None:
         self.trials[(self.added + np.arange(len(trials))) % _MOST_TRIALS_KEPT] = trials
         self.added += len(trials)
 
     def sample(self) -> Integers:
-        kept = min(max(self.added // 2, _TRIALS_FOR_FULL_USE), self.added, _MOST_TRIALS_KEPT)
+        wanted = max(self.added // 2, _TRIALS_FOR_FULL_USE)
+        kept = min(wanted, self.added, _MOST_TRIALS_KEPT)
         ages: Integers = torch.randint(kept, (_BATCH_SIZE,)).numpy()
         return (self.added - 1 - ages) % _MOST_TRIALS_KEPT
 
@@ -46,7 +56,8 @@ def practise(policy: MoveScorerPolicy, player: Callable[[], CompiledAgent], done
     """Change the policy round by round, and yield the games played so far. `player` gives the policy as an agent."""
     if done == 0:
         policy.score_layer.weight.data *= _SOFTENING
-    student, recent = copy.deepcopy(policy), _RecentTrials()
+    student = copy.deepcopy(policy)
+    recent = _RecentTrials()
     optimiser = torch.optim.AdamW(student.parameters(), weight_decay=_WEIGHT_DECAY)
     while done < games:
         agent = player()
@@ -65,7 +76,9 @@ def practise(policy: MoveScorerPolicy, player: Callable[[], CompiledAgent], done
 
 
 def _play_round(agent: CompiledAgent, most_games: int) -> tuple[int, Records]:
-    trials, count, played = np.zeros(_TRIALS_IN_A_ROUND + _MOST_TRIALS_IN_A_GAME, TRIAL), 0, 0
+    trials = np.zeros(_TRIALS_IN_A_ROUND + _MOST_TRIALS_IN_A_GAME, TRIAL)
+    count = 0
+    played = 0
     while played < most_games and count < _TRIALS_IN_A_ROUND:
         deal = FIRST_TRAINING_DEAL + int(torch.randint(TRAINING_DEAL_COUNT, ()))
         count += try_game(agent.players, agent.setups, deal, _SCORE_RANGE, trials[count:])
@@ -76,12 +89,13 @@ def _play_round(agent: CompiledAgent, most_games: int) -> tuple[int, Records]:
 def _loss(policy: MoveScorerPolicy, setups: Records, trials: Records, rows: Integers) -> Any:
     """Minus the outcome to be expected from choosing among each trial's moves by the softmax of their scores."""
     counts = trials["count"][rows].astype(np.int64)
-    tables, moves = np.empty((len(rows), TABLE_WIDTH), np.float32), np.empty((counts.sum(), MOVE_WIDTH), np.float32)
+    tables = np.empty((len(rows), TABLE_WIDTH), np.float32)
+    moves = np.empty((counts.sum(), MOVE_WIDTH), np.float32)
     describe_trials(setups, trials, rows, tables, moves)
-    tried, owners = np.arange(MOVES_TRIED) < counts[:, np.newaxis], np.repeat(np.arange(len(rows)), counts)
-    tables_in, moves_in, owners_in, tried_in, outcomes = (
-        torch.from_numpy(array).to(policy.device) for array in (tables, moves, owners, tried, trials["outcomes"][rows])
-    )
-    scores, _ = policy.score_moves(tables_in, moves_in, owners_in)
-    log_probabilities = scores.new_full(tried.shape, EXCLUDED).masked_scatter(tried_in, scores).log_softmax(1)
+    tensor = functools.partial(torch.as_tensor, device=policy.device)
+    tried = tensor(np.arange(MOVES_TRIED) < counts[:, np.newaxis])
+    owners = tensor(np.repeat(np.arange(len(rows)), counts))
+    outcomes = tensor(trials["outcomes"][rows])
+    scores, _ = policy.score_moves(tensor(tables), tensor(moves), owners)
+    log_probabilities = scores.new_full(tried.shape, EXCLUDED).masked_scatter(tried, scores).log_softmax(1)
     return (log_probabilities.exp() * (_ENTROPY_BONUS * log_probabilities - outcomes)).sum(1).mean()

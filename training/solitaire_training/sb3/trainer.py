@@ -10,11 +10,10 @@ from stable_baselines3.common.logger import KVWriter, Logger
 
 from solitaire_agents.networks import Arrays
 from solitaire_agents.trained import policy_agent
-from solitaire_env.game import get_rules
 from solitaire_training.learning.board import Board
 from solitaire_training.learning.checkpoints import Checkpoint
 from solitaire_training.learning.runs import Run
-from solitaire_training.learning.settings import TrainingSettings
+from solitaire_training.learning.sb3_settings import PpoScorerSettings, PpoSettings, Sb3Settings
 from solitaire_training.parallel.deals import Harness
 from solitaire_training.sb3.checkpoint import restore, snapshot
 from solitaire_training.sb3.imitation import imitate, load_teacher
@@ -23,13 +22,16 @@ from solitaire_training.sb3.practice import practise
 
 
 class Sb3Trainer:
+    """The `Trainer` of the PPO and DQN learners."""
+
     shipped_agent = "ppo"
 
-    def __init__(self, settings: TrainingSettings, device: str, threads: int) -> None:
-        self._settings, self._threads = settings, threads
+    def __init__(self, settings: Sb3Settings, device: str, threads: int) -> None:
+        self._settings = settings
+        self._threads = threads
         with _torch_threads(threads):
             self._learner = make_learner(settings, device)
-        self._teacher = load_teacher(settings) if settings.imitate else None
+        self._teacher = load_teacher(settings) if isinstance(settings, PpoSettings) else None
         self.description = describe(settings)
 
     def weights(self) -> dict[str, Any]:
@@ -45,12 +47,13 @@ class Sb3Trainer:
         restore(self._learner, checkpoint)
 
     def prepare(self, harness: Harness) -> None:
-        if self._teacher:
+        if self._teacher and isinstance(self._settings, PpoSettings):
             with _torch_threads(self._threads):
                 imitate(self._learner, self._teacher, self._settings, harness)
 
     def learn(self, run: Run, board: Board, pause: Callable[[], None]) -> None:
-        learner, settings = self._learner, self._settings
+        learner = self._learner
+        settings = self._settings
 
         def count_and_pause() -> None:
             run.steps = learner.num_timesteps
@@ -59,11 +62,13 @@ class Sb3Trainer:
         learner.set_logger(Logger(None, [_BoardWriter(board)]))
         with _torch_threads(self._threads):
             if settings.steps and run.steps < settings.steps:
-                log_interval = 1 if hasattr(learner, "rollout_buffer") else settings.envs
-                callback, remaining = _BetweenUpdates(count_and_pause), settings.steps - run.steps
-                learner.learn(remaining, callback, reset_num_timesteps=False, log_interval=log_interval)
+                # PPO counts this in rollouts, and DQN in episodes.
+                log_interval = 1 if isinstance(settings, PpoSettings) else settings.envs
+                steps_left = settings.steps - run.steps
+                callback = _BetweenUpdates(count_and_pause)
+                learner.learn(steps_left, callback, reset_num_timesteps=False, log_interval=log_interval)
                 run.steps = learner.num_timesteps
-            if run.practice_games < settings.practice_games:
+            if isinstance(settings, PpoScorerSettings) and run.practice_games < settings.practice_games:
                 pause()
                 policy: Any = learner.policy
                 for played in practise(policy, self._agent, run.practice_games, settings.practice_games):
@@ -71,7 +76,7 @@ class Sb3Trainer:
                     pause()
 
     def _agent(self) -> Any:
-        return policy_agent("practice", get_rules(self._settings.variant), self.description, self.weights(), 0)
+        return policy_agent("practice", self._settings.rules, self.description, self.weights(), 0)
 
 
 class _BetweenUpdates(BaseCallback):

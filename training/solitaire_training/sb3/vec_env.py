@@ -44,11 +44,13 @@ class SolitaireVecEnv(VecEnv):
         return self._envs.games
 
     def reset(self) -> VecEnvObs:
-        starts = dict(zip(Start._fields, zip(*map(read_start, self._options), strict=True), strict=True))
-        observations, info = self._envs.reset(seed=self._seeds, options=starts)
+        starts = [read_start(options) for options in self._options]
+        by_option = {option: tuple(getattr(start, option) for start in starts) for option in Start._fields}
+        observations, info = self._envs.reset(seed=self._seeds, options=by_option)
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos, self._masks = _infos(info, slice(None)), info["action_mask"]
+        self.reset_infos = _infos(info, slice(None))
+        self._masks = info["action_mask"]
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -56,10 +58,13 @@ class SolitaireVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
-        infos, dones = _infos(info, slice(None)), terminated | truncated
-        rows = dones.nonzero()[0]
-        for row, last in zip(rows, _infos(info["final_info"], rows) if len(rows) else (), strict=True):
-            self.reset_infos[row], infos[row] = infos[row], last | {"terminal_observation": info["final_obs"][row]}
+        infos = _infos(info, slice(None))
+        dones = terminated | truncated
+        if dones.any():
+            rows = dones.nonzero()[0]
+            for row, final_info in zip(rows, _infos(info["final_info"], rows), strict=True):
+                self.reset_infos[row] = infos[row]
+                infos[row] = final_info | {"terminal_observation": info["final_obs"][row]}
         for each, cut_off in zip(infos, (truncated & ~terminated).tolist(), strict=True):
             each["TimeLimit.truncated"] = cut_off
         self._masks = info["action_mask"]
@@ -79,7 +84,8 @@ class SolitaireVecEnv(VecEnv):
         if "_batch" in state:  # pickled by 0.1.0
             envs = SolitaireVectorEnv(state["num_envs"], state["_batch"].rules, autoreset_mode="SameStep")
             envs.__setstate__({"_batch": state.pop("_batch"), "render_mode": state["render_mode"]})
-            envs.single_observation_space, envs.single_action_space = state["observation_space"], state["action_space"]
+            envs.single_observation_space = state["observation_space"]
+            envs.single_action_space = state["action_space"]
             envs.observation_space = batch_space(envs.single_observation_space, envs.num_envs)
             envs.observation_map = observation_map(envs.rules, options_of(envs._games).observation)
             state["_envs"] = envs
