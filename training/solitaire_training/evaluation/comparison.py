@@ -69,28 +69,34 @@ class Comparison:
 
     def save_json(self, path: str | os.PathLike[str]) -> None:
         """Write the summary, and a row for each agent and deal."""
-        ceiling = self._ceiling and {key: getattr(self._ceiling, key)._asdict() for key in ("at_least", "at_most")}
-        content = {"variant": self.rules.name, "env_version": ENV_VERSION, "seed": self._seed}
-        content |= {"baseline": self._reference.name, "moves_counted": EVERY_MOVE}
-        agents = {name: self._summary(name) for name in self.evaluations}
-        content |= {"deals": len(self.deals), "ceiling_with_all_cards_known": ceiling, "agents": agents}
-        RESULTS_FORMAT.write(Path(path), content | {"games": self._rows()}, indent=None)
+        ceiling = None
+        if self._ceiling:
+            ceiling = {"at_least": self._ceiling.at_least._asdict(), "at_most": self._ceiling.at_most._asdict()}
+        content = {
+            "variant": self.rules.name,
+            "env_version": ENV_VERSION,
+            "seed": self._seed,
+            "baseline": self._reference.name,
+            "moves_counted": EVERY_MOVE,
+            "deals": len(self.deals),
+            "ceiling_with_all_cards_known": ceiling,
+            "agents": {name: self._summary(name) for name in self.evaluations},
+            "games": self._rows(),
+        }
+        RESULTS_FORMAT.write(Path(path), content, indent=None)
 
     def save_csv(self, path: str | os.PathLike[str]) -> None:
         """Write a row for each agent and deal."""
-        shared = {"variant": self.rules.name, "format_version": RESULTS_FORMAT.version}
-        tasks = {
-            name: {"task": describe_options(each.options), "like_baseline": int(not self._differs(each))}
-            for name, each in self.evaluations.items()
-        }
-        rows = [
-            row
-            | {"agent": as_text(row["agent"]), "won": int(row["won"])}
-            | shared
-            | tasks[row["agent"]]
-            | {"moves_counted": EVERY_MOVE}
-            for row in self._rows()
-        ]
+        rows = self._rows()
+        for row in rows:
+            evaluation = self.evaluations[row["agent"]]
+            row["agent"] = as_text(row["agent"])
+            row["won"] = int(row["won"])
+            row["variant"] = self.rules.name
+            row["format_version"] = RESULTS_FORMAT.version
+            row["task"] = describe_options(evaluation.options)
+            row["like_baseline"] = int(not self._differs(evaluation))
+            row["moves_counted"] = EVERY_MOVE
         write_csv(Path(path), rows)
 
     def save_plot(self, path: str | os.PathLike[str]) -> None:
@@ -103,19 +109,26 @@ class Comparison:
         return self._greedy if self._baseline is None else self._named(self._baseline)
 
     def _named(self, name: str) -> Evaluation:
-        """The note on an agent that sees hidden cards may be left out."""
+        """The evaluation of that name. The note on an agent that sees hidden cards may be left out."""
         known = {"greedy": self._greedy} | self.evaluations
-        return known.get(name) or known.get(labelled(name, True)) or known[one_of("agent", name, known)]
+        if name not in known and labelled(name, True) in known:
+            return known[labelled(name, True)]
+        return known[one_of("agent", name, known)]
 
     def _differs(self, evaluation: Evaluation) -> bool:
         return evaluation.options != self._reference.options
 
     def _tasks(self) -> list[str]:
-        return [f"{MARK} " * self._differs(each) + describe_options(each.options) for each in self.evaluations.values()]
+        return [self._task(evaluation) for evaluation in self.evaluations.values()]
+
+    def _task(self, evaluation: Evaluation) -> str:
+        options = describe_options(evaluation.options)
+        return f"{MARK} {options}" if self._differs(evaluation) else options
 
     def _footnote(self) -> str:
-        marked = any(map(self._differs, self.evaluations.values()))
-        return f"{MARK} Not the task that {self._reference.name} played." * marked
+        if any(map(self._differs, self.evaluations.values())):
+            return f"{MARK} Not the task that {self._reference.name} played."
+        return ""
 
     def _title(self) -> str:
         return f"{self.rules.name}, {describe_deals(self.deals)}"
@@ -129,40 +142,69 @@ class Comparison:
         ]
 
     def _summary(self, name: str) -> dict[str, Any]:
-        evaluation, of_winnable = self.evaluations[name], self.share_of_winnable(name)
+        evaluation = self.evaluations[name]
+        of_winnable = self.share_of_winnable(name)
         return {
             "win_rate": evaluation.win_rate._asdict(),
             "versus_greedy": self.versus_greedy(name)._asdict(),
             "versus_baseline": paired_difference(evaluation.won, self._reference.won)._asdict(),
             "options": evaluation.options,
             "like_baseline": not self._differs(evaluation),
-            "share_of_winnable": of_winnable and of_winnable._asdict(),
+            "share_of_winnable": of_winnable._asdict() if of_winnable else None,
             "endings": evaluation.endings,
         } | {
             f"mean_{field}": float(np.mean([getattr(game, field) for game in evaluation.games]))
             for field in ("cards_home", "moves", "cpu_seconds")
         }
 
-    def __str__(self) -> str:
-        known = self._ceiling is not None and bool(self._ceiling.deals_with(WINNABLE))
-        wins = _table("won [95%]", f"vs {self._reference.name}, points [95%]", *["of winnable [95%]"] * known)
+    def _wins_table(self) -> Table:
+        has_verdicts = self._ceiling is not None and bool(self._ceiling.deals_with(WINNABLE))
+        headings = ["won [95%]", f"vs {self._reference.name}, points [95%]"]
+        if has_verdicts:
+            headings.append("of winnable [95%]")
+        table = _table(*headings)
+        for name, evaluation in self.evaluations.items():
+            cells = [name, str(evaluation.win_rate), self._versus_reference(evaluation)]
+            if has_verdicts:
+                cells.append(str(self.share_of_winnable(name)))
+            table.add_row(*map(Text, cells))
+        return table
+
+    def _versus_reference(self, evaluation: Evaluation) -> str:
+        if evaluation is self._reference:
+            return ""
+        mark = MARK if self._differs(evaluation) else " "
+        return paired_difference(evaluation.won, self._reference.won).as_points() + mark
+
+    def _games_table(self) -> Table:
         endings = sorted({ending for each in self.evaluations.values() for ending in each.endings} - {"won"})
-        games = _table("cards home", "moves", "CPU/game", *(ending.replace("_", " ") for ending in endings))
-        tasks = _table()
-        tasks.add_column("task")
-        for (name, evaluation), task in zip(self.evaluations.items(), self._tasks(), strict=True):
-            tasks.add_row(Text(name), Text(task))
+        table = _table("cards home", "moves", "CPU/game", *(ending.replace("_", " ") for ending in endings))
+        for name in self.evaluations:
             summary = self._summary(name)
-            versus = paired_difference(evaluation.won, self._reference.won).as_points()
-            versus = "" if evaluation is self._reference else versus + (MARK if self._differs(evaluation) else " ")
-            shares = [str(evaluation.win_rate), versus, *[str(self.share_of_winnable(name))] * known]
-            wins.add_row(Text(name), *map(Text, shares))
-            means = f"{summary['mean_cards_home']:.1f}", f"{summary['mean_moves']:.0f}"
-            lost = (f"{summary['endings'].get(ending, 0) / len(self.deals):.1%}" for ending in endings)
-            games.add_row(Text(name), *means, _duration(summary["mean_cpu_seconds"]), *lost)
-        ceiling = f"\nCeiling (solver, sees hidden cards): {self._ceiling.bounds()}\n" if self._ceiling else ""
-        notes = f"{self._footnote()} Moves are counted one by one, draws and forced ones too.".strip()
-        return f"{self._title()}\n\n{_text_of(wins)}{ceiling}\n{_text_of(games)}\n{_text_of(tasks)}\n{notes}"
+            table.add_row(
+                Text(name),
+                f"{summary['mean_cards_home']:.1f}",
+                f"{summary['mean_moves']:.0f}",
+                _duration(summary["mean_cpu_seconds"]),
+                *(f"{summary['endings'].get(ending, 0) / len(self.deals):.1%}" for ending in endings),
+            )
+        return table
+
+    def _tasks_table(self) -> Table:
+        table = _table()
+        table.add_column("task")
+        for name, evaluation in self.evaluations.items():
+            table.add_row(Text(name), Text(self._task(evaluation)))
+        return table
+
+    def __str__(self) -> str:
+        parts = [f"{self._title()}\n", _text_of(self._wins_table())]
+        if self._ceiling:
+            parts.append(f"Ceiling (solver, sees hidden cards): {self._ceiling.bounds()}\n")
+        parts.append(_text_of(self._games_table()))
+        parts.append(_text_of(self._tasks_table()))
+        parts.append(f"{self._footnote()} Moves are counted one by one, draws and forced ones too.".strip())
+        return "\n".join(parts)
 
     __repr__ = __str__
 
@@ -240,14 +282,17 @@ def compare_loaded(
 ) -> Comparison:
     played = [evaluate_agent(name, agent, deals, harness) for name, agent in agents.items()]
     greedy = evaluate_agent("greedy", load("greedy", rules, seed), deals)
-    greedy = next((each for each in played if each.name == "greedy" and (each.won == greedy.won).all()), greedy)
+    for evaluation in played:
+        if evaluation.name == "greedy" and (evaluation.won == greedy.won).all():
+            greedy = evaluation
     ceiling = (verdicts or shipped_verdicts(rules)).among(deals)
     return Comparison(rules, deals, {each.name: each for each in played}, greedy, ceiling, seed, baseline)
 
 
 def as_text(cell: str) -> str:
     """Keep a spreadsheet from reading a name as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
+    looks_like_a_formula = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
+    return f"'{cell}" if looks_like_a_formula else cell
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import itertools
 import time
 import warnings
 from collections import Counter
@@ -62,8 +61,9 @@ class Evaluation:
         return dict(Counter(game.ending for game in self.games).most_common())
 
     def __str__(self) -> str:
+        text = f"{self.name} wins {self.win_rate} of {len(self.games):,} deals"
         task = describe_options(self.options)
-        return f"{self.name} wins {self.win_rate} of {len(self.games):,} deals" + f" ({task})" * (task != "default")
+        return text if task == "default" else f"{text} ({task})"
 
     __repr__ = __str__
 
@@ -122,10 +122,9 @@ def _warn_of_unused(agent: Agent, options: Mapping[str, Any]) -> None:
 
 
 def evaluate_agent(name: str, agent: Agent, deals: Sequence[int], harness: Harness = QUIETLY) -> Evaluation:
-    name, work = labelled(name, agent.sees_hidden_cards), functools.partial(_play, agent)
-    rows = over_deals(
-        work, deals, name, identity_of(agent) if harness.journals else None, harness, batched=gains_from_batches(agent)
-    )
+    name = labelled(name, agent.sees_hidden_cards)
+    identity = identity_of(agent) if harness.journals else None
+    rows = over_deals(functools.partial(_play, agent), deals, name, identity, harness, gains_from_batches(agent))
     return Evaluation(name, [GameResult(*row) for row in rows], task_of(agent))
 
 
@@ -134,7 +133,9 @@ def gains_from_batches(agent: Agent) -> bool:
 
     Code that takes one game at a time does not, and if it was named as `module:function`, workers can share it.
     """
-    return not (isinstance(agent, BuiltInAgent) or (reference_of(agent) and plays_one_at_a_time(agent)))
+    if isinstance(agent, BuiltInAgent):
+        return False
+    return not (reference_of(agent) and plays_one_at_a_time(agent))
 
 
 def identity_of(agent: Agent) -> dict[str, Any] | None:
@@ -153,11 +154,11 @@ def identity_of(agent: Agent) -> dict[str, Any] | None:
 def _play(agent: Agent, deals: Sequence[int]) -> list[GameResult]:
     if isinstance(agent, BuiltInAgent):
         agent.warm_up()
-    games, started = GameBatch(agent.rules, deals, **agent.options), time.process_time()
+    games = GameBatch(agent.rules, deals, **agent.options)
+    started = time.process_time()
     agent.play(games)
-    each = (time.process_time() - started) / max(len(deals), 1)
-    _, positions, episodes, _ = state_of(games)
-    moves = positions["moves_played"] + episodes["illegal_actions"]
-    return list(
-        map(GameResult, deals, games.endings, games.foundation_cards.tolist(), moves.tolist(), itertools.repeat(each))
-    )
+    seconds_a_game = (time.process_time() - started) / max(len(deals), 1)
+    state = state_of(games)
+    moves = state.positions["moves_played"] + state.episodes["illegal_actions"]
+    outcomes = zip(deals, games.endings, games.foundation_cards.tolist(), moves.tolist(), strict=True)
+    return [GameResult(*outcome, seconds_a_game) for outcome in outcomes]

@@ -17,7 +17,10 @@ def task_of(agent: Agent) -> dict[str, str]:
     """The options that an agent's games rest on. One that reads the game itself remembers what "full" shows."""
     is_baseline = isinstance(agent, CompiledAgent) and agent.players.dtype == BASELINE
     reads_game = (isinstance(agent, BuiltInAgent) and not is_baseline) or plays_one_at_a_time(agent)
-    known = vars(DEFAULT_OPTIONS) | ({"observation": "full"} if reads_game else {}) | agent.options
+    known = dict(vars(DEFAULT_OPTIONS))
+    if reads_game:
+        known["observation"] = "full"
+    known |= agent.options
     known["stock"] = "direct" if picks_from_stock(agent) else "draw"
     return {option: known[option] for option in PLAYING_OPTIONS}
 
@@ -29,6 +32,10 @@ def describe_options(options: Mapping[str, Any]) -> str:
 
 
 def describe_counting(options: Mapping[str, Any]) -> str:
-    """Which moves are steps."""
-    free = ["draws"] * (options["stock"] == "direct") + ["forced moves"] * (options["forced_moves"] == "skip")
+    """Say which moves count as steps under these options."""
+    free = []
+    if options["stock"] == "direct":
+        free.append("draws")
+    if options["forced_moves"] == "skip":
+        free.append("forced moves")
     return f"all but {' and '.join(free)}" if free else EVERY_MOVE
