@@ -11,7 +11,7 @@ FLOORS := $(shell sed -nE 's/^ *"(gymnasium|numba|numpy)>=([0-9.]+).*/\1==\2/p' 
 TEST_TOOLS := hypothesis psutil pytest
 TESTS ?= tests/env tests/agents tests/cli
 
-.PHONY: quickstart quick-ppo quick-planner test test-oldest test-newest lint docs
+.PHONY: quickstart quick-ppo quick-planner test test-quick test-libraries test-oldest test-newest lint docs
 
 # --resume picks up an interrupted quickstart, and leaves a finished one as it is.
 quickstart: $(VENV)/.train
@@ -35,6 +35,12 @@ quick-planner:
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-quick: $(VENV)/.dev
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-libraries: $(VENV)-libraries/.installed
+	$(VENV)-libraries/bin/python -m pytest tests/libraries
 
 # The tests that need no torch, at each end of the versions that pyproject.toml allows.
 test-oldest test-newest: test-%: $(VENV)-%/.installed
@@ -61,6 +67,12 @@ $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV). This takes a few minutes, once."
 	$(INSTALL) --editable '.[train,ray,data,docs,dev]'
 	@touch $@ $(VENV)/.train
+
+# RLlib pins an older Gymnasium than constraints.txt has.
+$(VENV)-libraries/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python $(PIP_INSTALL) --no-compile --editable . 'ray[rllib]' torchrl $(TEST_TOOLS)
+	@touch $@
 
 $(VENV)-oldest/.installed: pyproject.toml
 	$(OLDEST_PYTHON) -m venv --clear $(@D)

@@ -8,6 +8,9 @@ from hypothesis import settings
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads would fight with the other test process
 
+# These need libraries that hold back Gymnasium, so `make test-libraries` runs them in a venv of their own.
+collect_ignore = ["libraries"]
+
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("repeatable")
 

@@ -19,6 +19,16 @@ jobs:
           python-version: "3.11"
       - run: .ci/run
 
+  torchrl-and-rllib:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make test-libraries
+
   pythons:
     runs-on: ubuntu-latest
     timeout-minutes: 45

@@ -1,63 +1,152 @@
 """Each release's episodes, agents and stored files are what they were. The pickles are the project's own."""
 
+import io
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from golden import FACTS, REPORTS, signatures
+from added_in_0_1_0 import REPORTS
+from added_in_0_2_0 import BENCHMARK, EXPERIMENT
+from digests import solitaire as run_in_a_new_process
+from golden import HERE, RELEASES, facts_of
+from signatures import breaks, signature_of, signatures
 from solitaire_env import Game
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/facts.json"))
+in_every_release = pytest.mark.parametrize("release", RELEASES)
+since_0_2_0 = pytest.mark.parametrize("release", list(RELEASES)[1:])
 
 
-@pytest.fixture(params=RELEASES, ids=lambda path: path.name, autouse=True)
-def in_a_copy_of_the_stored_files(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
+@pytest.fixture
+def stored_files(release, tmp_path, monkeypatch):
+    """Work in a copy of the release's folder."""
+    monkeypatch.chdir(shutil.copytree(HERE / release, tmp_path / "stored"))
 
 
 def read(path):
     return json.loads(Path(path).read_text())
 
 
-@pytest.mark.parametrize("name", FACTS)
-def test_a_fact_of_the_release_holds(name):
-    assert FACTS[name]() == read("facts.json")[name]
+def expected_facts(release):
+    """A network's sums may be added in another order on another processor."""
+    text = (HERE / release / "facts.json").read_text()
+    return json.loads(text, parse_float=lambda number: pytest.approx(float(number), abs=1e-5))
 
 
+def fact_cases():
+    for release in RELEASES:
+        for name in expected_facts(release):
+            is_quick = "gilbert" in name.lower() and "features" not in name
+            yield pytest.param(release, name, marks=[] if is_quick else [pytest.mark.slow])
+
+
+@pytest.mark.parametrize(("release", "name"), list(fact_cases()))
+def test_a_fact_of_the_release_holds(stored_files, release, name):
+    assert facts_of(release)[name]() == expected_facts(release)[name]
+
+
+@in_every_release
 @pytest.mark.parametrize("name", ["deal.txt", "deal.json"])
-def test_a_deal_file_opens(solitaire, name):
+def test_a_deal_file_opens(stored_files, solitaire, name):
     assert solitaire("hint", name, "--reshuffles", 1)[1].startswith(str(Game("gilbert", 23)))
 
 
-def test_verdicts_give_the_ceiling(solitaire):
+@in_every_release
+def test_verdicts_give_the_ceiling(stored_files, solitaire):
     share = read("verdicts.json")["verdicts"].count("w") / 8
     assert f"{share:.2%}" in solitaire("compare", "gilbert", "--deals", "20000:20008", "--verdicts", "verdicts.json")[1]
 
 
-def test_a_run_resumes_with_its_history(solitaire):
-    before = read("run/run.json")
-    assert "resuming from step 512" in solitaire("train", "gilbert", "--out", "run", "--resume", "--steps", 1024)[2]
-    after = read("run/run.json")
-    assert after["steps"] == 1024
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("release", "run"), [*((release, "run") for release in RELEASES), ("0.2.0", "cards"), ("0.2.0", "value")]
+)
+def test_a_run_resumes_with_its_history(stored_files, solitaire, run):
+    before = read(f"{run}/run.json")
+    errors = solitaire("train", "gilbert", "--out", run, "--resume", "--steps", 1024)[2]
+    assert f"resuming from step {before['steps']:,}" in errors
+    after = read(f"{run}/run.json")
+    assert after["steps"] >= 1024
+    assert len(after["curve"]) > len(before["curve"])
     assert all(old.items() <= new.items() for old, new in zip(before["curve"], after["curve"], strict=False))
 
 
+@since_0_2_0
+def test_a_followed_game_goes_on(stored_files, solitaire, monkeypatch):
+    before = read("followed.json")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("ks down\nqs down\nth\nq\n"))
+    assert solitaire("follow", "followed.json")[0] == 0
+    after = read("followed.json")
+    assert after["layout"] == before["layout"]
+    assert after["turns"] == [*before["turns"], "KS:t2-down", "QS:t4-down TH"]
+
+
+@pytest.mark.slow
+@since_0_2_0
+def test_a_benchmark_folder_keeps_its_runs_and_takes_more(stored_files):
+    (before,) = read("benchmark/results.json")["runs"][:1]
+    run_in_a_new_process(f"{BENCHMARK} --seeds 2")
+    first, second = read("benchmark/results.json")["runs"][:2]
+    assert (first["curve"], first["test_wins"]) == (before["curve"], before["test_wins"])
+    assert (second["seed"], second["test_wins"]) == (1, before["test_wins"])
+    assert not list(Path("benchmark").rglob("*.outdated-*"))
+
+
+@pytest.mark.slow
+@since_0_2_0
+def test_a_finished_experiment_is_not_trained_again(stored_files, solitaire):
+    (before,) = read("experiment/results.json")["runs"]
+    assert solitaire(*EXPERIMENT.split())[0] == 0
+    (after,) = read("experiment/results.json")["runs"]
+    assert (after["curve"], after["test_wins"]) == (before["curve"], before["test_wins"])
+
+
 def paths_in(value, path=()):
-    members = value.items() if isinstance(value, dict) else enumerate(value[:1]) if isinstance(value, list) else ()
+    """The path to every field. A list's first member stands for all."""
+    members = []
+    if isinstance(value, dict):
+        members = value.items()
+    elif isinstance(value, list):
+        members = enumerate(value[:1])
     return {path}.union(*(paths_in(member, (*path, key)) for key, member in members))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REPORTS)
-def test_a_report_has_every_field_that_it_had(solitaire, name):
+def test_a_report_has_every_field_that_it_had(solitaire, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(HERE / "0.1.0" / "experiment.toml", tmp_path)
     assert solitaire(*REPORTS[name].format("new").split())[0] == 0
-    old, new = read(name), read(f"new/{name}")
-    assert new["version"] == old["version"]
-    assert paths_in(old) <= paths_in(new)
+    new = read(f"new/{name}")
+    for release in RELEASES:
+        old = read(HERE / release / name)
+        assert new["version"] == old["version"], release
+        assert paths_in(old) - paths_in(new) == set(), release
 
 
-def test_every_public_name_keeps_its_parameters():
+@in_every_release
+def test_every_public_name_and_flag_still_takes_the_calls_that_it_took(release):
     now = signatures()
-    for name, parameters in json.loads(Path("signatures.json").read_text()).items():
-        assert [each for each in now[name] if each in parameters] == parameters, name
+    broken = {name: breaks(old, now.get(name)) for name, old in read(HERE / release / "signatures.json").items()}
+    assert {name: ways for name, ways in broken.items() if ways} == {}
+
+
+@pytest.mark.parametrize(
+    ("new", "is_broken"),
+    [
+        (lambda game, seed=0, *, budget=1: None, False),
+        (lambda game, seed=0, more=0, *, other=0, budget=1: None, False),
+        (lambda game, seed=0, budget=1: None, False),
+        (lambda game, more=0, seed=0, *, budget=1: None, True),
+        (lambda game, *, seed=0, budget=1: None, True),
+        (lambda game, seed=0, /, *, budget=1: None, True),
+        (lambda game, seed, *, budget=1: None, True),
+        (lambda game, seed=0, *, budget=1, more: None, True),
+        (lambda game, seed=0: None, True),
+    ],
+)
+def test_a_change_of_signature_is_noticed_if_it_breaks_a_call(new, is_broken):
+    old = signature_of(lambda game, seed=0, *, budget=1: None)
+    assert bool(breaks(old, signature_of(new))) == is_broken

@@ -1,11 +1,8 @@
-"""Our side of the contracts of Stable-Baselines3, Minari and TorchRL."""
+"""Our side of the contracts of Stable-Baselines3 and Minari."""
 
 import functools
 import json
 import pickle
-import runpy
-import sys
-from pathlib import Path
 
 import gymnasium
 import minari
@@ -17,7 +14,6 @@ from minari.namespace import get_namespace_metadata, list_local_namespaces, upda
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecVideoRecorder
 
 from solitaire_env import Game, InputError, SolitaireEnv
-from solitaire_env.wrappers import MaskInObservation
 from solitaire_training.sb3 import MoveScorerPolicy, SolitaireVecEnv
 
 GILBERT = "solitaire_env:Gilbert-v0"
@@ -144,25 +140,3 @@ def test_an_episode_from_a_layout_replays_from_minaris_files(tmp_path, monkeypat
     dataset = minari.load_dataset("layout-v0")
     twin, (stored,) = dataset.recover_environment(), dataset.storage.get_episode_metadata([0])
     assert np.array_equal([twin.reset(options=stored["options"])[0], twin.step(0)[0]], observations)
-
-
-@pytest.mark.parametrize(("mode", "info"), [("Disabled", "text"), ("SameStep", "numeric")])
-def test_torchrl_plays_masked_moves_in_the_vector_env(mode, info):
-    torchrl = pytest.importorskip("torchrl.envs")
-    envs = gymnasium.make_vec(GILBERT, 3, autoreset_mode=mode, info=info, max_episode_steps=6)
-    env = torchrl.GymWrapper(MaskInObservation(envs, "torchrl"), categorical_action_encoding=True)
-    env = torchrl.TransformedEnv(env, torchrl.ActionMask())
-    envs.reset(seed=0)
-    steps = env.rollout(20, break_when_any_done=False)
-    assert steps["action_mask"].gather(2, steps["action"][..., None]).all()
-    ended = steps["next", "done"][:, :-1, 0]
-    assert ended.any()
-    assert steps["next", "action_mask"][:, :-1][ended].any(1).all()
-    assert torch.equal((steps["next", "observation"][:, :-1] != steps["observation"][:, 1:]).any(2), ended)
-
-
-def test_the_torchrl_example_reports_a_win_rate(monkeypatch, capsys):
-    pytest.importorskip("torchrl")
-    monkeypatch.setattr(sys, "argv", ["torchrl_ppo.py", "2048"])
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "torchrl_ppo.py"))
-    assert "% [" in capsys.readouterr().out

@@ -12,20 +12,18 @@ from pathlib import Path
 import psutil
 import pytest
 
+from private_ray import keep_ray_private
 from solitaire_env import InputError
 from solitaire_training.parallel import deals
 from solitaire_training.parallel.cluster import connected
 from solitaire_training.parallel.jobs import Needs, Workers, run_jobs
 from support import SOLITAIRE, outcomes, wait_until
 from test_interruptions import finished_chunks
-from test_outside_learners import MODULE
 from test_training import EXPERIMENT
 
 COMPARE = ["compare", "gilbert", "--agents", "planner", "--deals", "80"]
 SOLVE = ["solve", "gilbert", "--deals", "130", "--nodes", "100000"]
 
-# Loopback only, with nothing that would call home, and with workers that other tests cannot starve.
-RAY_SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_worker_niceness": "0"}
 CLUSTER = """
 import sys, ray
 context = ray.init(address="local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1",
@@ -33,6 +31,15 @@ context = ray.init(address="local", num_cpus=2, include_dashboard=False, _node_i
 print(context.address_info["gcs_address"], flush=True)
 sys.stdin.read()
 ray.shutdown()
+"""
+MODULE = """
+def policy(observation, mask):
+    return mask.nonzero()[0][-1]
+
+def learn(task, report):
+    task.make_vec(64).reset(seed=task.seed)
+    report(task.steps // 2, policy)
+    return policy
 """
 
 
@@ -44,26 +51,13 @@ def test_local_processes_change_no_result(solitaire, tmp_path, monkeypatch):
     assert outcomes(tmp_path / "1.json") == outcomes(tmp_path / "2.json")
 
 
-def keep_ray_from_asking_which_cloud_this_is(home, patch):
-    """Without this file Ray queries the clouds' metadata addresses as it starts, even with usage statistics off."""
-    from ray._common.usage import usage_lib
-
-    config, asked = home / "ray_bootstrap_config.yaml", []
-    config.write_text("{}")
-    patch.setattr(usage_lib, "get_cloud_from_metadata_requests", lambda: asked.append(True))
-    usage_lib.get_cluster_config_to_report(str(config))
-    assert not asked
-
-
 @pytest.fixture(scope="module")
 def cluster():
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(prefix="ray") as folder:
-        for name, value in RAY_SETTINGS.items():
-            patch.setenv(name, value)
-        patch.setenv("HOME", folder)
-        keep_ray_from_asking_which_cloud_this_is(Path(folder), patch)
+        keep_ray_private(Path(folder), patch)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([sys.executable, "-c", CLUSTER, folder], **pipes) as head:
+        # Its workers inherit its folder, which must not be the checkout.
+        with subprocess.Popen([sys.executable, "-c", CLUSTER, folder], cwd=folder, **pipes) as head:
             address = head.stdout.readline().strip()
             assert address.startswith("127.0.0.1:")
             yield address, psutil.Process(head.pid)
