@@ -1,18 +1,20 @@
 """Rules of thumb: their features against the plain model, their text, and the games that they change."""
 
 import re
+import warnings
 
 import numpy as np
 import pytest
 
 from plain_rules import PlainGame, builds_on, rank
 from solitaire_agents import Agent, forbid, load, prefer
+from solitaire_agents.maxims.possible import card_moves, plain_draw
 from solitaire_agents.maxims.traits import TRAITS, traits_of
 from solitaire_env import Game, GameBatch, InputError
 from solitaire_training import evaluate
 from solitaire_training.coach import positions
 from solitaire_training.evaluation.statistics import paired_difference
-from support import played, quick, wander
+from support import EVERY_VARIANT, played, quick, wander
 
 
 def plain_traits(game, move):
@@ -75,10 +77,61 @@ def agent_named(name, variant):
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
 def test_a_rule_that_matches_nothing_changes_no_game(name, variant):
     agent = agent_named(name, variant)
-    for follower in (forbid(agent, "rank > 13"), prefer(agent, "to_up and to_down")):
+    with pytest.warns(UserWarning, match="can match no move"):
+        followers = forbid(agent, "rank > 13"), prefer(agent, "to_up and to_down")
+    for follower in followers:
         assert [played(follower, Game(variant, deal)) for deal in range(3)] == [
             played(agent, Game(variant, deal)) for deal in range(3)
         ]
+
+
+@pytest.mark.parametrize("follow", [forbid, prefer])
+@pytest.mark.parametrize(
+    ("variant", "rule", "problem"),
+    [
+        ("gilbert", "rank == 7-9", "no move"),
+        ("gilbert", "rank == 0", "no move"),
+        ("gilbert", "false", "no move"),
+        ("gilbert", "from_waste and turns_card", "no move"),
+        ("gilbert", "to_gap and rank == king", "no move"),
+        ("gilbert", "last_pass and draw", "no move"),
+        ("gilbert", "face_down > 21", "no move"),
+        ("gilbert", "draw and from_column", "no move"),
+        ("gargantua", "to_down", "no move"),
+        ("gargantua", "this_pass_only", "no move"),
+        ("gargantua", lambda move: move.to_up & move.to_card, "no move"),
+        ("gilbert", "rank != 7 or rank != 8", "every move"),
+        ("gilbert", "rank >= ace", "every move"),
+        ("gilbert", "draw or not draw", "every move"),
+        ("gilbert", lambda move: True, "every move"),
+        ("gargantua", "to_up or to_gap or to_card", "every move"),
+        ("harp", "last_pass", "every move"),
+    ],
+)
+def test_a_rule_that_tells_no_moves_apart_draws_a_warning(follow, variant, rule, problem):
+    with pytest.warns(UserWarning, match=problem) as caught:
+        follow(load("greedy", variant), rule)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    "rule",
+    ["draw", "not draw", "draw and rank == 0", "to_down", "to_gap and rank == 7", "ahead < -3", "rank not in (2,)"],
+)
+def test_a_rule_that_can_go_either_way_draws_none(rule):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert rule in forbid(load("greedy", "gilbert"), rule).name
+
+
+@pytest.mark.parametrize("variant", EVERY_VARIANT)
+def test_every_legal_move_is_of_a_kind_thought_possible(variant):
+    rules = Game(variant).rules
+    kinds = [plain_draw(rules), *card_moves(rules)]
+    for game in wander(variant, 6):
+        for move in game.legal_moves():
+            found = traits_of(game, move)
+            assert any(all(found[name] in kind[name] for name in TRAITS) for kind in kinds), (move, found)
 
 
 def moves_with_choices(agent, variant):

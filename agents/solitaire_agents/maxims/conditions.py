@@ -1,4 +1,4 @@
-"""Turn a condition, given as text or as a function of arrays, into a maxim's table of truth."""
+"""Turn a rule of thumb, given as text or as a function of arrays, into a truth table over the features it names."""
 
 import ast
 import functools
@@ -7,22 +7,32 @@ import math
 import operator
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solitaire_agents.maxims.narrowing import MAXIM, MOST_CASES
+from solitaire_agents.maxims.possible import Bounds, card_moves, plain_draw
 from solitaire_agents.maxims.traits import TRAITS
 from solitaire_agents.references import error_in_brief
-from solitaire_env import InputError
+from solitaire_env import InputError, Rules
 from solitaire_env.engine import Records
 from solitaire_env.game import brief, one_of
 
 Condition: TypeAlias = str | Callable[..., Any]
 
-_LONGEST_TEXT, _LARGEST_NUMBER = 500, 1000
+_LONGEST_TEXT = 500
+_LARGEST_NUMBER = 1000
 _CONSTANTS = {"true": True, "false": False, "ace": 1, "jack": 11, "queen": 12, "king": 13}
-_SPELLINGS = {r"(?<![<>!=])=(?!=)": "==", r"&&?": " and ", r"\|\|?": " or ", r"!(?!=)|~": " not ", "≤": "<=", "≥": ">="}
+_SPELLINGS = {  # patterns that people type, and the Python that they mean
+    r"(?<![<>!=])=(?!=)": "==",
+    r"&&?": " and ",
+    r"\|\|?": " or ",
+    r"!(?!=)|~": " not ",
+    "≤": "<=",
+    "≥": ">=",
+}
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
@@ -44,7 +54,8 @@ class _Cases:
     """Every combination of some traits' values: an array for each, by attribute or by key."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self._names, self.shape = names, [len(TRAITS[name].values) for name in names]
+        self._names = names
+        self.shape = [len(TRAITS[name].values) for name in names]
 
     def __len__(self) -> int:
         return math.prod(self.shape)
@@ -59,9 +70,50 @@ class _Cases:
     __getattr__ = __getitem__
 
 
-def maxim_from(condition: Condition, prefers: bool) -> Records:
-    """An array of one MAXIM record."""
-    holds, names = _as_function(condition), list[str]()
+class TruthTable(NamedTuple):
+    """Whether a condition holds, for every combination of the features that it names."""
+
+    names: list[str]
+    holds: NDArray[np.bool_]  # with an axis for each name
+
+    def as_maxim(self, prefers: bool) -> Records:
+        """An array of one MAXIM record."""
+        strides = {name: math.prod(self.holds.shape[axis + 1 :]) for axis, name in enumerate(self.names)}
+        bits = np.packbits(self.holds.ravel(), bitorder="little")
+        maxims = np.zeros(1, MAXIM)
+        maxims["strides"] = [strides.get(name, 0) for name in TRAITS]
+        maxims["origin"] = sum(stride * TRAITS[name].values.start for name, stride in strides.items())
+        maxims["prefers"] = prefers
+        maxims["names_draw"] = "draw" in self.names
+        maxims["truth"][0, : len(bits)] = bits
+        return maxims
+
+    def possible_answers(self, rules: Rules) -> set[bool]:
+        """Whether it holds, for the moves that these rules allow. A plain draw counts only if it names `draw`."""
+        kinds = list(card_moves(rules))
+        if "draw" in self.names:
+            kinds.append(plain_draw(rules))
+        answers = set()
+        for bounds in kinds:
+            holds = self._within(bounds)
+            if holds.any():
+                answers.add(True)
+            if not holds.all():
+                answers.add(False)
+        return answers
+
+    def _within(self, bounds: Bounds) -> NDArray[np.bool_]:
+        slices = []
+        for name in self.names:
+            lowest = TRAITS[name].values.start
+            slices.append(slice(bounds[name].start - lowest, bounds[name].stop - lowest))
+        return self.holds[tuple(slices)]
+
+
+def truth_table(condition: Condition) -> TruthTable:
+    """The features that a condition names are found by trying it: each one that it reads gets an axis."""
+    holds = _as_function(condition)
+    names: list[str] = []
     while True:
         cases = _Cases(names)
         if len(cases) > MOST_CASES:
@@ -70,16 +122,9 @@ def maxim_from(condition: Condition, prefers: bool) -> Records:
                 "Use fewer counts, or split the rule in two."
             )
         try:
-            truth = _truth(holds, cases)
-            break
+            return TruthTable(names, _truth(holds, cases).reshape(cases.shape))
         except _UnlistedTraitError as unlisted:
             names += unlisted.args
-    maxims, bits = np.zeros(1, MAXIM), np.packbits(truth, bitorder="little")
-    strides = {name: math.prod(cases.shape[index + 1 :]) for index, name in enumerate(names)}
-    maxims["strides"] = [strides.get(name, 0) for name in TRAITS]
-    maxims["origin"] = sum(stride * TRAITS[name].values.start for name, stride in strides.items())
-    maxims["prefers"], maxims["names_draw"], maxims["truth"][0, : len(bits)] = prefers, "draw" in names, bits
-    return maxims
 
 
 def _truth(holds: Callable[[_Cases], Any], cases: _Cases) -> Any:
@@ -99,8 +144,10 @@ def _as_function(condition: Condition) -> Callable[[_Cases], Any]:
         return functools.partial(_condition, _parse(condition))
     if not callable(condition):
         raise InputError(f"A rule is text or a function of arrays, not {brief(condition)}. {_EXAMPLE}")
-    names = [name for name, each in inspect.signature(condition).parameters.items() if each.default is each.empty]
-    if len(names) == 1 and names[0] not in TRAITS:
+    parameters = inspect.signature(condition).parameters.values()
+    names = [parameter.name for parameter in parameters if parameter.default is parameter.empty]
+    takes_whole_move = len(names) == 1 and names[0] not in TRAITS
+    if takes_whole_move:
         return condition
     return lambda cases: condition(**{name: cases[name] for name in names})
 
@@ -134,21 +181,30 @@ def _value(node: ast.expr, cases: _Cases) -> Any:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
             return ~_condition(operand, cases)
         case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return -1 * _value(operand, cases)
+            return -_number(operand, cases)
         case ast.BoolOp(op=joiner, values=parts):
             join = operator.and_ if isinstance(joiner, ast.And) else operator.or_
             return functools.reduce(join, (_condition(part, cases) for part in parts))
         case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _OPERATORS:
-            return _OPERATORS[type(sign)](1 * _value(left, cases), 1 * _value(right, cases))
-        case ast.Compare(
-            left=left, ops=[ast.In() | ast.NotIn() as sign], comparators=[ast.Tuple() | ast.List() as among]
-        ):
-            value, members = _value(left, cases), (_value(each, cases) for each in among.elts)
-            return functools.reduce(operator.or_, (value == each for each in members), False) != isinstance(
-                sign, ast.NotIn
-            )
+            return _OPERATORS[type(sign)](_number(left, cases), _number(right, cases))
+        case ast.Compare(left=left, ops=[ast.In()], comparators=[ast.Tuple() | ast.List() as among]):
+            return _is_among(left, among.elts, cases)
+        case ast.Compare(left=left, ops=[ast.NotIn()], comparators=[ast.Tuple() | ast.List() as among]):
+            return np.logical_not(_is_among(left, among.elts, cases))
         case ast.Compare(left=left, ops=signs, comparators=others) if all(type(sign) in _OPERATORS for sign in signs):
             values = [_value(each, cases) for each in (left, *others)]
             links = (_OPERATORS[type(sign)](*values[index : index + 2]) for index, sign in enumerate(signs))
             return functools.reduce(operator.and_, links)
     raise InputError(f"A rule cannot hold {brief(ast.unparse(node))}. {_EXAMPLE}")
+
+
+def _number(node: ast.expr, cases: _Cases) -> Any:
+    """A value for arithmetic, in which a condition counts as 1 or 0."""
+    value = _value(node, cases)
+    return value.astype(np.int32) if isinstance(value, np.ndarray) else int(value)
+
+
+def _is_among(node: ast.expr, members: list[ast.expr], cases: _Cases) -> Any:
+    value = _value(node, cases)
+    equalities = (value == _value(member, cases) for member in members)
+    return functools.reduce(operator.or_, equalities, False)

@@ -1,13 +1,14 @@
-"""`forbid` and `prefer`."""
+"""`forbid` and `prefer`: agents that follow a rule of thumb."""
 
 import copy
+import warnings
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.agent import Agent
 from solitaire_agents.lines import LineMemory
-from solitaire_agents.maxims.conditions import Condition, maxim_from
+from solitaire_agents.maxims.conditions import Condition, truth_table
 from solitaire_agents.maxims.narrowing import NO_MAXIMS, mark_allowed
 from solitaire_agents.players.built_in import BuiltInAgent
 from solitaire_agents.policy import name_of
@@ -25,6 +26,7 @@ def forbid(agent: Agent, rule: Condition) -> Agent:
         agent: one that has `scores`, as all of ours do. If it follows rules already, this one comes first.
         rule: text such as "to_down and rank < 9", or a function of arrays such as
             `lambda move: move.to_down & (move.rank < 9)`. docs/studies.md lists the features.
+            One that can match no move, or must match all, draws a warning.
     """
     return _following(agent, rule, prefers=False)
 
@@ -39,14 +41,26 @@ def _following(agent: Agent, rule: Condition, prefers: bool) -> Agent:
         raise InputError(f"Give an agent, such as solitaire_agents.load('planner', 'gilbert'), not {brief(agent)}")
     if not agent._writes("scores"):
         raise InputError(f"{agent.name} ranks no moves, so it has no second choice. Give it a method scores(games).")
-    maxims = maxim_from(rule, prefers)
+    table = truth_table(rule)
+    text = rule if isinstance(rule, str) else name_of(rule)
+    _warn_if_constant(text, table.possible_answers(agent.rules), agent.rules.name)
     follower = copy.copy(agent) if isinstance(agent, BuiltInAgent | _Follower) else _Follower(agent)
-    follower.name = (
-        f"{agent.name}, {'preferring' if prefers else 'never'} {rule if isinstance(rule, str) else name_of(rule)}"
-    )
-    follower._maxims = np.concatenate([maxims, follower._maxims], dtype=maxims.dtype)
-    follower._memory, follower._origin = LineMemory(agent.rules), None
+    follower.name = f"{agent.name}, {'preferring' if prefers else 'never'} {text}"
+    follower._maxims = np.concatenate([table.as_maxim(prefers), follower._maxims], dtype=NO_MAXIMS.dtype)
+    follower._memory = LineMemory(agent.rules)
+    follower._origin = None
     return follower
+
+
+def _warn_if_constant(text: str, answers: set[bool], variant: str) -> None:
+    if True not in answers:
+        problem = f"can match no move in {variant}, so it changes no game"
+    elif False not in answers:
+        problem = f"matches every move of a card in {variant}, so it tells none from another"
+    else:
+        return
+    remedy = "Check its numbers and its and/or. A range is written as in '7 <= rank <= 9'."
+    warnings.warn(f"The rule {brief(text)} {problem}. {remedy}", stacklevel=4)
 
 
 class _Follower(Agent):
@@ -56,12 +70,15 @@ class _Follower(Agent):
 
     def __init__(self, agent: Agent) -> None:
         super().__init__(agent.name, agent.rules, **agent._made_for)
-        self._agent, self.sees_hidden_cards, self._maxims = agent, agent.sees_hidden_cards, NO_MAXIMS
+        self.sees_hidden_cards = agent.sees_hidden_cards
+        self._agent = agent
+        self._maxims = NO_MAXIMS
 
     def act(self, games: GameBatch) -> Integers:
         own = self._as_it_sees(games)
         actions = np.array(self._agent.act(own))
-        rows = (~self._allowed(own)[np.arange(len(own)), actions] & (actions != GIVE_UP)).nonzero()[0]
+        is_allowed = self._allowed(own)[np.arange(len(own)), actions]
+        rows = np.flatnonzero(~is_allowed & (actions != GIVE_UP))
         if len(rows):
             actions[rows] = super().act(own[rows])
         return actions
@@ -71,7 +88,8 @@ class _Follower(Agent):
         scores = np.where(own.masks(), self._agent.scores(own), -np.inf)
         allowed = self._allowed(own) & (scores > -np.inf)
         least = np.where(allowed, scores, np.inf).min(axis=1, keepdims=True)
-        return np.where(allowed, scores, np.minimum(scores, np.nextafter(least, -np.inf)))
+        just_below_allowed = np.nextafter(least, -np.inf)
+        return np.where(allowed, scores, np.minimum(scores, just_below_allowed))
 
     def _allowed(self, games: GameBatch) -> NDArray[np.bool_]:
         allowed = np.zeros_like(games.masks())

@@ -1,4 +1,4 @@
-"""Apply maxims to a list of moves. Each is a table of truth over the traits that it reads, so it runs compiled."""
+"""Apply maxims to a list of moves. Each is a truth table over the features that it names, so it runs compiled."""
 
 from typing import Any
 
@@ -27,7 +27,7 @@ from solitaire_env.engine.lowlevel import copy_record, entry, floats_of, kernel,
 MOST_CASES = 2**23
 MAXIM = np.dtype(
     [
-        # A move's case is the sum of its traits times their strides, less the origin.
+        # A move's case is the sum of its features times their strides, less the origin.
         ("strides", np.int64, len(TRAITS)),
         ("origin", np.int64),
         ("prefers", np.bool_),  # or else it forbids
@@ -41,12 +41,16 @@ NO_MAXIMS = np.zeros(0, MAXIM)
 
 @kernel
 def _matches(maxim: Any, position: Position, rules: RulesRecord, step: Step) -> bool:
+    if step == DRAW and not maxim.names_draw:
+        return False
     traits = new_trait_values()
     describe_traits(position, rules, move_in(step), traits)
-    values, case = floats_of(traits), -maxim.origin
+    values = floats_of(traits)
+    case = -maxim.origin
     for index in range(len(values)):
         case += int(values[index]) * maxim.strides[index]
-    return bool(maxim.truth[case >> 3] >> (case & 7) & 1 and (step != DRAW or maxim.names_draw))
+    byte = maxim.truth[case // 8]
+    return bool((byte >> (case % 8)) & 1)
 
 
 @rare_kernel
@@ -54,12 +58,15 @@ def narrow(maxims: Records, position: Position, rules: RulesRecord, steps: MoveL
     """Keep what each maxim in turn allows. Forbidden moves stay only as a `last_resort`, where no other is left."""
     kept = new_move_list()
     for index in range(len(maxims)):
-        maxim, kept.count = maxims[index], 0
+        maxim = maxims[index]
+        kept.count = 0
         for step in steps.items[: steps.count]:
             append_if(kept, step, _matches(maxim, position, rules, step) == maxim.prefers)
-        if kept.count == 1 < steps.count and kept.items[0] == DRAW and position.idle_redeals >= MAX_IDLE_REDEALS - 1:
+        leaves_only_a_draw = kept.count == 1 and steps.count > 1 and kept.items[0] == DRAW
+        if leaves_only_a_draw and position.idle_redeals >= MAX_IDLE_REDEALS - 1:
             continue  # a whole pass has gone by with no move, so drawing on is no way out
-        if kept.count or not (maxim.prefers or last_resort):
+        may_leave_nothing = not (maxim.prefers or last_resort)
+        if kept.count or may_leave_nothing:
             steps.count = kept.count
             for place in short_range(kept.count):
                 steps.items[place] = kept.items[place]
@@ -68,7 +75,8 @@ def narrow(maxims: Records, position: Position, rules: RulesRecord, steps: MoveL
 @entry
 def mark_allowed(maxims: Records, setups: Records, positions: Records, out: NDArray[np.bool_]) -> None:
     """Mark the action of each move in the mask that the maxims allow."""
-    setup, moves = setups[0], new_move_list()
+    setup = setups[0]
+    moves = new_move_list()
     for row in range(len(positions)):
         list_moves(positions[row], setup.rules, setup.useful, setup.direct, moves)
         narrow(maxims, positions[row], setup.rules, moves, True)
@@ -79,7 +87,9 @@ def mark_allowed(maxims: Records, setups: Records, positions: Records, out: NDAr
 @entry
 def is_untouched(maxims: Records, setups: Records, positions: Records, line: Integers) -> bool:
     """Whether the maxims rule out no legal move anywhere along a line."""
-    rules, position, moves = setups[0].rules, new_position(), new_move_list()
+    rules = setups[0].rules
+    position = new_position()
+    moves = new_move_list()
     copy_record(positions[0], position)
     for move in line:
         list_moves(position, rules, False, True, moves)

@@ -61,11 +61,14 @@ __all__ = ["TRAITS", "traits_of"]
 
 
 class Trait(NamedTuple):
+    """A feature that a rule of thumb can name."""
+
     meaning: str
     values: range = range(2)
 
 
-_CARD_COUNTS, _DEPTHS = range(MAX_CARDS + 1), range(MAX_FACE_DOWN + 1)
+_CARD_COUNTS = range(MAX_CARDS + 1)
+_DEPTHS = range(MAX_FACE_DOWN + 1)
 TRAITS = {
     "draw": Trait("The move is a draw, or draws lead to its card"),
     "from_waste": Trait("The card comes from the waste, after any draws"),
@@ -107,66 +110,109 @@ new_trait_values = stack_allocator(TRAIT_VALUES)
 
 
 @kernel
-def _waiting(position: Position, rules: RulesRecord, but_in: int) -> CardSet:
-    """The cards that lead a run which lies on face-down cards."""
+def _waiting(position: Position, rules: RulesRecord, except_in: int) -> CardSet:
+    """The cards that lead a run which lies on face-down cards, leaving out one place."""
     cards = 0
     for column in short_range(rules.columns):
-        cards |= lead_of(position.face_up[column]) if position.face_down[column] and column != but_in else 0
+        if position.face_down[column] and column != except_in:
+            cards |= lead_of(position.face_up[column])
     return cards
 
 
 @kernel
 def _describe_table(position: Position, rules: RulesRecord, out: Any) -> None:
-    out.face_down, out.home = position.face_down_total, cards_home(position)
-    out.stock, out.waste = position.talon_size - position.waste_size, position.waste_size
-    out.gaps, out.last_pass = count_ones(empty_columns(position, rules)), not can_redeal(position, rules)
-    out.filler_waiting = _waiting(position, rules, WASTE) & rules.fill != 0
+    out.face_down = position.face_down_total
+    out.home = cards_home(position)
+    out.stock = position.talon_size - position.waste_size
+    out.waste = position.waste_size
+    out.gaps = count_ones(empty_columns(position, rules))
+    out.last_pass = not can_redeal(position, rules)
+    out.filler_waiting = (_waiting(position, rules, WASTE) & rules.fill) != 0
     playable = accepted_by_tableau(position, rules) | accepted_home(position, rules)
-    out.waste_fits = offered_by(position, WASTE, True) & playable != 0
+    out.waste_fits = (offered_by(position, WASTE, True) & playable) != 0
+
+
+@kernel
+def _lowest_ace_pile(position: Position, rules: RulesRecord, pair: CardSet) -> int:
+    """The height of the lowest Ace pile in the suits of two cards."""
+    piles = position.up_twice if rules.decks == 2 else position.up
+    one_suit = whole_suit(suit_of(lowest_card(pair)))
+    other_suit = whole_suit(suit_of(lowest_card(without_lowest(pair))))
+    return min(count_ones(piles & one_suit), count_ones(piles & other_suit))
 
 
 @kernel
 def _describe_card(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
-    card, waiting = only(card_of(move)), _waiting(position, rules, source_of(move))
-    piles, opposite = position.up_twice if rules.decks == 2 else position.up, other_colour(card)
-    lowest = min(
-        count_ones(piles & whole_suit(suit_of(lowest_card(opposite)))),
-        count_ones(piles & whole_suit(suit_of(lowest_card(without_lowest(opposite))))),
-    )
-    out.rank, out.ahead = rank_of(card_of(move)) + 1, rank_of(card_of(move)) + 1 - lowest
-    out.fits_foundation = card & accepted_home(position, rules) != 0
-    out.needed = children_of(card) & ~wholly_home(position, rules) != 0
-    out.takes_waiting, out.rival_waiting = children_of(card) & waiting != 0, other_colour(opposite) & waiting != 0
-    out.next_waiting = (card << SUITS if out.to_up else card >> SUITS if out.to_down else 0) & waiting != 0
+    card = only(card_of(move))
+    rank = rank_of(card_of(move)) + 1
+    opposites = other_colour(card)
+    waiting = _waiting(position, rules, source_of(move))
+    out.rank = rank
+    out.ahead = rank - _lowest_ace_pile(position, rules, opposites)
+    out.fits_foundation = (card & accepted_home(position, rules)) != 0
+    out.needed = (children_of(card) & ~wholly_home(position, rules)) != 0
+    out.takes_waiting = (children_of(card) & waiting) != 0
+    out.rival_waiting = (other_colour(opposites) & waiting) != 0
+    if target_of(move) == UP:
+        out.next_waiting = ((card << SUITS) & waiting) != 0
+    elif target_of(move) == DOWN:
+        out.next_waiting = ((card >> SUITS) & waiting) != 0
+
+
+@kernel
+def _describe_waste_source(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
+    after = new_position()
+    copy_record(position, after)
+    play(after, rules, move)
+    ends_a_draw = (after.waste_size + 1) % rules.draw == 0
+    was_last = after.waste_size == after.talon_size
+    out.from_waste = True
+    out.draws = min(draws_of(move), MAX_CARDS)
+    out.this_pass_only = not (ends_a_draw or was_last)
+
+
+@kernel
+def _describe_column_source(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
+    card = only(card_of(move))
+    run = position.face_up[source_of(move)]
+    depth = position.face_down[source_of(move)]
+    is_whole_run = card == lead_of(run)
+    out.from_column = True
+    out.turns_card = is_whole_run and depth > 0
+    out.empties_column = is_whole_run and depth == 0
+    out.splits_run = not is_whole_run
+    out.source_depth = depth
+    if is_column(target_of(move)):
+        lower_cards = card - 1
+        out.carried = count_ones(run & lower_cards)
+    out.deepest = True
+    for column in short_range(rules.columns):
+        if position.face_down[column] > depth:
+            out.deepest = False
 
 
 @kernel
 def _describe_source(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
-    card, source = only(card_of(move)), source_of(move)
-    out.from_waste, out.from_column = source == WASTE, is_column(source)
-    out.from_foundation, out.draws = not is_column(source) and source != WASTE, min(draws_of(move), MAX_CARDS)
+    source = source_of(move)
     if source == WASTE:
-        after = new_position()
-        copy_record(position, after)
-        play(after, rules, move)
-        out.this_pass_only = (after.waste_size + 1) % rules.draw != 0 and after.waste_size != after.talon_size
+        _describe_waste_source(position, rules, move, out)
     elif is_column(source):
-        run, depth = position.face_up[source], position.face_down[source]
-        whole = card == lead_of(run)
-        out.turns_card, out.empties_column, out.splits_run = whole and depth > 0, whole and depth == 0, not whole
-        out.source_depth, out.deepest = depth, True
-        out.carried = count_ones(run & card - 1) if is_column(target_of(move)) else 0
-        for column in short_range(rules.columns):
-            out.deepest *= position.face_down[column] <= depth
+        _describe_column_source(position, rules, move, out)
+    else:
+        out.from_foundation = source in (UP, DOWN)
 
 
 @kernel
 def _describe_target(position: Position, rules: RulesRecord, target: int, out: Any) -> None:
-    out.to_up, out.to_down, out.to_foundation = target == UP, target == DOWN, not is_column(target)
+    out.to_up = target == UP
+    out.to_down = target == DOWN
+    out.to_foundation = target in (UP, DOWN)
     if is_column(target):
         run = position.face_up[target]
-        out.to_gap, out.to_card, out.target_depth = run == 0, run != 0, position.face_down[target]
-        out.covers_homeward = top_of(run) & accepted_home(position, rules) != 0
+        out.to_gap = run == 0
+        out.to_card = run != 0
+        out.target_depth = position.face_down[target]
+        out.covers_homeward = (top_of(run) & accepted_home(position, rules)) != 0
 
 
 @rare_kernel
@@ -187,7 +233,7 @@ def _describe_one(setups: Records, positions: Records, move: PackedMove, out: Re
 
 
 def traits_of(game: Game, move: Move) -> dict[str, int]:
-    """Those of a legal move."""
+    """The features of a legal move, by name."""
     values = np.zeros(1, TRAIT_VALUES)
     _describe_one(make_setup(game.rules), positions_of(game), pack_move(move), values)
     return dict(zip(TRAITS, map(int, values[0].tolist()), strict=True))
