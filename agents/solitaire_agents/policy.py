@@ -1,29 +1,23 @@
 """An outside model or function as an agent."""
 
 import inspect
-import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from solitaire_agents.agent import Actor, Agent
 from solitaire_agents.lines import LineMemory
+from solitaire_agents.model_inputs import InputMaker
+from solitaire_agents.model_scaling import scaling_of
 from solitaire_env import Game, GameBatch, InputError, Rules
 from solitaire_env.engine import GIVE_UP, Floats, Integers
 from solitaire_env.game import (
-    ACTION_KINDS,
     DEFAULT_OPTIONS,
-    OBSERVATION_LEVELS,
-    action_count,
     brief,
-    make_setup,
-    observation_shape,
     read_actions,
     whole_number,
 )
-
-_OBSERVATION_BOUND = 1
 
 
 class Policy(Agent):
@@ -36,7 +30,7 @@ class Policy(Agent):
             `predict`. If that returns a state, `play` gives it back at the next step, as recurrent models need.
         batched: whether it takes arrays with a row for each game. By default `predict` does and a function does not.
         normalize: the `VecNormalize` that it was trained under, or a function of a batch of observations.
-            A model that still has its env brings its own.
+            A model that still has its env brings its own, and one that has lost it is refused or warned of.
         name: for tables and records.
         options: the env's options, such as `observation="full"`.
     """
@@ -56,16 +50,19 @@ class Policy(Agent):
         super().__init__(name or name_of(model), "klondike", **defaults | options)
         self._given = options
         self.sees_hidden_cards |= bool(getattr(model, "sees_hidden_cards", False))
-        self._model, self._scale, self._fitted = model, _scaling_of(model, normalize), False
+        self._model = model
+        self._normalize = scaling_of(model, normalize)
+        self._input_maker: InputMaker | None = None  # made once the variant is known
         self._batched = hasattr(model, "predict") if batched is None else batched
         self._keywords = _keywords_of(model.predict) if hasattr(model, "predict") else None
 
     def act(self, games: GameBatch) -> Integers:
         own = self._as_it_sees(games)
-        actions, rows = np.full(len(own), GIVE_UP), (~own.ended).nonzero()[0]
-        asker = _Asker(self._predict, self._batched, rows)
-        actions[rows] = asker.actions(own[rows], rows)
-        if asker.has_memory:
+        actions = np.full(len(own), GIVE_UP)
+        rows = (~own.ended).nonzero()[0]
+        caller = _Caller(self._predict, self._batched, rows)
+        actions[rows] = caller.actions(own[rows], rows)
+        if caller.has_memory:
             raise InputError(f"{self.name} has a memory, which one step cannot carry. Use play(games) or evaluate.")
         return actions
 
@@ -77,40 +74,47 @@ class Policy(Agent):
         return not self._batched
 
     def _actor(self, rows: Integers) -> Actor:
-        asker = _Asker(self._predict, self._batched, rows)
-        return lambda live, live_rows: asker.actions(self._as_it_sees(live), live_rows)
+        caller = _Caller(self._predict, self._batched, rows)
+        return lambda live, live_rows: caller.actions(self._as_it_sees(live), live_rows)
 
     def _predict(self, observations: Floats, masks: Any, state: Any, starts: Any) -> tuple[Any, Any]:
-        observations = self._scale(observations)
-        if self._keywords is None:
-            return self._model(observations, masks) if self._batched else [self._model(observations[0], masks[0])], None
-        known = {"state": state, "episode_start": starts, "deterministic": True, "action_masks": masks}
+        """A batch's actions, and the model's next state. Unless it is `batched`, the batch has one game."""
+        assert self._input_maker is not None
+        inputs = self._input_maker(observations, masks)
         if not self._batched:
-            observations, known["action_masks"] = observations[0], masks[0]
-        actions, state = self._model.predict(observations, **{key: known[key] for key in self._keywords})
+            inputs = {key: part[0] for key, part in inputs.items()} if isinstance(inputs, dict) else inputs[0]
+            masks = masks[0]
+        if self._keywords is None:
+            actions = self._model(inputs, masks)
+            return actions if self._batched else [actions], None
+        arguments = {"state": state, "episode_start": starts, "deterministic": True, "action_masks": masks}
+        actions, state = self._model.predict(inputs, **{key: arguments[key] for key in self._keywords})
         return actions if self._batched else np.reshape(actions, -1), state
 
     def _checked(self, game: Any) -> Game:
         if isinstance(game, Game):
-            self._take_up(game.rules)
+            self._switch_to(game.rules)
         return super()._checked(game)
 
     def _check_variant(self, games: Any) -> None:
         if isinstance(games, GameBatch):
-            self._take_up(games.rules)
+            self._switch_to(games.rules)
         super()._check_variant(games)
 
-    def _take_up(self, rules: Rules) -> None:
-        if rules != self.rules or not self._fitted:
-            _check_spaces(self._model, rules, self.options)
-            self.rules, self._memory, self._fitted = rules, LineMemory(rules), True
+    def _switch_to(self, rules: Rules) -> None:
+        if rules != self.rules or self._input_maker is None:
+            self._input_maker = InputMaker(self._model, self._normalize, rules, self.options)
+            self.rules = rules
+            self._memory = LineMemory(rules)
 
 
-class _Asker:
-    """Asks a policy about the games of some rows, step after step, and keeps its state for them."""
+class _Caller:
+    """Calls a policy for the games of some rows, step after step, and keeps its state for them."""
 
     def __init__(self, predict: Callable[..., tuple[Any, Any]], batched: bool, rows: Integers) -> None:
-        self._predict, self._batched, self._rows = predict, batched, rows
+        self._predict = predict
+        self._batched = batched
+        self._rows = rows
         self._states: dict[int | None, Any] = {}  # by row, or under None for a whole batch
 
     @property
@@ -118,24 +122,30 @@ class _Asker:
         return any(state is not None for state in self._states.values())
 
     def actions(self, games: GameBatch, rows: Integers) -> Integers:
-        observations, masks = games.observations(), games.masks()
-        actions, asked = np.full(len(rows), GIVE_UP), np.flatnonzero(masks.any(axis=1))
+        """`rows` says which of its rows these games are."""
+        observations = games.observations()
+        masks = games.masks()
+        actions = np.full(len(rows), GIVE_UP)
+        live = np.flatnonzero(masks.any(axis=1))
+        if len(live) == 0:
+            return actions
         if not self._batched:
-            for index in asked.tolist():
-                actions[index] = self._ask(rows[index], observations[index, np.newaxis], masks[index, np.newaxis])[0]
-        elif len(asked):
-            # A state's shape is the model's own affair, so with one every game keeps its row to the last step.
-            keeps_rows = self.has_memory or not self._states
-            places, size = (
-                (self._rows.searchsorted(rows[asked]), len(self._rows)) if keeps_rows else (slice(None), len(asked))
-            )
-            seen, allowed = (
-                np.zeros((size, *observations.shape[1:]), np.float32),
-                np.ones((size, masks.shape[1]), np.bool_),
-            )
-            seen[places], allowed[places] = observations[asked], masks[asked]
-            actions[asked] = self._ask(None, seen, allowed)[places]
+            for index in live.tolist():
+                (actions[index],) = self._ask(rows[index], observations[[index]], masks[[index]])
+        elif self.has_memory or not self._states:
+            actions[live] = self._ask_with_every_row(rows[live], observations[live], masks[live])
+        else:
+            actions[live] = self._ask(None, observations[live], masks[live])
         return actions
+
+    def _ask_with_every_row(self, rows: Integers, observations: Floats, masks: Any) -> Integers:
+        """A state's shape is the model's own affair, so with one, a game that has ended keeps a blank row."""
+        places = self._rows.searchsorted(rows)
+        all_observations = np.zeros((len(self._rows), *observations.shape[1:]), np.float32)
+        all_observations[places] = observations
+        all_masks = np.ones((len(self._rows), masks.shape[1]), np.bool_)
+        all_masks[places] = masks
+        return self._ask(None, all_observations, all_masks)[places]
 
     def _ask(self, key: int | None, observations: Floats, masks: Any) -> Integers:
         starts = np.full(len(masks), key not in self._states)
@@ -148,9 +158,10 @@ class _Asker:
 class Chooser(Agent):
     """Any object with `choose(game)`."""
 
-    def __init__(self, chooser: Any, rules: Rules, **options: Any) -> None:
-        super().__init__(name_of(chooser), rules, **options)
-        self._chooser, self.sees_hidden_cards = chooser, bool(getattr(chooser, "sees_hidden_cards", False))
+    def __init__(self, chooser: Any, rules: Rules) -> None:
+        super().__init__(name_of(chooser), rules)
+        self._chooser = chooser
+        self.sees_hidden_cards = bool(getattr(chooser, "sees_hidden_cards", False))
 
     def choose(self, game: Game) -> Any:
         return self._chooser.choose(game)
@@ -166,48 +177,3 @@ def _keywords_of(predict: Callable[..., Any]) -> list[str]:
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     usual = [name for name in ("state", "episode_start", "deterministic") if takes_any or name in parameters]
     return [*usual, "action_masks"] if "action_masks" in parameters else usual
-
-
-def _scaling_of(model: Any, normalize: Any) -> Callable[[Floats], Any]:
-    if normalize is None and hasattr(model, "get_vec_normalize_env"):
-        normalize = model.get_vec_normalize_env()
-    if normalize is not None:
-        scale: Callable[[Floats], Any] = getattr(normalize, "normalize_obs", normalize)
-        if not callable(scale):
-            raise InputError(f"normalize must be a VecNormalize or a function of observations, not {brief(normalize)}")
-        return scale
-    last_seen = getattr(model, "_last_obs", None)  # a saved model keeps it, but not its env
-    if isinstance(last_seen, np.ndarray) and np.abs(last_seen).max() > _OBSERVATION_BOUND:
-        raise InputError(
-            "The model was trained on scaled observations, and has lost the scaling. "
-            "Give it as Policy(model, normalize=VecNormalize.load(path, env))."
-        )
-    return np.asarray
-
-
-def _check_spaces(model: Any, rules: Rules, options: Mapping[str, Any]) -> None:
-    shape = getattr(getattr(model, "observation_space", None), "shape", None)
-    count = getattr(getattr(model, "action_space", None), "n", None)
-
-    def fits(observation: str, stock: str, actions: str) -> bool:
-        setups = make_setup(rules, observation=observation, stock=stock, actions=actions)
-        return shape in (None, observation_shape(setups)) and count in (None, action_count(setups))
-
-    def named(observation: str, stock: str, actions: str) -> str:
-        return f"observation={observation!r}, stock={stock!r}" + f", actions={actions!r}" * (actions != "places")
-
-    given = options["observation"], options["stock"], options["actions"]
-    if fits(*given):
-        return
-    stocks = (options["stock"], "draw", "direct") if rules.passes is None else ("draw",)
-    others = itertools.product((options["observation"], *OBSERVATION_LEVELS), stocks, ACTION_KINDS)
-    fitting = next((each for each in others if fits(*each)), None)
-    remedy = (
-        f"Pass the options that it was trained with: {named(*fitting)}."
-        if fitting
-        else "No option makes them fit, so it was trained on another game."
-    )
-    raise InputError(
-        f"The model has observations of shape {shape} and {count} actions, which are not those of {rules.name} with "
-        f"{named(*given)}. {remedy}"
-    )
