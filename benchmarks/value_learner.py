@@ -15,7 +15,7 @@ from torch import nn
 from solitaire_agents.networks.nnue.accumulator import SUM_WIDTH
 from solitaire_agents.networks.nnue.features import ROW_COUNT, SLOTS, find_rows
 from solitaire_agents.networks.nnue.network import HIDDEN_WIDTH
-from solitaire_agents.search.planner import planning_for
+from solitaire_agents.search import planning_for
 from solitaire_env.engine.lowlevel.jit import entry
 from solitaire_env.game.rules import get_rules
 from solitaire_env.game.setup import make_setup

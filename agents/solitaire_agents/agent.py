@@ -1,12 +1,13 @@
 """What every agent has in common, and the one way in which a game is played to its end."""
 
 import copy
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from solitaire_agents.lines import LineMemory, padded
+from solitaire_agents.lines import FindLines, LineMemory, lines_that_end_a_pass, padded
 from solitaire_agents.references import Reference
 from solitaire_env import Game, GameBatch, InputError, Move, Rules
 from solitaire_env.engine import DRAW, GIVE_UP, MAX_IDLE_REDEALS, NO_MOVE, Floats, Integers, Records
@@ -94,7 +95,7 @@ class Agent:
 
     def choose(self, game: Game) -> Move | None:
         """The move to make, or None to give up. The game is not changed."""
-        (move,) = self._memory.next_moves(positions_of(self._checked(game)), self._find_lines).tolist()
+        (move,) = self._next_moves(positions_of(self._checked(game)), self._find_lines).tolist()
         return None if move == NO_MOVE else plain_moves(move)[0]
 
     def act(self, games: GameBatch) -> Integers:
@@ -213,6 +214,12 @@ class Agent:
             raise InputError(f"Under actions='cards' a card goes to the first gap, so {move} has no id. Use 'places'.")
         return action
 
+    def _next_moves(self, positions: Records, find_lines: FindLines) -> Integers:
+        """For each position, the next move of its line: one from the cache, or else a new one."""
+        if self._made_for.get("stock") == "direct":
+            find_lines = functools.partial(lines_that_end_a_pass, find_lines, self.rules)
+        return self._memory.next_moves(positions, find_lines)
+
     def _find_lines(self, positions: Records) -> Integers:
         """For each position, a row of the moves that it decides on at once."""
         game = game_holding(self.rules, positions, None)
@@ -281,7 +288,8 @@ def _play_rows(games: GameBatch, rows: Integers, actor: Actor, watcher: Watcher 
             ended = live.ended
             if ended.any():
                 games[rows[ended]] = live[ended]
-                rows, live = rows[~ended], live[~ended]
+                rows = rows[~ended]
+                live = live[~ended]
     finally:
         games[rows] = live
 

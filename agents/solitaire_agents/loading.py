@@ -15,7 +15,7 @@ from solitaire_agents.players.built_in import picks_from_stock
 from solitaire_agents.players.heuristic_weights import heuristic_agent, read_heuristic
 from solitaire_agents.policy import Chooser, Policy
 from solitaire_agents.references import Reference, is_reference
-from solitaire_agents.search.planner import PlannerAgent
+from solitaire_agents.search.agent import PlannerAgent
 from solitaire_agents.shipped import AGENTS, RANDOM_AMONG_ALL, shipped_agent
 from solitaire_agents.trained import policy_agent
 from solitaire_env import InputError, Rules

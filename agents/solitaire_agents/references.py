@@ -31,7 +31,7 @@ def is_reference(name: Any) -> bool:
 
 @dataclass(frozen=True)
 class Reference:
-    """It pickles as text, so a worker imports the code itself.
+    """A name in a user's module. It pickles as text, so a worker imports the code itself.
 
     Attributes:
         name: "module:function".
@@ -49,14 +49,16 @@ class Reference:
         return cls(name, folder, _digest(_import(name, folder)))
 
     def resolve(self) -> Any:
-        module, attribute = _import(self.name, self.folder), self.name.partition(":")[2]
+        module = _import(self.name, self.folder)
+        attribute = self.name.partition(":")[2]
         if _digest(module) != self.digest:
             raise InputError(f"{module.__name__} was edited during the run, or a node has another copy. Run again.")
         try:
             return operator.attrgetter(attribute)(module)
         except AttributeError:
-            near = "".join(f" Did you mean {each!r}?" for each in difflib.get_close_matches(attribute, dir(module), 1))
-            raise InputError(f"{module.__name__} has no {attribute!r}.{near}") from None
+            similar = difflib.get_close_matches(attribute, dir(module), n=1)
+            hint = f" Did you mean {similar[0]!r}?" if similar else ""
+            raise InputError(f"{module.__name__} has no {attribute!r}.{hint}") from None
 
 
 def error_in_brief(error: BaseException) -> str:
@@ -88,7 +90,9 @@ def _import(name: str, folder: str) -> ModuleType:
 
 @functools.cache
 def _digest(module: ModuleType) -> str:
-    sources, waiting = dict[str, bytes](), [module]
+    """A hash of the module's source, and of the user's other modules that it imports."""
+    sources: dict[str, bytes] = {}
+    waiting = [module]
     while waiting:
         current = waiting.pop()
         path = Path(getattr(current, "__file__", None) or "")
@@ -99,6 +103,7 @@ def _digest(module: ModuleType) -> str:
 
 
 def _is_users(path: Path) -> bool:
+    """Whether a file is the user's own code, and not a library's or ours."""
     libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
     ours = any(re.fullmatch("solitaire_(env|agents|training|cli)", part) for part in path.parts[-4:-1])
     return path.suffix == ".py" and not ours and not any(map(path.is_relative_to, libraries))
@@ -106,9 +111,12 @@ def _is_users(path: Path) -> bool:
 
 def _imports_in(path: Path, module: ModuleType) -> Iterator[str]:
     """The names that its import statements may stand for, leaving out those inside functions."""
-    for node in ast.parse(path.read_bytes()).body if path.suffix == ".py" else ():
+    if path.suffix != ".py":
+        return
+    for node in ast.parse(path.read_bytes()).body:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             origin = importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)
-            yield from (origin, *(f"{origin}.{alias.name}" for alias in node.names))
+            yield origin
+            yield from (f"{origin}.{alias.name}" for alias in node.names)

@@ -2,21 +2,19 @@
 
 import functools
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from solitaire_agents.agent import Agent
-from solitaire_agents.data import DATA
+from solitaire_agents.data import DATA, nearest_weights
 from solitaire_agents.networks.weights import read_policy
 from solitaire_agents.players.baselines import BASELINE
 from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.players.heuristic_weights import heuristic_agent, shipped_heuristic
-from solitaire_agents.search.agent import SearchAgent
-from solitaire_agents.search.planner import PlannerAgent, TrainedValues
+from solitaire_agents.search.agent import PlannerAgent, SearchAgent
+from solitaire_agents.search.values import TrainedValues
 from solitaire_agents.trained import policy_agent
 from solitaire_env import VARIANTS, InputError, Rules
-from solitaire_env.game import ANY_CARD
 
 AGENTS = ("random", "greedy", "heuristic", "ppo", "planner", "search")
 RANDOM_AMONG_ALL = "random-all"
@@ -43,26 +41,10 @@ def shipped_agent(
 @functools.lru_cache(maxsize=len(VARIANTS))
 def _value_network(rules: Rules) -> TrainedValues:
     """Rules of a user's own get the network of the most similar variant. Agents share it, and none writes to it."""
-    nearest = min(VARIANTS.values(), key=lambda variant: _differences(variant, rules))
-    trained = TrainedValues.read(*read_policy(DATA / "planner" / nearest.name, nearest))
+    folder = nearest_weights("planner", rules)
+    nearest = VARIANTS[folder.name]
+    trained = TrainedValues.read(*read_policy(folder, nearest))
     return trained._replace(is_for_these_rules=nearest == rules)
-
-
-def _differences(one: Rules, other: Rules) -> list[bool]:
-    """Which rules differ, the most important first."""
-
-    def outline(rules: Rules) -> tuple[Any, ...]:
-        return (
-            rules.passes is None,  # a network that has learnt that draws are free squanders limited ones
-            rules.decks,
-            rules.two_way,
-            rules.draw == 1,
-            rules.fill == ANY_CARD,
-            rules.passes,
-            rules.columns,
-        )
-
-    return [ours != theirs for ours, theirs in zip(outline(one), outline(other), strict=True)]
 
 
 def _playout_policy(rules: Rules) -> CompiledAgent:

@@ -9,10 +9,11 @@ import numpy as np
 from solitaire_agents.agent import Agent
 from solitaire_agents.networks.cards import CardAgent
 from solitaire_agents.networks.mlp import ACTIVATIONS, MlpAgent
-from solitaire_agents.networks.move_scorer.network import NETWORK
+from solitaire_agents.networks.move_scorer.network import MOVE_SCORER_WEIGHTS
 from solitaire_agents.networks.weights import CARD_NETWORK, MLP, MOVE_SCORER, VALUE, Arrays
 from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.search.planner import PlannerAgent, TrainedValues
+from solitaire_agents.search.agent import PlannerAgent
+from solitaire_agents.search.values import TrainedValues
 from solitaire_env import InputError, Rules
 from solitaire_env.engine import Records
 from solitaire_env.game import one_of
@@ -41,10 +42,8 @@ def policy_agent(
 ) -> Agent:
     """`budget` and `moves` are for a value network, whose planner can play under either mask."""
     with _fitting(name):
-        kind, options = (
-            one_of("policy", description["policy"], (MOVE_SCORER, MLP, VALUE, CARD_NETWORK)),
-            description["options"],
-        )
+        kind = one_of("policy", description["policy"], (MOVE_SCORER, MLP, VALUE, CARD_NETWORK))
+        options = description["options"]
         if kind == MLP:
             layers = [(arrays[f"{layer}.weight"], arrays[f"{layer}.bias"]) for layer in description["layers"]]
             return MlpAgent(name, rules, options, layers, one_of("activation", description["activation"], ACTIVATIONS))
@@ -52,15 +51,16 @@ def policy_agent(
             return CardAgent(name, rules, options, arrays)
         if kind == MOVE_SCORER:
             return CompiledAgent(name, rules, options["moves"], options["stock"], _move_scorer(arrays), seed)
-        trained, moves = TrainedValues.read(description, arrays), moves or options["moves"]
+        trained = TrainedValues.read(description, arrays)
+        moves = moves or options["moves"]
     return PlannerAgent(name, rules, trained, budget, moves)
 
 
 def _move_scorer(arrays: Arrays) -> Records:
-    networks = np.zeros(1, NETWORK)
+    networks = np.zeros(1, MOVE_SCORER_WEIGHTS)
     for field, parameter in _SCORER_PARAMETERS.items():
         weights = arrays[parameter].T.squeeze()
-        if weights.shape != NETWORK[field].shape:
+        if weights.shape != MOVE_SCORER_WEIGHTS[field].shape:
             raise InputError(f"{parameter} has shape {arrays[parameter].shape}")
         networks[field] = weights
     return networks
@@ -68,6 +68,7 @@ def _move_scorer(arrays: Arrays) -> Records:
 
 @contextlib.contextmanager
 def _fitting(name: str) -> Iterator[None]:
+    """Turn any fault in a description, or in the shapes of its weights, into an InputError."""
     try:
         yield
     except (KeyError, TypeError, ValueError) as error:

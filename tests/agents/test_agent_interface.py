@@ -119,6 +119,58 @@ def test_one_agent_plays_many_games_in_turn_as_it_plays_one(name, monkeypatch):
     assert [game.foundation_cards for game in games] == [game.cards_home for game in expected]
 
 
+def endings_with_a_new_agent_for_each_move(make, variant, deals):
+    games = GameBatch(variant, deals, **make().options)
+    while not games.ended.all():
+        games.step(make().act(games))
+    return games.endings.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "variant", "deals"),
+    [("heuristic", "gilbert", 300), ("ppo", "gilbert", 300), ("ppo", "klondike", 200), ("planner", "gilbert", 60)],
+)
+@pytest.mark.slow
+def test_an_agent_loaded_anew_for_each_move_makes_progress_and_wins_as_often(name, variant, deals):
+    endings = endings_with_a_new_agent_for_each_move(lambda: quick(name, variant), variant, range(deals))
+    assert set(endings) <= {"won", "gave_up", "no_moves"}
+    assert endings.count("won") >= evaluate(quick(name, variant), variant, deals).won.sum() - deals / 20
+
+
+def fickle(observations, masks):
+    """Its choice changes with every draw."""
+    weights = np.random.default_rng(int(np.abs(observations).sum() * 1000)).random(masks.shape)
+    return (weights * masks).argmax(axis=1)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [lambda: load("random", "gilbert", stock="direct"), lambda: Policy(fickle, batched=True, stock="direct")],
+)
+def test_any_agent_that_picks_from_the_stock_makes_progress_on_a_game_rebuilt_from_its_layout(make):
+    for deal in range(3):
+        game = Game("gilbert", deal)
+        while move := make().choose(game):
+            game.play(move)
+            game = Game.from_layout("gilbert", game.layout())
+            assert game.idle_redeals <= 1
+        assert game.layout()["redeals"] > 1
+
+
+def test_play_and_act_agree_part_way_through_a_repeated_pass():
+    starts = [Game("gilbert", deal) for deal in range(40)]
+    for deal, game in enumerate(starts):
+        for _ in range(10 + deal % 7):
+            game.play("draw")
+    played = GameBatch.of(starts)
+    stepped = GameBatch.of(starts)
+    load("ppo", "gilbert").play(played)
+    agent = load("ppo", "gilbert")
+    while not stepped.ended.all():
+        stepped.step(agent.act(stepped))
+    assert layouts(stepped) == layouts(played)
+
+
 def test_the_memory_of_lines_is_bounded(monkeypatch):
     monkeypatch.setattr(lines, "_LEAST_CAPACITY", 50)
     agent = load("ppo", "gilbert")

@@ -175,6 +175,17 @@ def test_weights_made_for_something_else_are_refused(weights, change, reason):
         load(weights, "gilbert")
 
 
+@pytest.mark.parametrize(
+    "calibration",
+    [[np.nan, 0], [1, np.nan], [np.inf, 0], [1, -np.inf], [0, 0], [-1, 0], [1e6, 0], [1, 10**400], [1], "12", None],
+)
+def test_a_calibration_that_gives_no_true_chances_is_refused(tmp_path, calibration):
+    path = shutil.copytree(DATA / "planner" / "gilbert", tmp_path / "weights") / "policy.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"calibration": calibration}))
+    with pytest.raises(ValueError, match="calibration must be"):
+        load(path, "gilbert")
+
+
 def test_weights_for_another_option_are_refused(weights):
     with pytest.raises(ValueError, match="made for moves='useful'"):
         load(weights, "gilbert", moves="all")

@@ -25,12 +25,17 @@ from solitaire_env.engine import (
     Integers,
 )
 
-CODE_WIDTH, CONTEXT_WIDTH, CARD_MOVE_WIDTH, HEAD_WIDTH = 32, 64, 96, 32
+CODE_WIDTH = 32  # of a card
+CONTEXT_WIDTH = 64  # of the table
+CARD_MOVE_WIDTH = 96  # of a move's first layer
+HEAD_WIDTH = 32  # of its second
 POOL_GAIN = 4  # a mean over all cards varies little
 _NO_ROW = -1
 
 # A group's cards, as a step in rank and the bits of the suit that flip. Their codes are summed, twins included.
-_SAME_SUIT, _SAME_COLOUR, _OTHER_COLOUR = (0b00,), (0b00, 0b11), (0b01, 0b10)
+_SAME_SUIT = (0b00,)
+_SAME_COLOUR = (0b00, 0b11)
+_OTHER_COLOUR = (0b01, 0b10)
 _GROUPS = {
     "alike": (0, _SAME_COLOUR),
     "children": (-1, _OTHER_COLOUR),
@@ -43,8 +48,11 @@ _GROUPS = {
 }
 GROUP_COUNT = len(("card", "target", *_GROUPS))
 MOVE_KINDS = ("up", "down", "gap", "card", "draw")
-_ON_A_CARD, _A_DRAW = MOVE_KINDS.index("card"), MOVE_KINDS.index("draw")
-_IN_WASTE, _UNCOVERED = map(observation_map("gilbert", "cards")["cards"].features.index, ("in_waste", "uncovered"))
+_ON_A_CARD = MOVE_KINDS.index("card")
+_A_DRAW = MOVE_KINDS.index("draw")
+_CARD_FEATURES = observation_map("gilbert", "cards")["cards"].features  # the same in every variant
+_IN_WASTE = _CARD_FEATURES.index("in_waste")
+_UNCOVERED = _CARD_FEATURES.index("uncovered")
 
 
 class Wiring(NamedTuple):
@@ -74,19 +82,26 @@ def _rows_by_action(cards: int) -> Integers:
 
 
 def _rows_of(rank: int, suits: list[int], cards: int) -> list[int]:
-    return [first + rank * SUITS + suit for first in range(0, cards, DECK) for suit in suits if 0 <= rank < RANKS]
+    if not 0 <= rank < RANKS:
+        return []
+    return [first + rank * SUITS + suit for first in range(0, cards, DECK) for suit in suits]
 
 
 def wire_moves(observations: Floats, games: Integers, actions: Integers) -> Wiring:
     """A draw is scored as a move of the card that it buries."""
-    cards, entries = observations.shape[1] - 1, actions - FIRST_CARD_ACTION
-    kinds, draws = np.minimum(entries % len(CARD_TARGETS), _ON_A_CARD), (actions == DRAW_ACTION).nonzero()[0]
+    cards = observations.shape[1] - 1
+    entries = actions - FIRST_CARD_ACTION
+    kinds = np.minimum(entries % len(CARD_TARGETS), _ON_A_CARD)
+    draws = (actions == DRAW_ACTION).nonzero()[0]
     on_top = observations[games[draws], :cards, _IN_WASTE] * observations[games[draws], :cards, _UNCOVERED]
-    entries[draws], kinds[draws] = np.where(on_top.any(axis=1), on_top.argmax(axis=1) * len(CARD_TARGETS), -1), _A_DRAW
+    buried_entries = on_top.argmax(axis=1) * len(CARD_TARGETS)
+    entries[draws] = np.where(on_top.any(axis=1), buried_entries, -1)
+    kinds[draws] = _A_DRAW
     table = _rows_by_action(cards)[entries]
     present = table != _NO_ROW
     sizes = np.add.reduce(present.T, axis=0, dtype=np.int64).T.ravel()
-    rows = (table + (games * (cards + 1))[:, np.newaxis, np.newaxis])[present]
+    first_rows = games * (cards + 1)  # each game has one more row, for its table
+    rows = (table + first_rows[:, np.newaxis, np.newaxis])[present]
     return Wiring(games, kinds, rows, sizes.cumsum() - sizes)
 
 
@@ -113,8 +128,9 @@ class CardAgent(Agent):
             name: (arrays[f"layers.{name}.weight"], arrays[f"layers.{name}.bias"]) for name in card_weight_shapes()
         }
         for layer, shape in card_weight_shapes().items():
-            if [array.shape for array in self._layers[layer]] != [shape, shape[:1]]:
-                raise InputError(f"{layer} has shape {self._layers[layer][0].shape}")
+            weights, bias = self._layers[layer]
+            if weights.shape != shape or bias.shape != shape[:1]:
+                raise InputError(f"{layer} has shape {weights.shape}")
 
     def scores(self, games: GameBatch) -> Floats:
         own = self._as_it_sees(games)

@@ -27,7 +27,8 @@ class MlpAgent(Agent):
             observation=options["observation"],
             actions=options.get("actions", "places"),
         )
-        self._layers, self._activation = layers, activation
+        self._layers = layers
+        self._activation = activation
         setups = make_setup(rules, **self.options)
         width = observation_size(setups)
         for weights, bias in layers:
@@ -43,9 +44,9 @@ class MlpAgent(Agent):
         for weights, bias in self._layers[:-1]:
             values = ACTIVATIONS[self._activation](values @ weights.T + bias)
         weights, bias = self._layers[-1]
-        return np.where(
-            own.masks(), values @ weights.T + bias, np.where(games.masks(), NOT_CONSIDERED, np.float32(-np.inf))
-        )
+        logits = values @ weights.T + bias
+        others = np.where(games.masks(), NOT_CONSIDERED, np.float32(-np.inf))
+        return np.where(own.masks(), logits, others)
 
     def fingerprint(self) -> bytes:
         return b"".join(array.tobytes() for layer in self._layers for array in layer)

@@ -18,7 +18,13 @@ from solitaire_env.game import get_rules
 
 POLICY_FILE = "policy.json"
 POLICY_FORMAT = JsonFormat("policy", 1)
-MOVE_SCORER, MLP, VALUE, CARD_NETWORK = "move-scorer", "mlp", "value", "cards"
+
+# The kinds of network, as a description's "policy" names them.
+MOVE_SCORER = "move-scorer"
+MLP = "mlp"
+VALUE = "value"
+CARD_NETWORK = "cards"
+
 MAX_WEIGHTS_BYTES = 200 * 10**6
 
 Arrays = Mapping[str, Any]

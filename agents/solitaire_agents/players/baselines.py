@@ -22,6 +22,7 @@ from solitaire_env.engine.lowlevel import implement, kernel, short_range
 
 BASELINE = np.dtype([("greedy", np.bool_)])
 
+# Greedy's priorities, the lowest first.
 _OTHER, _DRAW, _EMPTIES_COLUMN, _FROM_WASTE, _TURNS_CARD, _HOME, _HOME_AND_TURNS_CARD = range(7)
 
 

@@ -28,15 +28,18 @@ class BuiltInAgent(Agent, ABC):
 
     def act(self, games: GameBatch) -> Integers:
         self._check_fit(games)
-        actions, rows, positions = np.full(len(games), GIVE_UP), *live_positions(games)
+        rows, positions = live_positions(games)
         find_lines = functools.partial(self._find_lines, threads=options_of(games).num_threads)
-        moves, chosen = self._memory.next_moves(positions, find_lines), np.empty(len(rows), np.int64)
+        moves = self._next_moves(positions, find_lines)
+        chosen = np.empty(len(rows), np.int64)
         actions_towards(state_of(games).setups, positions, moves, chosen)
+        actions = np.full(len(games), GIVE_UP)
         actions[rows] = chosen
         return actions
 
     def scores(self, games: GameBatch) -> Floats:
-        actions, (rows, positions) = self.act(games), live_positions(games)
+        actions = self.act(games)
+        rows, positions = live_positions(games)
         scores = np.where(games.masks(), NOT_CONSIDERED, np.float32(-np.inf))
         live_scores = scores[rows]
         self._score(state_of(games).setups, positions, live_scores)
@@ -82,7 +85,8 @@ def _put_first(scores: Floats, actions: Integers) -> None:
     own = scores[chosen]
     scores[chosen] = -np.inf
     rivals = np.maximum(scores[rows].max(axis=1), NOT_CONSIDERED)
-    just_above = np.where(rivals > NOT_CONSIDERED, rivals + np.maximum(np.spacing(np.abs(rivals)), _LEAST_LEAD), 0)
+    lead = np.maximum(np.spacing(np.abs(rivals)), _LEAST_LEAD)
+    just_above = np.where(rivals > NOT_CONSIDERED, rivals + lead, 0)
     scores[chosen] = np.where(own > rivals, own, just_above)
 
 
@@ -93,6 +97,7 @@ def picks_from_stock(agent: Agent) -> bool:
 def considered_moves(agent: Agent, game: Game) -> dict[PackedMove, float]:
     """The moves that an agent weighs, with their scores. One that picks from the stock must have seen it."""
     games = batch_to_ask(game, agent.options | {"stock": "direct" if picks_from_stock(agent) else "draw"})
-    scores, (setups, positions, *_) = agent.scores(games)[0], state_of(games)
+    scores = agent.scores(games)[0]
+    state = state_of(games)
     actions = (scores > NOT_CONSIDERED).nonzero()[0].tolist()
-    return {game_move(setups, positions, action): float(scores[action]) for action in actions}
+    return {game_move(state.setups, state.positions, action): float(scores[action]) for action in actions}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from solitaire_agents.lines import is_in_repeated_pass
 from solitaire_agents.players.built_in import BuiltInAgent
 from solitaire_agents.players.entries import decide_rows, play_rows, score_rows
 from solitaire_env import GameBatch, Rules
@@ -16,7 +17,9 @@ class CompiledAgent(BuiltInAgent):
 
     def __init__(self, name: str, rules: Rules, moves: str, stock: str, players: Records, seed: int) -> None:
         super().__init__(name, rules, moves, stock)
-        self.players, self.setups, self._seed = players, make_setup(rules, moves, stock=stock), np.uint64(seed)
+        self.players = players
+        self.setups = make_setup(rules, moves, stock=stock)
+        self._seed = np.uint64(seed)
 
     def play(self, games: GameBatch) -> None:
         """The same games as `act` and `step` give, without a return to Python at each move."""
@@ -26,36 +29,31 @@ class CompiledAgent(BuiltInAgent):
             return
         with lock_of(games):
             state = state_of(games)
-            begun, threads = self._memory.recall(state.positions), options_of(games).num_threads
-            share_rows(threads, len(games), self._play_in_slices, state, begun)
+            planned = self._planned_moves(state.positions)
+            share_rows(options_of(games).num_threads, len(games), self._play_in_slices, state, planned)
 
     def fingerprint(self) -> bytes:
         return self.players.tobytes() + self._seed.tobytes() + self.setups.tobytes() + self._maxims.tobytes()
 
     def warm_up(self) -> None:
-        play_rows(
-            self.players,
-            self._maxims,
-            self.setups,
-            self._seed,
-            state_of(GameBatch(self.rules, [])),
-            np.empty(0, np.int64),
-            0,
-            0,
-        )
+        no_games = state_of(GameBatch(self.rules, []))
+        self._play_rows(no_games, np.empty(0, np.int64), 0, 0)
 
-    def _play_in_slices(self, state: BatchState, begun: Integers, start: int, stop: int) -> None:
+    def _planned_moves(self, positions: Records) -> Integers:
+        """The move that is due in each game, or UNDECIDED where compiled code can decide for itself."""
+        planned = self._memory.recall(positions)
+        if self.picks_from_stock:
+            rows = np.flatnonzero(is_in_repeated_pass(positions, self.rules))
+            if len(rows):
+                planned[rows] = self._next_moves(positions.take(rows), self._find_lines)
+        return planned
+
+    def _play_in_slices(self, state: BatchState, planned: Integers, start: int, stop: int) -> None:
         for first in range(start, stop, _GAMES_IN_A_SLICE):
-            play_rows(
-                self.players,
-                self._maxims,
-                self.setups,
-                self._seed,
-                state,
-                begun,
-                first,
-                min(first + _GAMES_IN_A_SLICE, stop),
-            )
+            self._play_rows(state, planned, first, min(first + _GAMES_IN_A_SLICE, stop))
+
+    def _play_rows(self, state: BatchState, planned: Integers, start: int, stop: int) -> None:
+        play_rows(self.players, self._maxims, self.setups, self._seed, state, planned, start, stop)
 
     def _find_lines(self, positions: Records, threads: int = 1) -> Integers:
         moves = np.empty(len(positions), np.int64)

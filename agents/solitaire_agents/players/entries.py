@@ -34,10 +34,12 @@ from solitaire_env.engine.lowlevel import entry, kernel, short_range
 @kernel
 def _best(position: Position, rules: RulesRecord, moves: MoveList, scores: Floats, seed: np.uint64) -> PackedMove:
     """Ties fall by a hash of the seed, the visible position and the move number, so a player keeps no state."""
-    best, ties = -np.inf, 0
+    best = -np.inf
+    ties = 0  # the moves with the best score are gathered at the front of the list
     for index in short_range(moves.count):
         if scores[index] > best:
-            best, ties = scores[index], 0
+            best = scores[index]
+            ties = 0
         if scores[index] == best:
             moves.items[ties] = moves.items[index]
             ties += 1
@@ -49,21 +51,24 @@ def _best(position: Position, rules: RulesRecord, moves: MoveList, scores: Float
 
 
 @kernel
-def _is_looking(position: Position, setup: Setup) -> bool:
+def _must_see_stock(position: Position, setup: Setup) -> bool:
     return bool(setup.direct and position.talon_seen < position.talon_size)
 
 
 @kernel
 def _decide(player: Player, maxims: Records, position: Position, setup: Setup, seed: np.uint64) -> PackedMove:
     """The move that the player makes, with any draws that come first, or NO_MOVE."""
-    if _is_looking(position, setup):
+    if _must_see_stock(position, setup):
         return DRAW  # looking is free
-    moves, scores = new_move_list(), new_scores().values
+    moves = new_move_list()
+    scores = new_scores().values
     list_moves(position, setup.rules, setup.useful, setup.direct, moves)
     if len(maxims):
         narrow(maxims, position, setup.rules, moves, True)
-    if moves.count <= 1:
-        return int(moves.items[0]) if moves.count else NO_MOVE
+    if moves.count == 0:
+        return NO_MOVE
+    if moves.count == 1:
+        return int(moves.items[0])
     score_moves(player, position, setup.rules, moves, scores)
     return _best(position, setup.rules, moves, scores, seed)
 
@@ -88,13 +93,15 @@ def score_rows(
     players: Records, maxims: Records, setups: Records, batch_setups: Records, positions: Records, out: Floats
 ) -> None:
     """Raise each action's entry in `out` to the best score among the moves that it makes or begins."""
-    setup, moves, scores = setups[0], new_move_list(), new_scores().values
+    setup = setups[0]
+    moves = new_move_list()
+    scores = new_scores().values
     for row in range(len(positions)):
         position = positions[row]
         list_moves(position, setup.rules, setup.useful, setup.direct, moves)
         if len(maxims):
             narrow(maxims, position, setup.rules, moves, True)
-        if moves.count and not _is_looking(position, setup):
+        if moves.count and not _must_see_stock(position, setup):
             score_moves(players[0], position, setup.rules, moves, scores)
             for index in short_range(moves.count):
                 action = action_towards(position, batch_setups[0], moves.items[index])
@@ -108,21 +115,27 @@ def play_rows(
     setups: Records,
     seed: np.uint64,
     games: BatchState,
-    begun: Integers,
+    planned: Integers,
     start: int,
     stop: int,
 ) -> None:
-    """Play games to their end. `begun` has the move that is due in each, or UNDECIDED."""
+    """Play games to their end. `planned` has the move that is due in each, or UNDECIDED."""
     batch_setup = games.setups[0]
     for row in range(start, stop):
-        position, episode, move = games.positions[row], games.episodes[row], begun[row]
+        position = games.positions[row]
+        episode = games.episodes[row]
+        move = planned[row]
         while episode.ending == PLAYING:
             if move == UNDECIDED:
                 move = _decide(players[0], maxims, position, setups[0], seed)
             if move == NO_MOVE:
                 episode.ending = GAVE_UP
                 break
-            play(position, batch_setup.rules, move if batch_setup.direct else first_plain_move(move))
-            move = UNDECIDED if batch_setup.direct else after_first_plain_move(move)
+            if batch_setup.direct:
+                play(position, batch_setup.rules, move)
+                move = UNDECIDED
+            else:
+                play(position, batch_setup.rules, first_plain_move(move))
+                move = after_first_plain_move(move)
             episode.steps += 1
             judge(position, episode, batch_setup, games.step_limit)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents.networks.move_scorer.features import describe_move, new_move_features
-from solitaire_agents.networks.move_scorer.summary import make_survey, new_survey
+from solitaire_agents.networks.move_scorer.summary import new_summary, summarize
 from solitaire_agents.scoring import Player, score_moves
 from solitaire_env.engine import Floats, MoveList, Position, RulesRecord, can_redeal, uniform_record
 from solitaire_env.engine.lowlevel import floats_of, implement, kernel, short_range, stack_allocator
@@ -57,30 +57,40 @@ HABITS = {
 }
 HEURISTIC = uniform_record(np.float32, *HABITS)
 _new_habits = stack_allocator(HEURISTIC)
-_RANK_OF_KING = np.float32(12 / 13)
+_RANK_OF_KING = np.float32(12 / 13)  # on the scale of the feature `rank`
 
 
 @kernel
 def _column_habits(move: Any, table: Any, out: Any) -> None:
-    out.turn_card, out.turn_deep_column = move.turns, move.turns * move.source_depth
+    out.turn_card = move.turns
+    out.turn_deep_column = move.turns * move.source_depth
     out.empty_column = move.empties
     out.empty_for_filler = move.empties * (table.fillers_ready > 0 and table.gaps == 0)
-    out.fill_gap, out.fill_gap_from_talon = move.to_gap, move.to_gap * move.from_waste
+    out.fill_gap = move.to_gap
+    out.fill_gap_from_talon = move.to_gap * move.from_waste
     out.build_on_deep_column = move.target_depth
-    out.split_run, out.cover_homeward = move.splits * (move.to_card + move.to_gap), move.covers_homeward
+    out.split_run = move.splits * (move.to_card + move.to_gap)
+    out.cover_homeward = move.covers_homeward
 
 
 @kernel
 def _foundation_habits(move: Any, face_down: float, last_pass: bool, out: Any) -> None:
-    home, children = move.to_up + move.to_down, move.children
+    home = move.to_up + move.to_down
+    children = move.children
     following = move.below if move.to_down else move.above
-    out.play_up, out.play_up_ahead = move.to_up, move.to_up * max(move.ahead, 0)
-    out.play_down, out.play_down_low = move.to_down, move.to_down * (_RANK_OF_KING - move.rank)
-    out.home_unneeded, out.home_from_talon = home * move.unneeded, home * move.from_waste
+    out.play_up = move.to_up
+    out.play_up_ahead = move.to_up * max(move.ahead, 0)
+    out.play_down = move.to_down
+    out.play_down_low = move.to_down * (_RANK_OF_KING - move.rank)
+    out.home_unneeded = home * move.unneeded
+    out.home_from_talon = home * move.from_waste
     out.home_while_wanted = home * (children.waiting + children.soon + children.later + children.unseen)
-    out.home_with_spare = home * (move.alike.waiting + move.alike.base + move.alike.built + move.from_waste > 1)
-    out.home_early, out.home_high_card = home * face_down, home * move.rank
-    out.home_in_last_pass, out.home_turns_card = home * last_pass, home * move.turns
+    alike_in_columns = move.alike.waiting + move.alike.base + move.alike.built  # with this card, if it is in one
+    out.home_with_spare = home * (alike_in_columns + move.from_waste > 1)
+    out.home_early = home * face_down
+    out.home_high_card = home * move.rank
+    out.home_in_last_pass = home * last_pass
+    out.home_turns_card = home * move.turns
     out.home_frees_next = home * (following.uncovered + following.soon > 0)
     out.home_frees_waiting = home * (following.waiting > 0)
 
@@ -88,38 +98,50 @@ def _foundation_habits(move: Any, face_down: float, last_pass: bool, out: Any) -
 @kernel
 def _talon_habits(move: Any, last_pass: bool, out: Any) -> None:
     build = move.from_waste * (move.to_card + move.to_gap)
-    out.draw, out.draw_in_last_pass = move.draws, move.draws * last_pass
-    out.build_from_talon, out.build_high_card = build, build * move.rank
+    out.draw = move.draws
+    out.draw_in_last_pass = move.draws * last_pass
+    out.build_from_talon = build
+    out.build_high_card = build * move.rank
     out.build_for_waiting = build * (move.children.waiting > 0)
-    out.build_over_rival, out.build_over_unseen = build * (move.alike.waiting > 0), build * move.alike.unseen
+    out.build_over_rival = build * (move.alike.waiting > 0)
+    out.build_over_unseen = build * move.alike.unseen
     out.build_not_home = build * max(move.goes_up, move.goes_down)
-    out.late_in_talon, out.this_pass_only = move.talon_place, move.this_pass_only
+    out.late_in_talon = move.talon_place
+    out.this_pass_only = move.this_pass_only
 
 
 @kernel
-def _foresight_habits(move: Any, out: Any) -> None:
+def _mobility_habits(move: Any, out: Any) -> None:
     gain = move.gain
     # The turn that the move itself makes is no loss.
-    out.open_turns, out.open_bridges = gain.turns_now + move.turns, gain.turns_by_talon + move.turns
-    out.open_home_turns, out.open_home_chain = gain.turns_by_home, gain.home_chain
-    out.open_talon, out.open_waste = gain.talon_in_sequence, gain.waste_playable
+    out.open_turns = gain.turns_now + move.turns
+    out.open_bridges = gain.turns_by_talon + move.turns
+    out.open_home_turns = gain.turns_by_home
+    out.open_home_chain = gain.home_chain
+    out.open_talon = gain.talon_in_sequence
+    out.open_waste = gain.waste_playable
     out.open_talon_bridges = gain.talon_bridges
-    out.open_for_unseen, out.strand_cards = gain.unseen_builds, gain.stranded
+    out.open_for_unseen = gain.unseen_builds
+    out.strand_cards = gain.stranded
 
 
 @kernel
 def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
     """Score each move by the weighted sum of its habits."""
-    survey, move, habits = new_survey(), new_move_features(), _new_habits()
-    make_survey(position, rules, survey)
-    weights, values = floats_of(player), floats_of(habits)
-    face_down, last_pass = 2 * position.face_down_total / rules.dealt_face_down, not can_redeal(position, rules)
+    summary = new_summary()
+    move = new_move_features()
+    habits = _new_habits()
+    summarize(position, rules, summary)
+    weights = floats_of(player)
+    values = floats_of(habits)
+    face_down = 2 * position.face_down_total / rules.dealt_face_down
+    last_pass = not can_redeal(position, rules)
     for index in short_range(moves.count):
-        describe_move(survey, rules, moves.items[index], move)
-        _column_habits(move, survey.prospects, habits)
+        describe_move(summary, rules, moves.items[index], move)
+        _column_habits(move, summary.mobility, habits)
         _foundation_habits(move, face_down, last_pass, habits)
         _talon_habits(move, last_pass, habits)
-        _foresight_habits(move, habits)
+        _mobility_habits(move, habits)
         score = np.float32(0)
         for habit in range(len(weights)):
             score += weights[habit] * values[habit]

@@ -19,11 +19,12 @@ HEURISTIC_FORMAT = JsonFormat("heuristic", 1)
 
 
 def best_stock_option(rules: Rules) -> str:
+    """Where passes are unlimited, draws are free, so an agent may pick among all the cards that they reach."""
     return "direct" if rules.passes is None else "draw"
 
 
-def heuristic_agent(rules: Rules, players: Records, seed: int, name: str = "heuristic") -> CompiledAgent:
-    return CompiledAgent(name, rules, "useful", best_stock_option(rules), players, seed)
+def heuristic_agent(rules: Rules, heuristics: Records, seed: int, name: str = "heuristic") -> CompiledAgent:
+    return CompiledAgent(name, rules, "useful", best_stock_option(rules), heuristics, seed)
 
 
 def shipped_heuristic(rules: Rules) -> Records:
@@ -40,11 +41,12 @@ def read_heuristic(path: Path, rules: Rules) -> Records:
     """Habits that the file leaves out weigh 0."""
     description = HEURISTIC_FORMAT.read(path)
     check_made_for(path, description, rules)
-    weights, players = description.get("weights"), np.zeros(1, HEURISTIC)
+    weights = description.get("weights")
+    heuristics = np.zeros(1, HEURISTIC)
     if not isinstance(weights, dict):
         raise InputError(f"{path} has no 'weights'. Make one with `solitaire tune`.")
     for habit, weight in weights.items():
         if type(weight) not in (int, float) or not abs(weight) <= 10**6:
             raise InputError(f"{path}: the weight of {habit} must be a number within a million of 0, not {weight!r}")
-        players[one_of(f"habit in {path}:", habit, HABITS)] = weight
-    return players
+        heuristics[one_of(f"habit in {path}:", habit, HABITS)] = weight
+    return heuristics

@@ -1,18 +1,15 @@
-"""Agents that look ahead."""
+"""Agents that look ahead.
 
+The planner (`planner`, `best_first`, `tree`, `afterstates`) finds lines up to the next unseen card. `search`
+(`decision`) weighs them in reshuffles (`determinization`), with one of the `evaluators` under a rule of `selection`.
+"""
+
+from solitaire_agents.search.agent import PlannerAgent
+from solitaire_agents.search.best_first import plan, position_of, principal_variation
+from solitaire_agents.search.config import planning_for
 from solitaire_agents.search.determinization import latin_reshuffles
-from solitaire_agents.search.planner import Line, Planner, PlannerAgent, planning_for
-from solitaire_agents.search.tree import (
-    LOSS,
-    NO_NODE,
-    Tree,
-    back_up,
-    new_tree,
-    parent_of,
-    plan,
-    position_of,
-    principal_variation,
-)
+from solitaire_agents.search.planner import Line, Planner
+from solitaire_agents.search.tree import LOSS, NO_NODE, Tree, back_up, new_tree, parent_of
 from solitaire_agents.search.trials import MOVES_TRIED, TRIAL, describe_trials, try_game
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""The steps that a fair player can look ahead through: all of them up to the next unseen card."""
+"""Steps in a position whose unseen cards are blanked. A fair player can plan up to the next such card."""
 
 import numpy as np
 
@@ -41,18 +41,23 @@ def blank_unseen(position: Position, rules: RulesRecord) -> None:
 @kernel
 def is_about_to_turn(position: Position) -> bool:
     """Whether the last step, in a blanked position, has shown a card."""
-    return bool((all_tops(position.face_up) >> NO_CARD != 0) | (position.waste_size > position.talon_seen))
+    turns_in_column = (all_tops(position.face_up) >> NO_CARD) != 0
+    turns_from_stock = position.waste_size > position.talon_seen
+    return bool(turns_in_column | turns_from_stock)
 
 
 @kernel
-def is_at_horizon(position: Position) -> bool:
+def ends_search(position: Position) -> bool:
+    """Whether a position is a leaf."""
     return is_about_to_turn(position) or is_as_good_as_won(position)
 
 
 @kernel
 def take_blind_step(position: Position, rules: RulesRecord, step: Step) -> None:
     """Take a step in a blanked position. Cards that it draws for the first time stay unseen."""
-    seen = position.talon_seen - (source_of(step) == WASTE)
+    seen = position.talon_seen
+    if source_of(step) == WASTE:
+        seen -= 1
     take_step(position, rules, step)
     position.talon_seen = seen
 
@@ -60,8 +65,12 @@ def take_blind_step(position: Position, rules: RulesRecord, step: Step) -> None:
 @kernel
 def forced_step(position: Position, setup: Setup, maxims: Records) -> Step:
     """A settled card's step to its foundation, which needs no thought. NO_MOVE if there is none."""
-    step = NO_MOVE if is_at_horizon(position) else safe_step(position, setup.rules)
-    return NO_MOVE if step != NO_MOVE and len(maxims) and _is_ruled_out(position, setup, maxims, step) else step
+    if ends_search(position):
+        return NO_MOVE
+    step = safe_step(position, setup.rules)
+    if step != NO_MOVE and len(maxims) and _is_ruled_out(position, setup, maxims, step):
+        return NO_MOVE
+    return step
 
 
 @rare_kernel
@@ -90,9 +99,11 @@ def list_blind_steps(position: Position, setup: Setup, steps: MoveList) -> None:
     if setup.useful:
         list_moves(position, rules, True, True, steps)
     else:
-        list_steps(position, rules, ~(settled_cards(position, rules) & position.up), steps)
+        home_for_good = settled_cards(position, rules) & position.up
+        list_steps(position, rules, ~home_for_good, steps)
     if position.talon_seen < position.talon_size:
-        count, steps.count = steps.count, 0
+        count = steps.count
+        steps.count = 0
         for index in short_range(count):
             append_if(steps, steps.items[index], draws_of(move_in(steps.items[index])) == 0)
         append(steps, DRAW)
@@ -106,7 +117,8 @@ def pattern_key(position: Position, setup: Setup) -> np.uint64:
     key = mix_in(mix_in(talon.first, position.up), position.up_twice | position.down)
     for column in short_range(setup.rules.columns):
         run = position.face_up[column]
-        key += mix_in(np.uint64(position.face_down[column]) << np.uint64(56), run if setup.useful else lead_of(run))
+        depth = np.uint64(position.face_down[column]) << np.uint64(56)  # in the byte above the cards
+        key += mix_in(depth, run if setup.useful else lead_of(run))  # a sum, as the columns' order does not matter
     return key | np.uint64(1)
 
 

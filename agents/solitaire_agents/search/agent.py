@@ -1,95 +1,158 @@
-"""The search agent: it weighs the planner's best lines in reshuffles of the unseen cards."""
+"""The agents `planner` and `search`."""
 
-import math
+import dataclasses
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from solitaire_agents.lines import actions_towards, padded
+from solitaire_agents.maxims.narrowing import NO_MAXIMS
+from solitaire_agents.players.built_in import BuiltInAgent
 from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.search.determinization import latin_reshuffles
-from solitaire_agents.search.last_pass import LastPass
-from solitaire_agents.search.planner import Line, PlannerAgent, TrainedValues
-from solitaire_agents.search.selection import Playoff
+from solitaire_agents.players.heuristic_weights import best_stock_option
+from solitaire_agents.search.config import MAX_SEARCH_BUDGET, SearchConfig
+from solitaire_agents.search.decision import Decision
+from solitaire_agents.search.evaluators import PlayoutEvaluator
+from solitaire_agents.search.planner import Line, Planner
+from solitaire_agents.search.values import TrainedValues, checked_budget
 from solitaire_agents.solver.solution import compile_solver
-from solitaire_env import Game, Rules
-from solitaire_env.engine import DRAW, Integers, PackedMove, Records, game_key
-from solitaire_env.game import positions_of, whole_number
+from solitaire_env import Game, GameBatch, Rules
+from solitaire_env.engine import (
+    DRAW,
+    ENDING_NAMES,
+    NO_MOVES,
+    Floats,
+    Integers,
+    PackedMove,
+    Records,
+    look_through_game_stock,
+)
+from solitaire_env.game import game_holding, make_setup, options_of, packed_moves, positions_of, state_of, whole_number
 
-MAX_BUDGET = 10**8
-DEFAULT_BUDGET = 12_000
+_STOCK_SAMPLES = 8  # reshuffles that value a position whose stock is yet to be looked through
 
-# The work for each unit of the budget, in a decision that is wide open.
-_NODES_WITH_FREE_PASSES, _NODES_LATE_IN_A_GAME, _PLAYOUTS_IN_A_FIRST_PASS = 12, 10, 0.06
-_WIDE_OPEN = 0.2  # the variance of a game's outcome from which a decision gets all of that
-# Nodes to find candidates. While the stock's cards turn up one by one, there are far more decisions.
-_CANDIDATES_WITH_FREE_PASSES, _CANDIDATES_IN_A_FIRST_PASS = 0.36, 0.08
-_SHARE_FOR_INNER_DECISION = 0.001
-_TOLERANCE = 0.65  # of a race, at a budget of one
-_MOST_CANDIDATES = 8
-_CANDIDATE_RANGE = 0.6  # in logits, below the planner's choice
-_LEAST_INNER_BUDGET, _MOST_INNER_BUDGET = 70, 600  # of each decision that is looked ahead to
-_FEWEST_RESHUFFLES = 3
-_WEIGHT_OF_FIRST_SIGHT = 0.5  # of the planner's own view of a line, beside each round's
+
+class PlannerAgent(BuiltInAgent):
+    """It plays the planner's best line. `budget` is the number of positions valued for one decision."""
+
+    def __init__(self, name: str, rules: Rules, trained: TrainedValues, budget: int | None, moves: str) -> None:
+        super().__init__(name, rules, moves, best_stock_option(rules))
+        budget = trained.budget if budget is None else checked_budget(budget)
+        self._planner = Planner(rules, make_setup(rules, moves), trained, budget, NO_MAXIMS)
+
+    @property
+    def planner(self) -> Planner:
+        """Its planner, which follows the same rules of thumb."""
+        if len(self._maxims):
+            return dataclasses.replace(self._planner, maxims=self._maxims)
+        return self._planner
+
+    def values(self, games: GameBatch) -> NDArray[np.float64]:
+        """Each game's chance of being won, on what has been seen. A game that has ended has 1 or 0."""
+        self._check_variant(games)
+        if not self.planner.is_calibrated:
+            warnings.warn(
+                "These chances are those of another variant's network, so they are not calibrated. "
+                f"Train one: solitaire train {self.rules.name} --learner value --out DIR",
+                stacklevel=2,
+            )
+        values = games.won.astype(np.float64)
+        out_of_moves = games.endings == ENDING_NAMES[NO_MOVES]  # a wider mask than the batch's may have one
+        rows = np.flatnonzero(~games.ended | out_of_moves)
+        values[rows] = _for_each(state_of(games).positions.take(rows), self._value, options_of(games).num_threads)
+        return values
+
+    def fingerprint(self) -> bytes:
+        planner = self.planner
+        return planner.trained.networks.tobytes() + planner.maxims.tobytes() + repr(planner.budget).encode()
+
+    def warm_up(self) -> None:
+        positions = positions_of(Game(self.rules))
+        self.planner.load_code(positions)
+        self._memory.next_moves(positions, lambda _: padded([[DRAW]]))
+
+    def _find_lines(self, positions: Records, threads: int = 1) -> Integers:
+        return padded(_for_each(positions, self._draw_or_decide, threads))
+
+    def _draw_or_decide(self, positions: Records) -> list[PackedMove]:
+        return [DRAW] if self._planner.must_see_stock(positions) else self._decide(positions)
+
+    def _decide(self, positions: Records) -> list[PackedMove]:
+        lines = self.planner.best_lines(positions, self._planner.budget)
+        return lines[0].moves if lines else []
+
+    def _value(self, positions: Records) -> float:
+        planner = self.planner
+        if not planner.must_see_stock(positions):
+            return planner.win_probability(positions)
+        game = game_holding(self.rules, positions, None)
+        samples = state_of(GameBatch.of([game] * _STOCK_SAMPLES).resample()).positions
+        for sample in samples[:, np.newaxis]:
+            look_through_game_stock(planner.setups, sample)
+        return float(np.mean(_for_each(samples, planner.win_probability, threads=1)))
+
+    def _score(self, setups: Records, positions: Records, scores: Floats) -> None:
+        """A move's score is the chance of winning after it."""
+        planner = self.planner
+        for position, row in zip(positions[:, np.newaxis], scores, strict=True):
+            if planner.must_see_stock(position):
+                continue
+            game = game_holding(self.rules, position, None)
+            moves = packed_moves(game, self._made_for["moves"], self._made_for["stock"])
+            actions = np.empty(len(moves), np.int64)
+            actions_towards(setups, position.repeat(len(moves)), np.array(moves, np.int64), actions)
+            chances = [planner.win_probability(planner.afterstate(position, [move])) for move in moves]
+            np.maximum.at(row, actions, chances)
 
 
 class SearchAgent(PlannerAgent):
-    """Its `values`, and its scores for the moves that it does not choose, are the planner's."""
+    """It weighs the planner's best lines in reshuffles of the unseen cards.
+
+    Its `values`, and its scores for the moves that it does not choose, are the planner's.
+    """
 
     def __init__(
-        self, rules: Rules, trained: TrainedValues, seed: int, budget: int | None, moves: str, guide: CompiledAgent
+        self,
+        rules: Rules,
+        trained: TrainedValues,
+        seed: int,
+        budget: int | None,
+        moves: str,
+        playout_policy: CompiledAgent,
     ) -> None:
         super().__init__("search", rules, trained, None, moves)
-        self._effort = DEFAULT_BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
-        self._seed, self._guide = seed, guide
+        self._config = SearchConfig()
+        if budget is not None:
+            self._config = SearchConfig(budget=whole_number("budget", budget, 1, MAX_SEARCH_BUDGET))
+        self._seed = seed
+        self._playout_policy = playout_policy
 
     def fingerprint(self) -> bytes:
-        return super().fingerprint() + repr((self._effort, self._seed)).encode()
+        return super().fingerprint() + repr((self._config.budget, self._seed)).encode()
 
     def warm_up(self) -> None:
         super().warm_up()
         compile_solver()
-        Playoff(self._guide, positions_of(Game(self.rules)), np.random.default_rng(0)).wins([[DRAW]], 1)
-        self.planner.look_ahead(positions_of(Game(self.rules)), np.zeros((0, 0), np.int64), 1, 1)
+        positions = positions_of(Game(self.rules))
+        draw = Line([DRAW], self.planner.afterstate(positions, [DRAW]))
+        PlayoutEvaluator(self._playout_policy, positions, np.random.default_rng(0)).evaluate([draw], 1)
+        self.planner.look_ahead(positions, np.zeros((0, 0), np.int64), depth=1, budget=1)
 
     def _decide(self, positions: Records) -> list[PackedMove]:
-        planner, nodes = self.planner, self._effort * _NODES_LATE_IN_A_GAME
-        unseen = planner.unseen_cards(positions)
-        if len(unseen) <= 1 and (win := planner.win_from(positions, nodes)):  # nothing is hidden
-            return win
-        chance = np.random.default_rng([self._seed, int(game_key(self._setups, positions))])
-        playoff = Playoff(self._guide, positions, chance)
-        if not self.picks_from_stock and positions["talon_seen"][0] == positions["talon_size"][0]:
-            return LastPass(planner, playoff, positions, nodes, chance).best_line()
-        share = _CANDIDATES_WITH_FREE_PASSES if self.picks_from_stock else _CANDIDATES_IN_A_FIRST_PASS
-        budget = max(round(self._effort * share), _LEAST_INNER_BUDGET)
-        lines = planner.best_lines(positions, budget, _MOST_CANDIDATES, _CANDIDATE_RANGE)
-        if len(lines) < 2 or not len(unseen):
-            return lines[0].moves if lines else []
-        openness = min(lines[0].chance * (1 - lines[0].chance) / _WIDE_OPEN, 1)
-        if self.picks_from_stock:
-            return self._best_of(lines, unseen, openness, chance).moves
-        playouts = round(self._effort * _PLAYOUTS_IN_A_FIRST_PASS * openness)
-        return playoff.race(lines, playouts, _TOLERANCE / math.sqrt(self._effort)).moves
+        return Decision(self._config, self.planner, self._playout_policy, self._seed, positions).moves()
 
-    def _best_of(self, lines: list[Line], unseen: Integers, openness: float, chance: np.random.Generator) -> Line:
-        """Successive halving. Each round looks twice as far ahead, and all its lines meet the same cards."""
-        rounds, planner, most = (len(lines) - 1).bit_length(), self.planner, self._effort * _NODES_WITH_FREE_PASSES
-        nodes = round(most * openness)
-        inner_budget = min(max(round(most * _SHARE_FOR_INNER_DECISION), _LEAST_INNER_BUDGET), _MOST_INNER_BUDGET)
-        totals = {index: _WEIGHT_OF_FIRST_SIGHT * line.chance for index, line in enumerate(lines)}
-        for rounds_left in range(rounds, 0, -1):
-            depth = 2 ** (rounds - rounds_left)
-            affordable = nodes // (rounds_left * len(totals) * depth * inner_budget)
-            count = min(affordable - affordable % len(unseen) or affordable, len(unseen) ** depth)
-            count = count if affordable >= _FEWEST_RESHUFFLES else 0
-            nodes -= count * len(totals) * depth * inner_budget
-            for reshuffles in latin_reshuffles(unseen, count, chance):
-                for index in totals:
-                    totals[index] += (
-                        planner.look_ahead(
-                            lines[index].reached, reshuffles, depth, inner_budget
-                        ).win_probabilities.sum()
-                        / count
-                    )
-            ranked = sorted(totals.items(), key=lambda item: -item[1])
-            totals = dict(ranked[: (len(ranked) + 1) // 2])
-        return lines[next(iter(totals))]
+
+def _for_each(positions: Records, work: Callable[[Records], Any], threads: int) -> list[Any]:
+    """Call `work` with an array of one position, for each."""
+    singles = positions[:, np.newaxis]
+    if threads == 1:
+        return [work(single) for single in singles]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, singles))
+    finally:
+        pool.shutdown(cancel_futures=True)

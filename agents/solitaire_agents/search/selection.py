@@ -1,67 +1,125 @@
-"""Choose among lines by a guide's playouts. All lines meet the same reshuffles of the unseen cards."""
+"""Selection rules share out an evaluator's work among lines, and pick one. Ties go to the earlier line."""
 
+import dataclasses
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from solitaire_agents.lines import padded
-from solitaire_agents.players.compiled import CompiledAgent
+from solitaire_agents.search.config import SearchConfig
+from solitaire_agents.search.evaluators import Evaluator, LookaheadEvaluator
 from solitaire_agents.search.planner import Line
-from solitaire_agents.search.playouts import play_lines_out
-from solitaire_env.engine import Integers, PackedMove, Records
 
-_RESHUFFLES_IN_A_CALL = 200  # compiled code does not hear Ctrl-C
-_GROWTH = 1.5  # of the reshuffles, from one round of halving to the next
-_RESHUFFLES_IN_A_HEAT = 12
-_FIRST_SIGHT = 75  # the playouts that the planner's own view of a line counts as
 _NORMAL = NormalDist()
 
 
-class Playoff:
-    """For one position."""
+class SelectionRule(Protocol):
+    def select(self, lines: Sequence[Line]) -> Line:
+        """The best of one or more lines."""
 
-    def __init__(self, guide: CompiledAgent, positions: Records, chance: np.random.Generator) -> None:
-        self._guide, self._positions, self._chance = guide, positions, chance
 
-    def wins(self, lines: list[list[PackedMove]], reshuffles: int) -> Integers:
-        """Ones and zeros, with a row for each reshuffle and a column for each line."""
-        wins, guide = np.zeros((reshuffles, len(lines)), np.int64), self._guide
-        for done in range(0, reshuffles, _RESHUFFLES_IN_A_CALL):
-            seed, rows = np.uint64(self._chance.integers(2**63)), wins[done : done + _RESHUFFLES_IN_A_CALL]
-            play_lines_out(guide.players, guide.setups, self._positions, padded(lines), seed, rows)
-        return wins
+@dataclass(frozen=True)
+class SequentialHalving(SelectionRule):
+    """Drop the worse half in each round, and give the rest more reshuffles."""
 
-    def halve(self, lines: list[list[PackedMove]], reshuffles: int, head_start: float) -> list[PackedMove]:
-        """Drop the worse half in each round. The first line has a head start, as a share of the first round."""
+    config: SearchConfig
+    evaluator: Evaluator
+    reshuffles: int  # in the first round
+    head_start: float  # of the first line, as a share of that round
+
+    def select(self, lines: Sequence[Line]) -> Line:
+        reshuffles = self.reshuffles
         totals = np.zeros(len(lines))
-        totals[:1] = head_start * reshuffles
+        totals[0] = self.head_start * reshuffles
         while len(lines) > 1:
-            totals += self.wins(lines, reshuffles).sum(axis=0)
-            kept = np.argsort(-totals, kind="stable")[: (len(lines) + 1) // 2]
-            lines, totals, reshuffles = [lines[index] for index in kept], totals[kept], round(reshuffles * _GROWTH)
-        return lines[0] if lines else []
+            totals += self.evaluator.evaluate(lines, reshuffles).sum(axis=0)
+            lines, totals = _better_half(lines, totals)
+            reshuffles = round(reshuffles * self.config.playout_growth)
+        return lines[0]
 
-    def race(self, lines: list[Line], playouts: int, tolerance: float) -> Line:
-        """Play heats. Drop a line once the expected loss in doing so is within the tolerance."""
-        totals = _FIRST_SIGHT * np.array([line.chance for line in lines])
-        both_won, count = np.zeros((len(lines), len(lines)), np.int64), 0  # for each pair of lines
+
+@dataclass(frozen=True)
+class DeepeningHalving(SelectionRule):
+    """Drop the worse half in each round, and look twice as far ahead for the rest. Each round counts the same."""
+
+    config: SearchConfig
+    evaluator: LookaheadEvaluator  # for the first round
+    nodes: int  # for all rounds together
+
+    def select(self, lines: Sequence[Line]) -> Line:
+        evaluator = self.evaluator
+        nodes_left = self.nodes
+        totals = self.config.prior_rounds * _priors(lines)
+        while len(lines) > 1:
+            rounds_left = math.ceil(math.log2(len(lines)))
+            cost = len(lines) * evaluator.nodes_per_reshuffle
+            reshuffles = self._reshuffles_to_use(evaluator, affordable=nodes_left // (rounds_left * cost))
+            if reshuffles:
+                totals += evaluator.evaluate(lines, reshuffles).mean(axis=0)
+                nodes_left -= reshuffles * cost
+            lines, totals = _better_half(lines, totals)
+            evaluator = dataclasses.replace(evaluator, depth=2 * evaluator.depth)
+        return lines[0]
+
+    def _reshuffles_to_use(self, evaluator: LookaheadEvaluator, affordable: int) -> int:
+        """Whole Latin squares if it can afford one, and no more than there are ways for the cards to turn."""
+        if affordable < self.config.fewest_reshuffles:
+            return 0
+        square = len(evaluator.unseen)
+        if affordable >= square:
+            affordable -= affordable % square
+        return min(affordable, int(square**evaluator.depth))
+
+
+@dataclass(frozen=True)
+class Race(SelectionRule):
+    """Play heats, and drop a line once the expected loss in doing so is within a tolerance. For wins and losses."""
+
+    config: SearchConfig
+    evaluator: Evaluator
+    playouts: int  # the most, of all lines together
+    tolerance: float
+
+    def select(self, lines: Sequence[Line]) -> Line:
+        heat = self.config.reshuffles_in_a_heat
+        totals = self.config.prior_playouts * _priors(lines)
+        both_won = np.zeros((len(lines), len(lines)))  # for each pair of lines
         running = list(range(len(lines)))
-        while len(running) > 1 and (playouts := playouts - _RESHUFFLES_IN_A_HEAT * len(running)) >= 0:
-            wins = self.wins([lines[index].moves for index in running], _RESHUFFLES_IN_A_HEAT)
+        playouts_left = self.playouts
+        reshuffles = 0
+        while len(running) > 1 and playouts_left >= heat * len(running):
+            wins = self.evaluator.evaluate([lines[index] for index in running], heat)
+            playouts_left -= wins.size
+            reshuffles += heat
             totals[running] += wins.sum(axis=0)
             both_won[np.ix_(running, running)] += wins.T @ wins
-            count += _RESHUFFLES_IN_A_HEAT
-            best, *rivals = sorted(running, key=lambda index: -totals[index])
-            differed = both_won.diagonal() + both_won[best, best] - 2 * both_won[best]
-            running = [best] + [
-                rival for rival in rivals if _regret(totals[best] - totals[rival], differed[rival], count) > tolerance
-            ]
+            leader, *rivals = sorted(running, key=lambda index: -totals[index])
+            running = [leader]
+            for rival in rivals:
+                lead = totals[leader] - totals[rival]
+                differed = both_won[leader, leader] + both_won[rival, rival] - 2 * both_won[leader, rival]
+                if self._expected_loss(lead, differed, reshuffles) > self.tolerance:
+                    running.append(rival)
         return lines[running[0]]
 
+    def _expected_loss(self, lead: float, differed: float, reshuffles: int) -> float:
+        """Of dropping a line that is `lead` wins behind, and ended otherwise in `differed` of the reshuffles."""
+        weight = reshuffles + self.config.prior_playouts
+        variance = (differed + 1) / (reshuffles + 2)
+        gap = lead / weight
+        error = math.sqrt(variance / weight)
+        return error * _NORMAL.pdf(gap / error) - gap * _NORMAL.cdf(-gap / error)
 
-def _regret(lead: float, differed: int, count: int) -> float:
-    """The expected loss in dropping a line that is `lead` wins behind, and ended otherwise in `differed` of `count`."""
-    weight, variance = count + _FIRST_SIGHT, (differed + 1) / (count + 2)
-    gap, error = lead / weight, math.sqrt(variance / weight)
-    return error * _NORMAL.pdf(gap / error) - gap * _NORMAL.cdf(-gap / error)
+
+def _priors(lines: Sequence[Line]) -> NDArray[np.float64]:
+    return np.array([line.win_probability for line in lines])
+
+
+def _better_half(lines: Sequence[Line], totals: NDArray[np.float64]) -> tuple[list[Line], NDArray[np.float64]]:
+    """The lines with the highest totals, best first, and those totals."""
+    kept = np.argsort(-totals, kind="stable")[: math.ceil(len(lines) / 2)]
+    return [lines[index] for index in kept], totals[kept]

@@ -10,17 +10,10 @@ from solitaire_agents.networks.move_scorer.features import (
     move_features_at,
     table_features_at,
 )
-from solitaire_agents.networks.move_scorer.summary import make_survey, new_survey
+from solitaire_agents.networks.move_scorer.summary import new_summary, summarize
 from solitaire_agents.scoring import Player, new_scores, score_moves
-from solitaire_agents.search.playouts import (
-    Determinization,
-    best_index,
-    new_determinization,
-    outcome_of,
-    play_out,
-    reshuffle,
-    start_sampling,
-)
+from solitaire_agents.search.determinization import Determinization, new_determinization, reshuffle, start_sampling
+from solitaire_agents.search.playouts import best_index, outcome_of, play_out
 from solitaire_env.engine import (
     POSITION,
     UNLIMITED,
@@ -40,7 +33,7 @@ from solitaire_env.engine.lowlevel import copy_record, entry, kernel, short_rang
 
 MOVES_TRIED = 5
 _PARTIAL_CREDIT = 0.2
-# Trials in one reshuffle share the guide's own playout, which saves time. Many would share too much of their luck.
+# Trials in one reshuffle share the policy's own playout, which saves time. Many would share too much of their luck.
 _PLAYOUTS_IN_A_RESHUFFLE = 4
 
 TRIAL = np.dtype(
@@ -58,44 +51,56 @@ TRIAL = np.dtype(
 def _choose_moves(moves: MoveList, scores: Floats, score_range: float, trial: Any) -> None:
     """Put the best-scored moves in the trial. It spoils `scores`."""
     best = best_index(scores, moves.count)
-    lowest, trial.count = scores[best] - score_range, 0
-    while trial.count == 0 or (trial.count < min(moves.count, MOVES_TRIED) and scores[best] >= lowest):
-        trial.moves[trial.count], scores[best] = moves.items[best], -np.inf
-        best = best_index(scores, moves.count)
+    lowest_score = scores[best] - score_range
+    most = min(moves.count, MOVES_TRIED)
+    trial.count = 0
+    while True:
+        trial.moves[trial.count] = moves.items[best]
         trial.count += 1
+        scores[best] = -np.inf
+        best = best_index(scores, moves.count)
+        if trial.count == most or scores[best] < lowest_score:
+            return
 
 
 @kernel
-def _try_moves(guide: Player, sample: Determinization, rules: RulesRecord, trial: Any) -> bool:
+def _try_moves(policy: Player, sample: Determinization, rules: RulesRecord, trial: Any) -> bool:
     """Return whether the choice made a difference. The first move's ending is known: it is the game's own."""
     differs = False
     copy_record(trial.position, sample.position)
     for place in short_range(trial.count):
-        if place:
-            play_out(guide, sample, rules, trial.moves[place], place)
+        if place > 0:
+            play_out(policy, sample, rules, trial.moves[place], place)
         trial.outcomes[place] = outcome_of(sample.endings[place], rules, _PARTIAL_CREDIT)
         differs |= trial.outcomes[place] != trial.outcomes[0]
     return differs
 
 
 @kernel
-def _redraw(guide: Player, sample: Determinization, rules: RulesRecord, trial: Any, number: int) -> None:
-    """Reshuffle the trial's unseen cards, and record the positions that the guide's own playout visits."""
+def _redraw(policy: Player, sample: Determinization, rules: RulesRecord, trial: Any, number: int) -> None:
+    """Reshuffle the trial's unseen cards, and record the positions that the policy's own playout visits."""
     position = trial.position
     # With no card face down it must not stop early, or it would never learn to finish.
     start_sampling(sample, position, rules, np.uint64(number), position.face_down_total > 0)
     reshuffle(sample, rules)
     copy_record(sample.position, position)
-    play_out(guide, sample, rules, trial.moves[0], 0)
+    play_out(policy, sample, rules, trial.moves[0], 0)
     sample.records_visits = False
 
 
 @entry
-def try_game(guides: Records, setups: Records, number: int, score_range: float, trials: Records) -> int:
+def try_game(policies: Records, setups: Records, number: int, score_range: float, trials: Records) -> int:
     """Play from a deal, and fill `trials` with those in which the choice made a difference. Return how many did."""
-    position, moves, scores, sample = new_position(), new_move_list(), new_scores().values, new_determinization()
-    guide, rules, count, playouts = guides[0], setups[0].rules, 0, _PLAYOUTS_IN_A_RESHUFFLE
-    position.face_up[:], position.face_down[:] = 0, 0
+    policy = policies[0]
+    rules = setups[0].rules
+    moves = new_move_list()
+    scores = new_scores().values
+    sample = new_determinization()
+    count = 0
+    playouts = _PLAYOUTS_IN_A_RESHUFFLE  # so the first trial reshuffles
+    position = new_position()
+    position.face_up[:] = 0
+    position.face_down[:] = 0
     deal(position, rules, number)
     if rules.passes == UNLIMITED:
         look_through_stock(position, rules)
@@ -105,14 +110,16 @@ def try_game(guides: Records, setups: Records, number: int, score_range: float, 
             break
         trial = trials[count]
         copy_record(position, trial.position)
-        score_moves(guide, position, rules, moves, scores)
+        score_moves(policy, position, rules, moves, scores)
         _choose_moves(moves, scores, score_range, trial)
         if trial.count > 1:
-            if playouts >= _PLAYOUTS_IN_A_RESHUFFLE or (sample.stops_early and position.face_down_total == 0):
-                _redraw(guide, sample, rules, trial, number)
+            is_used_up = playouts >= _PLAYOUTS_IN_A_RESHUFFLE
+            if is_used_up or (sample.stops_early and position.face_down_total == 0):
+                _redraw(policy, sample, rules, trial, number)
                 copy_record(trial.position, position)
                 playouts = 0
-            count += _try_moves(guide, sample, rules, trial)
+            if _try_moves(policy, sample, rules, trial):
+                count += 1
             playouts += trial.count - 1
         play(position, rules, trial.moves[0])
     return count
@@ -121,11 +128,13 @@ def try_game(guides: Records, setups: Records, number: int, score_range: float, 
 @entry
 def describe_trials(setups: Records, trials: Records, rows: Integers, tables: Floats, moves: Floats) -> None:
     """Fill a row of `tables`, and a row of `moves` for each move tried, for each of the trials in `rows`."""
-    survey, rules, total = new_survey(), setups[0].rules, 0
+    rules = setups[0].rules
+    summary = new_summary()
+    total = 0
     for index in range(len(rows)):
         trial = trials[rows[index]]
-        make_survey(trial.position, rules, survey)
-        describe_table(survey, rules, table_features_at(tables[index], 0))
+        summarize(trial.position, rules, summary)
+        describe_table(summary, rules, table_features_at(tables[index], 0))
         for place in short_range(trial.count):
-            describe_move(survey, rules, trial.moves[place], move_features_at(moves[total], 0))
+            describe_move(summary, rules, trial.moves[place], move_features_at(moves[total], 0))
             total += 1

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.networks.move_scorer.mobility import PROSPECTS, find_prospects
-from solitaire_agents.networks.move_scorer.summary import WHEREABOUTS, Survey, depth_of, tally_of
+from solitaire_agents.networks.move_scorer.mobility import MOBILITY, count_mobility
+from solitaire_agents.networks.move_scorer.summary import LOCATION_COUNTS, Summary, depth_of, tally_of
 from solitaire_env.engine import (
     DOWN,
     DRAW,
@@ -51,10 +51,11 @@ from solitaire_env.engine.lowlevel import (
 )
 
 FEATURES_VERSION = 1
+_FLOAT_BYTES = 4
 
 TABLE_FEATURES = np.dtype(
     [
-        ("prospects", PROSPECTS),
+        ("mobility", MOBILITY),
         *uniform_record(np.float32, "face_down", "stock", "waste", "last_pass", "up", "down").descr,
         *uniform_record(np.float32, "lowest_pile", "highest_pile", "filled_bases", "covered_columns").descr,
         ("depths", np.float32, MAX_COLUMNS),
@@ -72,17 +73,24 @@ _RELATIVES = ("alike", "children", "grandchildren", "parents", "above", "below",
 MOVE_FEATURES = np.dtype(
     [
         *uniform_record(np.float32, *_KIND, *_COLUMNS, *_TALON, *_CARD, *_DEPTHS).descr,
-        *((name, WHEREABOUTS) for name in _RELATIVES),
-        ("gain", PROSPECTS),  # after the move, less before it
+        *((name, LOCATION_COUNTS) for name in _RELATIVES),
+        ("gain", MOBILITY),  # after the move, less before it
     ]
 )
-TABLE_WIDTH, MOVE_WIDTH = TABLE_FEATURES.itemsize // 4, MOVE_FEATURES.itemsize // 4
-new_table_features, new_move_features = stack_allocator(TABLE_FEATURES), stack_allocator(MOVE_FEATURES)
-table_features_at, move_features_at = record_viewer(TABLE_FEATURES), record_viewer(MOVE_FEATURES)
+TABLE_WIDTH = TABLE_FEATURES.itemsize // _FLOAT_BYTES
+MOVE_WIDTH = MOVE_FEATURES.itemsize // _FLOAT_BYTES
+new_table_features = stack_allocator(TABLE_FEATURES)
+new_move_features = stack_allocator(MOVE_FEATURES)
+table_features_at = record_viewer(TABLE_FEATURES)
+move_features_at = record_viewer(MOVE_FEATURES)
 
-_PER_RANK, _PER_DEPTH = np.float32(1 / RANKS), np.float32(1 / 4)
+_PER_RANK = np.float32(1 / RANKS)
+_PER_DEPTH = np.float32(1 / 4)
 # Flipping these bits of a card gives the other suit of its colour, or a suit of the other colour.
-_SAME_COLOUR, _OTHER_COLOUR = 0b11, 0b01
+_SAME_COLOUR = 0b11
+_OTHER_COLOUR = 0b01
+_SEVEN = 6  # the middle rank, counted from 0
+_FARTHEST = 8  # ranks from a foundation; all greater distances count alike
 
 
 @kernel
@@ -91,16 +99,19 @@ def _height(piles: int, card: int) -> int:
 
 
 @kernel
-def describe_table(survey: Survey, rules: RulesRecord, out: Any) -> None:
+def describe_table(summary: Summary, rules: RulesRecord, out: Any) -> None:
     """Fill `out`, a TABLE_FEATURES record."""
-    position, filled, covered = survey.position, 0, 0
-    copy_record(survey.prospects, out.prospects)
+    position = summary.position
+    copy_record(summary.mobility, out.mobility)
+    filled = 0
+    covered = 0
     for column in range(MAX_COLUMNS):
         face_down = position.face_down[column]
         out.depths[column] = face_down * _PER_DEPTH
         covered += face_down > 0
-        filled += face_down == 0 and lead_of(position.face_up[column]) & rules.fill != 0
-    lowest, highest = RANKS, 0
+        filled += face_down == 0 and (lead_of(position.face_up[column]) & rules.fill) != 0
+    lowest = RANKS
+    highest = 0
     for suit in range(SUITS):
         lowest = min(lowest, _height(position.up_twice if rules.decks == 2 else position.up, suit))
         highest = max(highest, _height(position.up, suit))
@@ -110,90 +121,112 @@ def describe_table(survey: Survey, rules: RulesRecord, out: Any) -> None:
     out.last_pass = not can_redeal(position, rules)
     out.up = 2 * (count_ones(position.up) + count_ones(position.up_twice)) / rules.cards
     out.down = 4 * count_ones(position.down) / rules.cards
-    out.lowest_pile, out.highest_pile = lowest * _PER_DEPTH, highest * _PER_DEPTH
-    out.filled_bases, out.covered_columns = filled * _PER_DEPTH, covered * _PER_DEPTH
+    out.lowest_pile = lowest * _PER_DEPTH
+    out.highest_pile = highest * _PER_DEPTH
+    out.filled_bases = filled * _PER_DEPTH
+    out.covered_columns = covered * _PER_DEPTH
 
 
 @kernel
-def _pair_tally(survey: Survey, card: int) -> int:
-    return tally_of(survey, card) + tally_of(survey, card ^ _SAME_COLOUR)
+def _pair_tally(summary: Summary, card: int) -> int:
+    """Where the cards of this one's rank and colour are."""
+    return tally_of(summary, card) + tally_of(summary, card ^ _SAME_COLOUR)
 
 
 @kernel
-def _pair_depth(survey: Survey, card: int) -> np.float32:
-    return max(depth_of(survey, card), depth_of(survey, card ^ _SAME_COLOUR)) * _PER_DEPTH
+def _pair_depth(summary: Summary, card: int) -> np.float32:
+    return max(depth_of(summary, card), depth_of(summary, card ^ _SAME_COLOUR)) * _PER_DEPTH
 
 
 @kernel
-def _describe_card(survey: Survey, rules: RulesRecord, card: int, downward: bool, out: Any) -> None:
+def _describe_card(summary: Summary, rules: RulesRecord, card: int, downward: bool, out: Any) -> None:
     """Fill the features of `out` that concern the moving card and its relatives."""
-    position, rank, opposite = survey.position, rank_of(card), card ^ _OTHER_COLOUR
-    out.rank, out.fills = (rank - 6) * 2 * _PER_RANK, only(card) & rules.fill != 0
-    out.goes_up = only(card) & accepted_up(position, rules) != 0
-    out.goes_down = only(card) & accepted_down(position, rules) != 0
-    out.unneeded = children_of(only(card)) & ~wholly_home(position, rules) == 0
-    out.from_up = min(rank - _height(position.up, card), 8) * _PER_DEPTH
-    out.from_down = min(RANKS - 1 - rank - _height(position.down, card), 8) * _PER_DEPTH * rules.two_way
+    position = summary.position
+    rank = rank_of(card)
+    opposite = card ^ _OTHER_COLOUR
+    out.rank = (rank - _SEVEN) * 2 * _PER_RANK
+    out.fills = (only(card) & rules.fill) != 0
+    out.goes_up = (only(card) & accepted_up(position, rules)) != 0
+    out.goes_down = (only(card) & accepted_down(position, rules)) != 0
+    out.unneeded = (children_of(only(card)) & ~wholly_home(position, rules)) == 0
+    out.from_up = min(rank - _height(position.up, card), _FARTHEST) * _PER_DEPTH
+    out.from_down = min(RANKS - 1 - rank - _height(position.down, card), _FARTHEST) * _PER_DEPTH * rules.two_way
     piles = position.up_twice if rules.decks == 2 else position.up
-    out.ahead = min(rank - min(_height(piles, opposite), _height(piles, opposite ^ _SAME_COLOUR)), 8) * _PER_DEPTH
-    out.child_depth, out.rival_depth = _pair_depth(survey, opposite - SUITS), _pair_depth(survey, card)
-    out.above_depth = depth_of(survey, card + SUITS) * _PER_DEPTH
-    out.below_depth = depth_of(survey, card - SUITS) * _PER_DEPTH
-    spread_bytes(_pair_tally(survey, card), out.alike)
-    spread_bytes(_pair_tally(survey, opposite - SUITS), out.children)
-    spread_bytes(_pair_tally(survey, card - 2 * SUITS), out.grandchildren)
-    spread_bytes(_pair_tally(survey, opposite + SUITS), out.parents)
-    spread_bytes(tally_of(survey, card + SUITS), out.above)
-    spread_bytes(tally_of(survey, card - SUITS), out.below)
-    spread_bytes(tally_of(survey, card - 2 * SUITS if downward else card + 2 * SUITS), out.two_on)
+    lowest_opposite = min(_height(piles, opposite), _height(piles, opposite ^ _SAME_COLOUR))
+    out.ahead = min(rank - lowest_opposite, _FARTHEST) * _PER_DEPTH
+    out.child_depth = _pair_depth(summary, opposite - SUITS)
+    out.rival_depth = _pair_depth(summary, card)
+    out.above_depth = depth_of(summary, card + SUITS) * _PER_DEPTH
+    out.below_depth = depth_of(summary, card - SUITS) * _PER_DEPTH
+    spread_bytes(_pair_tally(summary, card), out.alike)
+    spread_bytes(_pair_tally(summary, opposite - SUITS), out.children)
+    spread_bytes(_pair_tally(summary, card - 2 * SUITS), out.grandchildren)
+    spread_bytes(_pair_tally(summary, opposite + SUITS), out.parents)
+    spread_bytes(tally_of(summary, card + SUITS), out.above)
+    spread_bytes(tally_of(summary, card - SUITS), out.below)
+    spread_bytes(tally_of(summary, card - 2 * SUITS if downward else card + 2 * SUITS), out.two_on)
 
 
 @kernel
 def _describe_places(position: Position, rules: RulesRecord, move: PackedMove, out: Any) -> None:
     """Fill the features of `out` that concern the move's source and target."""
-    card, source, target = only(card_of(move)), source_of(move), target_of(move)
+    card = only(card_of(move))
+    source = source_of(move)
+    target = target_of(move)
     homeward = accepted_home(position, rules)
-    out.from_waste, out.to_up, out.to_down = source == WASTE, target == UP, target == DOWN
+    out.from_waste = source == WASTE
+    out.to_up = target == UP
+    out.to_down = target == DOWN
     if is_column(source):
-        run, face_down = position.face_up[source], position.face_down[source]
+        run = position.face_up[source]
+        face_down = position.face_down[source]
         whole = card == lead_of(run)
-        out.turns, out.empties, out.splits = whole and face_down > 0, whole and face_down == 0, not whole
+        out.turns = whole and face_down > 0
+        out.empties = whole and face_down == 0
+        out.splits = not whole
         out.source_depth = face_down * _PER_DEPTH
-        out.carried = count_ones(run & card - 1) * _PER_DEPTH
-        out.carries_homeward = run & card - 1 & homeward != 0
+        carried = run & (card - 1)
+        out.carried = count_ones(carried) * _PER_DEPTH
+        out.carries_homeward = (carried & homeward) != 0
     if is_column(target):
         run = position.face_up[target]
-        out.to_gap, out.to_card = run == 0, run != 0
-        out.target_depth, out.target_length = position.face_down[target] * _PER_DEPTH, count_ones(run) * _PER_DEPTH
-        out.covers_homeward = top_of(run) & homeward != 0
+        out.to_gap = run == 0
+        out.to_card = run != 0
+        out.target_depth = position.face_down[target] * _PER_DEPTH
+        out.target_length = count_ones(run) * _PER_DEPTH
+        out.covers_homeward = (top_of(run) & homeward) != 0
 
 
 @kernel
 def _describe_talon_play(after: Position, rules: RulesRecord, out: Any) -> None:
     """Which card leaves the talon decides which ones the next pass will bring."""
     slot = after.waste_size
-    out.talon_place, out.talon_end = slot / max(after.talon_size, 1), slot == after.talon_size
+    out.talon_place = slot / max(after.talon_size, 1)
+    out.talon_end = slot == after.talon_size
     out.this_pass_only = (slot + 1) % rules.draw != 0 and slot != after.talon_size
-    out.talon_remainder = (after.talon_size - slot) % rules.draw / rules.draw
+    out.talon_remainder = ((after.talon_size - slot) % rules.draw) / rules.draw
 
 
 @kernel
-def describe_move(survey: Survey, rules: RulesRecord, move: PackedMove, out: Any) -> None:
+def describe_move(summary: Summary, rules: RulesRecord, move: PackedMove, out: Any) -> None:
     """A draw is described by the card that it buries."""
-    position, after = survey.position, new_position()
+    position = summary.position
+    after = new_position()
     floats_of(out)[:] = 0
     copy_record(position, after)
     play(after, rules, move)
     if move != DRAW:
         _describe_places(position, rules, move, out)
-        _describe_card(survey, rules, card_of(move), target_of(move) == DOWN, out)
+        _describe_card(summary, rules, card_of(move), target_of(move) == DOWN, out)
         if source_of(move) == WASTE:
             _describe_talon_play(after, rules, out)
     else:
-        out.draws, out.redeals = 1, after.waste_size == 0
+        out.draws = 1
+        out.redeals = after.waste_size == 0
         if position.waste_size:
-            _describe_card(survey, rules, position.talon[position.waste_size - 1], False, out)
-    find_prospects(after, rules, survey.unseen, out.gain)
-    gain, before = floats_of(out.gain), floats_of(survey.prospects)
+            _describe_card(summary, rules, position.talon[position.waste_size - 1], False, out)
+    count_mobility(after, rules, summary.unseen, out.gain)
+    gain = floats_of(out.gain)
+    before = floats_of(summary.mobility)
     for index in range(len(gain)):
         gain[index] -= before[index]

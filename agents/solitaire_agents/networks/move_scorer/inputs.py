@@ -8,7 +8,7 @@ from solitaire_agents.networks.move_scorer.features import (
     move_features_at,
     table_features_at,
 )
-from solitaire_agents.networks.move_scorer.summary import make_survey, new_survey
+from solitaire_agents.networks.move_scorer.summary import new_summary, summarize
 from solitaire_env.engine import (
     COLUMN_WIDTH,
     DECK,
@@ -16,6 +16,7 @@ from solitaire_env.engine import (
     RANKS,
     SUITS,
     TALON_CARD_WIDTH,
+    UNLIMITED,
     Floats,
     Integers,
     Position,
@@ -35,49 +36,67 @@ from solitaire_env.engine.lowlevel import entry, kernel, short_range
 
 @kernel
 def _count(share: np.float32, whole: int) -> int:
-    """Clamped, so that no array of floats can lead outside the position."""
-    return min(int(share * whole + 0.5), whole) if 0 < share <= 1 else 0
+    """The count behind a share. It is clamped, so that no array of floats can lead outside the position."""
+    if 0 < share <= 1:
+        return min(int(share * whole + 0.5), whole)
+    return 0
 
 
 @kernel
 def _read_columns(observation: Floats, setup: Setup, position: Position) -> None:
-    plan, columns = setup.observation, setup.rules.columns
-    position.face_up[:], position.face_down[:], position.face_down_total = 0, 0, 0
+    plan = setup.observation
+    columns = setup.rules.columns
+    position.face_up[:] = 0
+    position.face_down[:] = 0
+    position.face_down_total = 0
     for column in short_range(columns):
-        cards, run = observation[plan.face_up + column * DECK :], 0
+        cards = observation[plan.face_up + column * DECK :]
+        run = 0
         for card in range(DECK):
             run |= (cards[card] > 0) << card
         beneath = column_at(observation, plan.columns + column * COLUMN_WIDTH).beneath
         face_down = _count(beneath.face_down, columns - 1)
-        position.face_up[column], position.face_down[column] = run, face_down
+        position.face_up[column] = run
+        position.face_down[column] = face_down
         position.face_down_total += face_down
 
 
 @kernel
 def _read_foundations(observation: Floats, setup: Setup, position: Position) -> None:
-    up = second = 0
+    heights = observation[setup.observation.foundations :]
+    up = 0
+    second = 0  # the King piles, or the lower Ace piles
     for suit in short_range(SUITS):
-        for rank in short_range(_count(observation[setup.observation.foundations + suit], RANKS)):
+        for rank in short_range(_count(heights[suit], RANKS)):
             up |= only(rank * SUITS + suit)
-        for rank in short_range(_count(observation[setup.observation.foundations + SUITS + suit], RANKS)):
-            second |= only((RANKS - 1 - rank if setup.rules.two_way else rank) * SUITS + suit)
+        for depth in short_range(_count(heights[SUITS + suit], RANKS)):
+            rank = RANKS - 1 - depth if setup.rules.two_way else depth
+            second |= only(rank * SUITS + suit)
     position.up = up
-    position.up_twice, position.down = (0, second) if setup.rules.two_way else (second, 0)
+    position.up_twice = 0 if setup.rules.two_way else second
+    position.down = second if setup.rules.two_way else 0
 
 
 @kernel
 def _read_talon(observation: Floats, setup: Setup, position: Position) -> None:
-    rules, counts = setup.rules, counts_at(observation, setup.observation.counts)
+    rules = setup.rules
+    counts = counts_at(observation, setup.observation.counts)
     waste = _count(counts.waste, rules.dealt_stock)
     stock = min(_count(counts.stock, rules.dealt_stock), rules.dealt_stock - waste)
-    position.waste_size, position.talon_size, position.talon_seen = waste, waste + stock, 0
+    position.waste_size = waste
+    position.talon_size = waste + stock
+    position.talon_seen = 0
     for slot in short_range(waste + stock):
-        turn = slot + stock if slot < waste else slot - waste
+        turn = slot + stock if slot < waste else slot - waste  # the observation lists the stock first
         code = talon_card_at(observation, setup.observation.talon + turn * TALON_CARD_WIDTH).card
-        rank, suit = _count(code.rank, RANKS) - 1, 2 * (code.suit > 0) + (code.suit != code.colour)
+        rank = _count(code.rank, RANKS) - 1
+        suit = 2 * (code.suit > 0) + (code.suit != code.colour)
         position.talon[slot] = rank * SUITS + suit if rank >= 0 else NO_CARD
         position.talon_seen += rank >= 0
-    position.redeals = rules.passes - 1 - _count(counts.redeals_left, rules.passes - 1) if rules.passes else 0
+    position.redeals = 0
+    if rules.passes != UNLIMITED:
+        allowed = rules.passes - 1
+        position.redeals = allowed - _count(counts.redeals_left, allowed)
 
 
 @entry
@@ -88,17 +107,21 @@ def describe_observations(
 
     Return the number of moves. If that exceeds `len(actions)`, the rest were not written.
     """
-    setup, position, survey, moves, total = setups[0], new_position(), new_survey(), new_move_list(), 0
+    setup = setups[0]
+    position = new_position()
+    summary = new_summary()
+    moves = new_move_list()
+    total = 0
     for row in range(len(observations)):
         _read_columns(observations[row], setup, position)
         _read_foundations(observations[row], setup, position)
         _read_talon(observations[row], setup, position)
         list_moves(position, setup.rules, setup.useful, setup.direct, moves)
-        make_survey(position, setup.rules, survey)
-        describe_table(survey, setup.rules, table_features_at(tables[row], 0))
+        summarize(position, setup.rules, summary)
+        describe_table(summary, setup.rules, table_features_at(tables[row], 0))
         counts[row] = moves.count
         for index in short_range(min(moves.count, len(actions) - total)):
-            describe_move(survey, setup.rules, moves.items[index], move_features_at(moves_out[total + index], 0))
+            describe_move(summary, setup.rules, moves.items[index], move_features_at(moves_out[total + index], 0))
             actions[total + index] = action_of(setup.actions, position, moves.items[index])
         total += moves.count
     return total

@@ -10,15 +10,16 @@ from solitaire_agents.networks.move_scorer.features import (
     new_move_features,
     new_table_features,
 )
-from solitaire_agents.networks.move_scorer.summary import make_survey, new_survey
+from solitaire_agents.networks.move_scorer.summary import new_summary, summarize
 from solitaire_agents.scoring import Player, score_moves
 from solitaire_env.engine import Floats, MoveList, Position, RulesRecord
 from solitaire_env.engine.lowlevel import implement, kernel, linear_layer, short_range, stack_allocator
 
-FIRST_WIDTH, SECOND_WIDTH = 64, 32
+FIRST_WIDTH = 64
+SECOND_WIDTH = 32
 
 # Matrices have a row for each input.
-NETWORK = np.dtype(
+MOVE_SCORER_WEIGHTS = np.dtype(
     [
         ("table_weights", np.float32, (TABLE_WIDTH, FIRST_WIDTH)),
         ("table_bias", np.float32, (FIRST_WIDTH,)),
@@ -39,12 +40,15 @@ _new_layers = stack_allocator(
 @kernel
 def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
     """Score each move by the network, in the context of the table."""
-    survey, table, move, layers = new_survey(), new_table_features(), new_move_features(), _new_layers()
-    make_survey(position, rules, survey)
-    describe_table(survey, rules, table)
+    summary = new_summary()
+    table = new_table_features()
+    move = new_move_features()
+    layers = _new_layers()
+    summarize(position, rules, summary)
+    describe_table(summary, rules, table)
     linear_layer(table, player.table_weights, player.table_bias, layers.table, False)
     for index in short_range(moves.count):
-        describe_move(survey, rules, moves.items[index], move)
+        describe_move(summary, rules, moves.items[index], move)
         linear_layer(move, player.move_weights, layers.table, layers.first, True)
         linear_layer(layers.first, player.second_weights, player.second_bias, layers.second, True)
         score = np.float32(0)
@@ -53,4 +57,4 @@ def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveLi
         scores[index] = score
 
 
-implement(score_moves, NETWORK, _score)
+implement(score_moves, MOVE_SCORER_WEIGHTS, _score)

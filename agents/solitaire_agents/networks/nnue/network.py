@@ -34,13 +34,15 @@ new_activations = stack_allocator(np.dtype([("sums", np.float32, SUM_WIDTH), ("h
 def new_value_network() -> Records:
     """An array of one network, all zeros, with each row on cache lines of its own."""
     memory = np.zeros(VALUE_NETWORK.itemsize + _CACHE_LINE, np.uint8)
-    return memory[-memory.ctypes.data % _CACHE_LINE :][: VALUE_NETWORK.itemsize].view(VALUE_NETWORK)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + VALUE_NETWORK.itemsize].view(VALUE_NETWORK)
 
 
 @kernel
 def logit_of(network: ValueNetwork, accumulator: Accumulator, activations: Any) -> float:
     """Run the layers after the sum, and leave what they held in `activations`."""
-    sums, rectified = accumulator.sums, activations.sums
+    sums = accumulator.sums
+    rectified = activations.sums
     for unit in range(SUM_WIDTH):
         rectified[unit] = max(sums[unit], np.float32(0))
     linear_layer(rectified, network.hidden_weights, network.hidden_bias, activations.hidden, True)
@@ -56,7 +58,8 @@ def value_arrays(networks: Records, in_eight_bits: bool) -> dict[str, Any]:
     """The weights as plain arrays. Rows that no position has switched on are left out."""
     arrays = {name: networks[name][0].copy() for name in VALUE_NETWORK.names or ()}
     used = arrays["rows"].any(axis=1).nonzero()[0]
-    rows, scales = arrays["rows"][used], np.ones((len(used), 1), np.float32)
+    rows = arrays["rows"][used]
+    scales = np.ones((len(used), 1), np.float32)
     if in_eight_bits:
         scales = np.maximum(np.abs(rows).max(axis=1, keepdims=True) / np.float32(127), _FINEST_STEP)
         rows = np.rint(rows / scales).astype(np.int8)
@@ -64,11 +67,19 @@ def value_arrays(networks: Records, in_eight_bits: bool) -> dict[str, Any]:
 
 
 def value_network_from(arrays: Mapping[str, Any]) -> Records:
-    networks, used = new_value_network(), arrays["row_numbers"].astype(np.int64)
+    """The inverse of `value_arrays`."""
+    networks = new_value_network()
+    used = arrays["row_numbers"].astype(np.int64)
     if not ((used > 0) & (used < ROW_COUNT)).all():
         raise InputError("some row numbers are not those of this network")
-    networks["rows"][0, used] = arrays["rows"] * arrays["row_scales"]
-    for name in (VALUE_NETWORK.names or ())[1:]:
+    with np.errstate(over="ignore"):
+        rows = arrays["rows"] * arrays["row_scales"]
+    if not np.isfinite(rows).all():
+        raise InputError("some rows are not finite once they are scaled")
+    networks["rows"][0, used] = rows
+    for name in VALUE_NETWORK.names or ():
+        if name == "rows":
+            continue
         if arrays[name].shape != VALUE_NETWORK[name].shape:
             raise InputError(f"{name} has shape {arrays[name].shape}")
         networks[name] = arrays[name]
