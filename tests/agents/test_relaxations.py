@@ -8,12 +8,14 @@ import pytest
 
 from plain_rules import PlainGame, can_be_won
 from solitaire_agents import solve
+from solitaire_agents.solver import strategy
+from solitaire_agents.solver.finding import Finding
 from solitaire_agents.solver.nodes import NODE, make_root
 from solitaire_agents.solver.relaxations import PrunedSearch, tighten
 from solitaire_env import Game
 from solitaire_env.game import make_setup, positions_of
 from solitaire_training.coach import positions
-from support import played, quick
+from support import played, position, quick
 from test_solver import late_position
 
 MEMORY = 8 * 10**6
@@ -53,6 +55,35 @@ def test_no_position_on_the_way_to_a_real_win_is_called_lost(variant):
             assert not any(proofs_of_loss(game, slices=4)), (deal, str(game))
             checked += 1
     assert checked > 10
+
+
+def test_the_card_before_a_spare_one_can_be_reached():
+    """The example in docs/solver.md, with high cards. Only playing TS from the waste uncovers JD, which QD needs."""
+    game = position(
+        "klondike:columns=2,fill=A",
+        "KC QH",
+        "KS KH QC QS JS QD",
+        face_down=[0, 5],
+        stock=["JH", "JD", "TS", "KD"],
+        foundations={"up": ["JC", "TD", "TH", "9S"]},
+    )
+    assert can_be_won(PlainGame(game.rules, game.layout()), 10_000)
+    assert not any(proofs_of_loss(game))
+
+
+@pytest.mark.slow
+def test_the_exhaustive_search_gets_as_far_with_them_as_without(monkeypatch):
+    """Easier games that never find anything must not keep the memory that a proof needs."""
+
+    def fruitless(*arguments):
+        while True:
+            yield Finding("unknown", [], 50_000)
+
+    game = Game("gilbert", 4581)
+    assert solve(game, nodes=8_000_000, relaxations=False).verdict == "unwinnable"
+    monkeypatch.setattr(strategy, "tighten", fruitless)
+    monkeypatch.setattr(PrunedSearch, "work", fruitless)
+    assert solve(game, nodes=3 * 8_000_000 + 10_000_000).verdict == "unwinnable"
 
 
 def test_they_decide_deals_that_the_search_alone_does_not_and_can_be_switched_off():

@@ -50,7 +50,8 @@ ABSTRACTION = np.dtype(
 @kernel
 def _lead_in(start: Position, column: int, pinned: CardSet) -> CardSet:
     """The column's uppermost pinned card."""
-    lead, depth = lead_of(start.face_up[column]) & pinned, start.face_down[column]
+    lead = lead_of(start.face_up[column]) & pinned
+    depth = start.face_down[column]
     while depth and not lead:
         depth -= 1
         lead = only(start.hidden[column, depth]) & pinned
@@ -58,47 +59,61 @@ def _lead_in(start: Position, column: int, pinned: CardSet) -> CardSet:
 
 
 @kernel
-def _survey(game: Any, pinned: CardSet, stuck: CardSet, situation: Any) -> None:
-    """Fill in the situation. A column's last card, if a gap would take it back, is loose."""
+def _fill_situation(game: Any, pinned: CardSet, stuck: CardSet, situation: Any) -> None:
+    """Find the leads, gaps and spare cards. A column's last card, if a gap would take it back, is loose."""
     start = game.start
     situation.leads = situation.gaps = 0
     for column in short_range(game.rules.columns):
         lead = _lead_in(start, column, pinned)
-        if lead & game.rules.fill and (not start.face_down[column] or lead == only(start.hidden[column, 0])):
-            pinned, lead = pinned ^ lead, 0
+        is_last_card = not start.face_down[column] or lead == only(start.hidden[column, 0])
+        if lead & game.rules.fill and is_last_card:
+            pinned = pinned ^ lead
+            lead = 0
         situation.leads |= lead
         situation.gaps += lead == 0
-    situation.pinned, situation.stuck, situation.spare = pinned, stuck, game.untracked & ~pinned
+    situation.pinned = pinned
+    situation.stuck = stuck
+    situation.spare = game.untracked & ~pinned
 
 
 @kernel
 def _reached_from(game: Any, situation: Any, pointer: int) -> CardSet:
     """The talon cards that draws may bring, once the waste ends at `pointer`, if any spare ones may be gone."""
-    reached = before = spares = 0  # `before` is the last pinned card so far
-    short = 0  # the cards by which the pinned ones so far miss a whole number of draws
+    reached = 0
+    last_pinned = 0  # it is on top of the waste once the spare cards after it have been played
+    spares = 0
+    missing = 0  # the cards by which the pinned ones so far fall short of a whole number of draws
     for slot in short_range(game.start.talon_size):
         card = only(game.start.talon[slot])
         if slot == pointer:
-            reached, short, spares = reached | before, 0, 0
+            reached |= last_pinned
+            missing = spares = 0
         if card & situation.spare:
-            reached, spares = reached | before, spares + 1
+            reached |= last_pinned
+            spares += 1
         elif card & situation.pinned:
-            short, before = (short if short else game.rules.draw) - 1, card
-            reached |= card if slot >= pointer and short <= spares else 0
-    return reached | before
+            missing = (missing if missing else game.rules.draw) - 1
+            last_pinned = card
+            reached |= card if slot >= pointer and missing <= spares else 0
+    return reached | last_pinned
 
 
 @kernel
 def _next_for_home(rules: RulesRecord, stuck: CardSet) -> CardSet:
     """The lowest stuck card of each suit, and with King piles the highest."""
-    return stuck & (~with_higher(stuck << SUITS & EVERY_CARD) | (~with_lower(stuck >> SUITS) if rules.two_way else 0))
+    lowest = stuck & ~with_higher((stuck << SUITS) & EVERY_CARD)
+    if not rules.two_way:
+        return lowest
+    highest = stuck & ~with_lower(stuck >> SUITS)
+    return lowest | highest
 
 
 @kernel
-def _hopeful(game: Any, situation: Any) -> CardSet:
-    """A quick test that lets through every card that can be released."""
-    pinned, fillers = situation.pinned, game.rules.fill if situation.gaps else 0
-    children = children_of(EVERY_CARD & ~pinned | situation.leads)
+def _release_candidates(game: Any, situation: Any) -> CardSet:
+    """A quick first test: these cards include every one that can be released."""
+    pinned = situation.pinned
+    fillers = game.rules.fill if situation.gaps else 0
+    children = children_of((EVERY_CARD & ~pinned) | situation.leads)
     return int(pinned & (children | fillers | _next_for_home(game.rules, situation.stuck)))
 
 
@@ -109,7 +124,7 @@ def _reachable(game: Any, situation: Any, pointer: int) -> CardSet:
 
 @kernel
 def _unstick(situation: Any, rules: RulesRecord) -> None:
-    """Give every loose card that can go home its chance."""
+    """Take every loose card that can go home out of the stuck ones."""
     cards = _next_for_home(rules, situation.stuck) & ~situation.pinned
     while cards:
         if can_go_home(situation, rules, lowest_card(cards)):
@@ -122,38 +137,51 @@ def _unstick(situation: Any, rules: RulesRecord) -> None:
 @kernel
 def _make_state(game: Any, pinned: CardSet, stuck: CardSet, pointer: int, out: Any) -> None:
     """Fill `out`, once every untracked card that can has become spare."""
-    situation, rules, before = new_situation(), game.rules, -1
-    _survey(game, pinned, stuck, situation)
-    while situation.pinned != before:
+    situation = new_situation()
+    rules = game.rules
+    _fill_situation(game, pinned, stuck, situation)
+    pinned_before = -1
+    while situation.pinned != pinned_before:
         _unstick(situation, rules)
-        before, cards = situation.pinned, _hopeful(game, situation) & game.untracked
-        cards &= _reachable(game, situation, pointer) if cards else 0
+        pinned_before = situation.pinned
+        cards = _release_candidates(game, situation) & game.untracked
+        if cards:
+            cards &= _reachable(game, situation, pointer)
         while cards:
-            if can_go_home(situation, rules, lowest_card(cards)) or can_be_built(situation, rules, lowest_card(cards)):
-                situation.pinned ^= top_of(cards)
-                situation.spare |= top_of(cards)
+            card = lowest_card(cards)
+            if can_go_home(situation, rules, card) or can_be_built(situation, rules, card):
+                situation.pinned ^= only(card)
+                situation.spare |= only(card)
             cards = without_lowest(cards)
-    out.pinned, out.stuck, out.pointer = situation.pinned, situation.stuck, _plainest(game, situation, pointer)
+    out.pinned = situation.pinned
+    out.stuck = situation.stuck
+    out.pointer = _canonical_pointer(game, situation, pointer)
 
 
 @kernel
-def _plainest(game: Any, situation: Any, pointer: int) -> int:
+def _canonical_pointer(game: Any, situation: Any, pointer: int) -> int:
     """The first pointer that stands for the same waste, or 0 if the pass may as well begin anew."""
-    left, last, count = situation.pinned | situation.spare, 0, 0
+    left = situation.pinned | situation.spare
+    last = 0
+    count = 0
     for slot in short_range(pointer):
         if only(game.start.talon[slot]) & left:
-            last, count = slot + 1, count + 1
+            last = slot + 1
+            count = count + 1
     return last if count % game.rules.draw else 0
 
 
 @kernel
 def list_successors(game: Any, state: Any, out: Records) -> int:
     """Fill `out` with the states after each release of a tracked card or a lead, and count them."""
-    situation, count = new_situation(), 0
-    _survey(game, state.pinned, state.stuck, situation)
-    hopeful = _hopeful(game, situation)
-    drawn = hopeful & game.tracked & _reachable(game, situation, state.pointer) if hopeful & game.tracked else 0
-    for cards in (drawn, hopeful & situation.leads):
+    situation = new_situation()
+    count = 0
+    _fill_situation(game, state.pinned, state.stuck, situation)
+    candidates = _release_candidates(game, situation)
+    drawn = candidates & game.tracked
+    if drawn:
+        drawn &= _reachable(game, situation, state.pointer)
+    for cards in (drawn, candidates & situation.leads):
         while cards:
             card = lowest_card(cards)
             home = only(card) if can_go_home(situation, game.rules, card) else 0
@@ -167,6 +195,7 @@ def list_successors(game: Any, state: Any, out: Records) -> int:
 
 @kernel
 def pinned_in(position: Position, rules: RulesRecord) -> CardSet:
+    """The pinned cards of a real position."""
     pinned = 0
     for slot in short_range(position.talon_size):
         pinned |= only(position.talon[slot])
@@ -179,15 +208,18 @@ def pinned_in(position: Position, rules: RulesRecord) -> CardSet:
 
 @entry
 def make_first_state(games: Records, states: Records) -> None:
-    start, state = games[0].start, states[0]
-    state.pinned, state.pointer = pinned_in(start, games[0].rules), start.waste_size
+    start = games[0].start
+    state = states[0]
+    state.pinned = pinned_in(start, games[0].rules)
+    state.pointer = start.waste_size
     state.stuck = EVERY_CARD & ~(start.up | start.down)
 
 
 @entry
 def track_first(games: Records, states: Records, count: int, out: Records) -> None:
     """Track the first `count` cards that a state has left in the talon, and give `out` that game's state."""
-    game, state = games[0], states[0]
+    game = games[0]
+    state = states[0]
     game.tracked = game.untracked = 0
     for slot in short_range(game.start.talon_size):
         card = only(game.start.talon[slot]) & state.pinned
@@ -205,9 +237,12 @@ def list_successors_of(games: Records, states: Records, out: Records) -> int:
 
 def abstraction_of(setups: Records, positions: Records) -> tuple[Records, Records]:
     """The easier game with every talon card tracked, and its first state."""
-    games, states = np.zeros(1, ABSTRACTION), np.zeros(1, STATE)
+    games = np.zeros(1, ABSTRACTION)
+    states = np.zeros(1, STATE)
     talon = positions["talon"][0, : positions["talon_size"][0]].tolist()
-    games["rules"], games["start"], games["slots"][0, talon] = setups["rules"], positions, range(len(talon))
+    games["rules"] = setups["rules"]
+    games["start"] = positions
+    games["slots"][0, talon] = range(len(talon))
     make_first_state(games, states)
     track_first(games, states.copy(), len(talon), states)
     return games, states

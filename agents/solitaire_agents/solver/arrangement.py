@@ -42,7 +42,8 @@ _CHOICE = uniform_record(
     "options",  # those of them that are yet to be tried here
 )
 _new_choices = stack_allocator(np.dtype([("items", _CHOICE, DECK + 1)]))
-_ONE_OF_EACH_KIND = CLUBS | CLUBS << 1
+_DIAMONDS = CLUBS << 1
+_ONE_OF_EACH_KIND = CLUBS | _DIAMONDS
 _ALL_PLACED = -1
 _MOST_TRIES = 2000  # after which the move is allowed, which can only make the game easier
 
@@ -51,14 +52,14 @@ _MOST_TRIES = 2000  # after which the move is allowed, which can only make the g
 def with_higher(cards: CardSet) -> CardSet:
     """The cards, and all above them in their suits."""
     for ranks in (1, 2, 4, 8):
-        cards |= cards << ranks * SUITS & EVERY_CARD
+        cards |= (cards << (ranks * SUITS)) & EVERY_CARD
     return cards
 
 
 @kernel
 def with_lower(cards: CardSet) -> CardSet:
     for ranks in (1, 2, 4, 8):
-        cards |= cards >> ranks * SUITS
+        cards |= cards >> (ranks * SUITS)
     return cards
 
 
@@ -71,35 +72,44 @@ def _kept_outside(cards: CardSet, rules: RulesRecord) -> CardSet:
 @kernel
 def _same_kind(cards: CardSet) -> CardSet:
     """For each card, the other one of its rank and colour."""
-    return (cards & CLUBS) << 3 | cards >> 3 & CLUBS | (cards & CLUBS << 1) << 1 | cards >> 1 & CLUBS << 1
+    clubs_and_spades = ((cards & CLUBS) << 3) | ((cards >> 3) & CLUBS)
+    diamonds_and_hearts = ((cards & _DIAMONDS) << 1) | ((cards >> 1) & _DIAMONDS)
+    return clubs_and_spades | diamonds_and_hearts
 
 
 @kernel
 def _unplaced(built: CardSet, parents: CardSet) -> CardSet:
     """As many cards of each kind as find no parent to lie on."""
-    have_one, have_two = children_of(parents), children_of(parents & _same_kind(parents))
-    return built & (~have_one | _same_kind(built) & ~have_two & _ONE_OF_EACH_KIND)
+    have_one_parent = children_of(parents)
+    have_two_parents = children_of(parents & _same_kind(parents))
+    one_of_each_pair = built & _same_kind(built) & _ONE_OF_EACH_KIND
+    return (built & ~have_one_parent) | (one_of_each_pair & ~have_two_parents)
 
 
 @kernel
-def _remedies(situation: Any, rules: RulesRecord, leads: CardSet, placed: CardSet, choice: Any) -> CardSet:
+def _parents_to_try(situation: Any, rules: RulesRecord, leads: CardSet, placed: CardSet, choice: Any) -> CardSet:
     """The cards of which one has to come back from home, or `_ALL_PLACED`."""
     unplaced = _unplaced(choice.built | placed, choice.built | leads)
-    urgent = unplaced & ~rules.fill
-    if urgent:
-        return 0 if urgent & ~children_of(choice.available) else int(parents_of(lead_of(urgent)) & choice.available)
-    return _ALL_PLACED if count_ones(unplaced) <= situation.gaps else int(parents_of(unplaced) & choice.available)
+    needing_parent = unplaced & ~rules.fill  # the others may take a gap
+    if needing_parent & ~children_of(choice.available):
+        return 0
+    if needing_parent:
+        return int(parents_of(lead_of(needing_parent)) & choice.available)
+    if count_ones(unplaced) <= situation.gaps:
+        return _ALL_PLACED
+    return int(parents_of(unplaced) & choice.available)
 
 
 @kernel
 def _can_arrange(situation: Any, rules: RulesRecord, leads: CardSet, placed: CardSet, stay_home: CardSet) -> bool:
     """Start with all that can be at home, and bring back parents, depth first, until every card has a place."""
-    choices, depth = _new_choices().items, 0
+    choices = _new_choices().items
+    depth = 0
     choice = choices[0]
     choice.outside = _kept_outside(situation.stuck, rules)
     choice.built = choice.outside & ~situation.pinned & ~situation.spare
     choice.available = EVERY_CARD & ~situation.pinned & ~choice.built & ~stay_home
-    choice.options = _remedies(situation, rules, leads, placed, choice) if not choice.outside & stay_home else 0
+    choice.options = _parents_to_try(situation, rules, leads, placed, choice) if not choice.outside & stay_home else 0
     for _ in range(_MOST_TRIES):
         if choices[depth].options == _ALL_PLACED:
             break
@@ -107,14 +117,15 @@ def _can_arrange(situation: Any, rules: RulesRecord, leads: CardSet, placed: Car
             if depth == 0:
                 return False
             depth -= 1
-        choice, following = choices[depth], choices[depth + 1]
+        choice = choices[depth]
+        following = choices[depth + 1]
         card = top_of(choice.options)
         choice.options ^= card
         following.outside = _kept_outside(choice.outside | card, rules)
-        following.built = choice.built | card | following.outside & ~situation.pinned & ~situation.spare
+        following.built = choice.built | card | (following.outside & ~situation.pinned & ~situation.spare)
         if not following.built & ~(choice.built | choice.available):
             following.available = choice.available & ~following.built
-            following.options = _remedies(situation, rules, leads, placed, following)
+            following.options = _parents_to_try(situation, rules, leads, placed, following)
             depth += 1
         choice.available &= ~card
     return True
@@ -123,13 +134,16 @@ def _can_arrange(situation: Any, rules: RulesRecord, leads: CardSet, placed: Car
 @kernel
 def can_go_home(situation: Any, rules: RulesRecord, card: int) -> bool:
     """Whether, in some arrangement, a stuck card is uncovered and a foundation accepts it."""
-    moved, pinned = only(card), situation.pinned
-    lower, higher, leads = with_lower(moved) ^ moved, with_higher(moved) ^ moved, situation.leads & ~moved
+    moved = only(card)
+    pinned = situation.pinned
+    lower = with_lower(moved) ^ moved
+    higher = with_higher(moved) ^ moved
+    leads = situation.leads & ~moved
     placed = moved & ~pinned & ~situation.spare
     situation.pinned |= moved  # so that nothing lies on it
-    can = (not lower & situation.stuck and _can_arrange(situation, rules, leads, placed, lower)) or (
-        rules.two_way and not higher & situation.stuck and _can_arrange(situation, rules, leads, placed, higher)
-    )
+    can = not lower & situation.stuck and _can_arrange(situation, rules, leads, placed, lower)
+    if not can and rules.two_way:
+        can = not higher & situation.stuck and _can_arrange(situation, rules, leads, placed, higher)
     situation.pinned = pinned
     return bool(can)
 

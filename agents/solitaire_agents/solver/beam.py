@@ -37,8 +37,8 @@ def _family(position: Position, rules: RulesRecord) -> int:
     """A hash of how many cards are face down in each column."""
     counts = 0
     for column in short_range(rules.columns):
-        counts = counts << 5 | position.face_down[column]
-    return int(np.int64(mix_in(np.uint64(0), counts)) & _FAMILIES - 1)
+        counts = (counts << 5) | position.face_down[column]
+    return int(np.int64(mix_in(np.uint64(0), counts)) & (_FAMILIES - 1))
 
 
 @entry
@@ -46,7 +46,11 @@ def _list_candidates(
     setups: Records, weight_sets: Records, seed: int, beam: Records, kept: Records, listed: Records, out: Records
 ) -> int:
     """Describe the children that are in neither table, `kept` from earlier depths and `listed` from this one."""
-    setup, steps, key, child, count = setups[0], new_move_list(), new_key(), new_node(), 0
+    setup = setups[0]
+    steps = new_move_list()
+    key = new_key()
+    child = new_node()
+    count = 0
     for parent in range(len(beam)):
         list_choices(beam[parent].position, setup, steps)
         for index in short_range(min(steps.count, len(out) - count)):
@@ -55,13 +59,14 @@ def _list_candidates(
                 continue
             make_child(beam[parent], setup, steps.items[index], child)
             candidate = out[count]
-            candidate.parent, candidate.step = parent, steps.items[index]
+            candidate.parent = parent
+            candidate.step = steps.items[index]
             candidate.family = _family(child.position, setup.rules)
-            noise = np.int64(mix_in(key.first, seed)) & _NOISE - 1
-            won = is_as_good_as_won(child.position)
-            candidate.cost = (
-                _WINNING_COST if won else noise - evaluate_position(child.position, setup.rules, weight_sets[0])
-            )
+            noise = np.int64(mix_in(key.first, seed)) & (_NOISE - 1)
+            if is_as_good_as_won(child.position):
+                candidate.cost = _WINNING_COST
+            else:
+                candidate.cost = noise - evaluate_position(child.position, setup.rules, weight_sets[0])
             count += 1
     return count
 
@@ -87,14 +92,18 @@ def _make_beam(setups: Records, beam: Records, chosen: Records, kept: Records, o
 
 
 def widest_beam(memory: int) -> int:
+    """The most positions that a beam can keep at each depth, within this many bytes."""
     return memory // _BYTES_PER_PLACE
 
 
 class BeamSearch:
-    """Call `deepen` until `over`. Then `line` is the winning steps, or None."""
+    """A beam search from a root. Call `deepen` until it is `over`: then `line` is the winning steps, or None."""
 
     def __init__(self, setups: Records, root: Records, width: int, weight_set: int, seed: int) -> None:
-        self._setups, self._beam, self._width, self._seed = setups, root, width, seed
+        self._setups = setups
+        self._beam = root
+        self._width = width
+        self._seed = seed
         self._weight_sets = WEIGHT_SETS[weight_set : weight_set + 1]
         self._most_depth = _DEPTH_PER_CARD * int(setups[0]["rules"]["cards"])
         self._candidates = np.empty(width * _CANDIDATES_PER_PLACE, _CANDIDATE)
@@ -115,12 +124,14 @@ class BeamSearch:
         if len(chosen) and chosen["cost"][0] == _WINNING_COST:
             self.line = self._line_to_best()
         self.over = self.line is not None or not len(chosen) or len(self._history) == self._most_depth
-        parents, self._beam = self._beam, np.empty(len(chosen), NODE)
+        parents = self._beam
+        self._beam = np.empty(len(chosen), NODE)
         _make_beam(self._setups, parents, chosen, self._kept, self._beam)
         return len(candidates)
 
     def _line_to_best(self) -> list[Step]:
-        line, index = [], 0
+        line = []
+        index = 0
         for chosen in reversed(self._history):
             line.append(int(chosen[index]["step"]))
             index = chosen[index]["parent"]

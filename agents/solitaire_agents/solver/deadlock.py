@@ -11,16 +11,19 @@ def is_deadlocked(setups: Records, positions: Records) -> bool:
     Every talon card is at hand, a gap is always free, and a card that has once been in a column or on a
     foundation serves there for ever, for any number of cards.
     """
-    rules, position = setups[0].rules, new_position()
+    rules = setups[0].rules
+    position = new_position()
     copy_record(positions[0], position)
-    up, down, placed = position.up, position.down, all_face_up(position.face_up)
+    up = position.up
+    down = position.down
+    placed = all_face_up(position.face_up)
     at_hand = up | down | placed
     for slot in short_range(position.talon_size):
         at_hand |= only(position.talon[slot])
     while True:
         before = (up, down, placed, position.face_down_total)
-        up |= at_hand & (up << SUITS | ACES)
-        down |= at_hand & (down >> SUITS | KINGS) if rules.two_way else 0
+        up |= at_hand & ((up << SUITS) | ACES)
+        down |= (at_hand & ((down >> SUITS) | KINGS)) if rules.two_way else 0
         placeable = children_of(placed) | rules.fill
         placed |= at_hand & placeable
         for column in short_range(rules.columns):

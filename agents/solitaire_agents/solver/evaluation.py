@@ -56,31 +56,40 @@ def _evaluate_talon(position: Position, rules: RulesRecord, waiting: int, points
     if rules.passes != UNLIMITED:
         per_redeal = points.redeals + points.talon_per_redeal * position.talon_size
         return int(points.waste * position.waste_size + per_redeal * position.redeals)
-    reachable, cards, wanted = new_move_list(), 0, accepted_by_tableau(position, rules)
+    reachable = new_move_list()
+    cards = 0
+    wanted = accepted_by_tableau(position, rules)
     list_reachable(position, rules, reachable)
     for index in short_range(reachable.count):
         cards |= only(card_of(reachable.items[index]))
     playable = count_ones(cards & (wanted | accepted_home(position, rules)))
-    return int(points.playable_in_talon * playable + points.bridges * count_ones(children_of(cards & wanted) & waiting))
+    bridges = count_ones(children_of(cards & wanted) & waiting)  # waiting leads that fit on a playable talon card
+    return int(points.playable_in_talon * playable + points.bridges * bridges)
 
 
 @kernel
 def evaluate_position(position: Position, rules: RulesRecord, points: Any) -> int:
     """The position's points under one set of weights. More is better."""
-    total = waiting = 0
+    total = 0
+    waiting = 0  # the leads that lie on a face-down card
     for column in short_range(rules.columns):
-        lead, face_down = lead_of(position.face_up[column]), position.face_down[column]
+        lead = lead_of(position.face_up[column])
+        face_down = position.face_down[column]
         waiting |= lead if face_down else 0
         total += (points.face_down + points.face_down_squared * face_down) * face_down
         total += points.filled_bases if lead & rules.fill and not face_down else 0
-    wanted, homeward = accepted_by_tableau(position, rules), accepted_home(position, rules)
-    outside, face_up = EVERY_CARD & ~wholly_home(position, rules), all_face_up(position.face_up)
-    unplaced = outside & ~face_up | waiting
-    total += points.talon * position.talon_size + points.down * count_ones(position.down)
+    wanted = accepted_by_tableau(position, rules)
+    homeward = accepted_home(position, rules)
+    outside = EVERY_CARD & ~wholly_home(position, rules)
+    face_up = all_face_up(position.face_up)
+    unplaced = (outside & ~face_up) | waiting
+    total += points.talon * position.talon_size
+    total += points.down * count_ones(position.down)
     total += points.up * (count_ones(position.up) + count_ones(position.up_twice))
     total += points.settled * count_ones(settled_cards(position, rules))
     total += points.gaps * count_ones(empty_columns(position, rules))
-    total += points.turns * count_ones(waiting & (wanted | homeward)) + points.spots * count_ones(wanted & outside)
+    total += points.turns * count_ones(waiting & (wanted | homeward))
+    total += points.spots * count_ones(wanted & outside)
     total += points.spots_for_unplaced * count_ones(unplaced & wanted)
     total += points.unplaced_homeward * count_ones(unplaced & homeward)
     total += points.face_up_homeward * count_ones(face_up & homeward)

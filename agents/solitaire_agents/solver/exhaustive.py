@@ -1,6 +1,9 @@
 """Visit every position that can be reached, depth first."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from solitaire_agents.solver.nodes import (
     NODE,
@@ -36,7 +39,8 @@ _new_keys = stack_allocator(np.dtype([("items", KEY, MAX_MOVES)]))
 @kernel
 def _push_new_children(node: Node, setup: Setup, table: Records, stack: Integers, end: int) -> int:
     """Push the steps to children that are new to the table, and return the stack's new end."""
-    steps, keys = new_move_list(), _new_keys().items
+    steps = new_move_list()
+    keys = _new_keys().items
     list_choices(node.position, setup, steps)
     for index in short_range(steps.count):
         key_child(node, setup, steps.items[index], keys[index])
@@ -49,9 +53,12 @@ def _push_new_children(node: Node, setup: Setup, table: Records, stack: Integers
 
 
 @entry
-def _go_on(setups: Records, progresses: Records, frames: Records, stack: Integers, table: Records, goal: int) -> int:
-    """The frame at `progress.depth` has been made, and is the next to be expanded."""
-    setup, progress = setups[0], progresses[0]
+def _continue_search(
+    setups: Records, progresses: Records, frames: Records, stack: Integers, table: Records, goal: int
+) -> int:
+    """Search until `goal` nodes have been seen, and return the status. The frame at `progress.depth` comes next."""
+    setup = setups[0]
+    progress = progresses[0]
     while progress.nodes < goal:
         frame = frames[progress.depth]
         if is_as_good_as_won(frame.node.position):
@@ -68,7 +75,8 @@ def _go_on(setups: Records, progresses: Records, frames: Records, stack: Integer
         frame.end_step -= 1
         progress.depth += 1
         child = frames[progress.depth]
-        child.step, child.first_step = stack[frame.end_step], frame.end_step
+        child.step = stack[frame.end_step]
+        child.first_step = frame.end_step
         make_child(frame.node, setup, child.step, child.node)
     return PAUSED
 
@@ -77,14 +85,30 @@ class ExhaustiveSearch:
     """A search that can be paused. It takes memory from the system only as it uses it."""
 
     def __init__(self, setups: Records, root: Records, memory: int) -> None:
+        self._setups = setups
+        self._progress = np.zeros(1, _PROGRESS)
+        self._table = np.zeros(0, KEY)
+        self._frames = np.zeros(1, _FRAME)
+        self._frames["node"][0] = root[0]
+        self._stack = np.empty(0, np.int64)
+        self.allow(memory)
+
+    def allow(self, memory: int) -> None:
+        """Let the search use up to this many bytes, which is more than before, and go on from where it stopped."""
         # An eighth of the memory holds the current line.
-        depth = min(memory // 8 // (_FRAME.itemsize + _STACK_STEPS_PER_FRAME * 8), 10**6)
+        most_depth = min(memory // 8 // (_FRAME.itemsize + _STACK_STEPS_PER_FRAME * 8), 10**6)
+        frames_in_use = self._frames[: self._progress["depth"][0] + 1]
+        stack_in_use = self._stack[: frames_in_use["first_step"][-1]]
+        self._frames = _with_length(frames_in_use, most_depth)
+        self._stack = _with_length(stack_in_use, most_depth * _STACK_STEPS_PER_FRAME + MAX_MOVES)
         self._most_slots = most_slots_in(memory * 7 / 8)
-        self._setups, self._frames = setups, np.empty(depth, _FRAME)
-        self._frames["node"][0], self._frames["first_step"][0] = root[0], 0
-        self._stack = np.empty(depth * _STACK_STEPS_PER_FRAME + MAX_MOVES, np.int64)
-        self._progress, self._table = np.zeros(1, _PROGRESS), np.zeros(0, KEY)
         self.status = PAUSED
+
+    def release(self) -> None:
+        """Give back the memory of a search that will not go on."""
+        self._table = np.zeros(0, KEY)
+        self._frames = np.zeros(0, _FRAME)
+        self._stack = np.empty(0, np.int64)
 
     @property
     def nodes(self) -> int:
@@ -95,10 +119,18 @@ class ExhaustiveSearch:
         most_nodes = int(self._most_slots * MAX_LOAD) - MAX_MOVES
         goal = min(self.nodes + nodes, most_nodes)
         self._table = with_room_for(self._table, goal + MAX_MOVES, self._most_slots)
-        self.status = _go_on(self._setups, self._progress, self._frames, self._stack, self._table, goal)
+        self.status = _continue_search(self._setups, self._progress, self._frames, self._stack, self._table, goal)
         if self.status == PAUSED and self.nodes >= most_nodes:
             self.status = OUT_OF_MEMORY
 
     def line(self) -> list[Step]:
+        """The steps from the root to where the search stands. After FOUND, they win."""
         steps: list[Step] = self._frames["step"][1 : self._progress["depth"][0] + 1].tolist()
         return steps
+
+
+def _with_length(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """A longer copy. Its further entries are not written, so they take no memory until they are used."""
+    longer = np.empty(length, array.dtype)
+    longer[: len(array)] = array
+    return longer

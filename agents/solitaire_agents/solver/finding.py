@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from solitaire_agents.solver.steps import Step
 
-WINNABLE, UNWINNABLE, UNKNOWN = "winnable", "unwinnable", "unknown"
+WINNABLE = "winnable"
+UNWINNABLE = "unwinnable"
+UNKNOWN = "unknown"
 
 
 class Finding(NamedTuple):

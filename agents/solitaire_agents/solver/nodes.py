@@ -45,7 +45,9 @@ def _random_keys(seed: int, *shape: int) -> Records:
 
 
 # Zobrist hashing: the key of the table is a sum of these, so a step changes it by a term or three.
-_ON_UP, _ON_DOWN, _AT_BASE = (_random_keys(seed, DECK) for seed in range(3))
+_ON_UP = _random_keys(0, DECK)
+_ON_DOWN = _random_keys(1, DECK)
+_AT_BASE = _random_keys(2, DECK)  # the lead of a column with no face-down card
 _TURNED = _random_keys(3, MAX_COLUMNS, MAX_FACE_DOWN + 1)
 
 
@@ -64,7 +66,10 @@ def _subtract(key: Key, term: Key) -> None:
 @kernel
 def _key_pattern_after(node: Node, step: Step, key: Key) -> None:
     """Set `key` to the table's key after the step, without taking it."""
-    position, card, source, target = node.position, card_of(step), source_of(step), target_of(step)
+    position = node.position
+    card = card_of(step)
+    source = source_of(step)
+    target = target_of(step)
     copy_record(node.table, key)
     if not is_column(source):
         if source != WASTE:
@@ -90,17 +95,18 @@ def _key_arrangement(position: Position, rules: RulesRecord, key: Key) -> None:
     key.second = mix_in(mix_in(np.uint64(2), position.up), second_piles)
     for column in short_range(rules.columns):
         face_down = position.face_down[column]
-        word = position.face_up[column] | (face_down * MAX_COLUMNS + column if face_down else 0) << DECK
+        beneath = face_down * MAX_COLUMNS + column if face_down else 0
+        word = position.face_up[column] | (beneath << DECK)
         key.first += mix_in(_ON_UP[0].first, word)
         key.second += mix_in(_ON_UP[0].second, word)
 
 
 @kernel
 def _talon_pointer(position: Position, rules: RulesRecord) -> int:
-    """What matters of the waste's size and the pass."""
+    """The waste's size and the pass as one number. States that draws alone lead between get the same one."""
     size: int = position.waste_size
     if rules.passes != UNLIMITED:
-        return int(size | position.redeals << 8)
+        return int(size | (position.redeals << 8))
     # Draws alone lead from each of these waste sizes to all the others.
     return 0 if size == position.talon_size or size % rules.draw == 0 else size
 
@@ -108,18 +114,21 @@ def _talon_pointer(position: Position, rules: RulesRecord) -> int:
 @kernel
 def key_talon(position: Position, rules: RulesRecord, key: Key) -> None:
     """Set `key` from the talon's cards and its pointer."""
-    head = _talon_pointer(position, rules) << 8 | position.talon_size
-    key.first, key.second = mix_in(_ON_DOWN[0].first, head), mix_in(_ON_DOWN[0].second, head)
+    head = (_talon_pointer(position, rules) << 8) | position.talon_size
+    key.first = mix_in(_ON_DOWN[0].first, head)
+    key.second = mix_in(_ON_DOWN[0].second, head)
     for start in range(0, position.talon_size, _CARDS_IN_WORD):
         word = 0
         for offset in short_range(min(_CARDS_IN_WORD, position.talon_size - start)):
-            word = word << _CARD_BITS | position.talon[start + offset]
-        key.first, key.second = mix_in(key.first, word), mix_in(key.second, word)
+            word = (word << _CARD_BITS) | position.talon[start + offset]
+        key.first = mix_in(key.first, word)
+        key.second = mix_in(key.second, word)
 
 
 @kernel
 def _combine(table: Key, talon: Key, key: Key) -> None:
-    key.first, key.second = table.first + talon.first, table.second + talon.second | np.uint64(1)
+    key.first = table.first + talon.first
+    key.second = (table.second + talon.second) | np.uint64(1)  # 0 would mark an unused slot
 
 
 @kernel
@@ -149,7 +158,7 @@ def make_child(node: Node, setup: Setup, step: Step, child: Node) -> None:
 
 @kernel
 def key_child(node: Node, setup: Setup, step: Step, key: Key) -> None:
-    """Most children have been met before, so where it can this finds the key without making the child."""
+    """Set `key` to a child's. Most children have been met before, so where possible the child is not made."""
     if setup.useful or source_of(step) == WASTE:
         child = new_node()
         make_child(node, setup, step, child)
@@ -168,7 +177,8 @@ def list_choices(position: Position, setup: Setup, steps: MoveList) -> None:
         return
     safe = safe_step(position, rules)
     if safe == NO_MOVE:
-        list_steps(position, rules, ~(settled_cards(position, rules) & position.up), steps)
+        staying_up = settled_cards(position, rules) & position.up
+        list_steps(position, rules, ~staying_up, steps)
     else:
         steps.count = 0
         append(steps, safe)
@@ -176,5 +186,5 @@ def list_choices(position: Position, setup: Setup, steps: MoveList) -> None:
 
 @kernel
 def is_as_good_as_won(position: Position) -> bool:
-    """With only runs left, the lowest card in the columns is always uncovered and can go up."""
+    """Whether only runs are left. The lowest card in the columns is then always uncovered, and can go up."""
     return bool(position.face_down_total == 0 and position.talon_size == 0)

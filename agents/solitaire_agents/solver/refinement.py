@@ -1,6 +1,7 @@
 """Turn a win of the easier game into real steps: rearrange the loose cards until each release can be made."""
 
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -17,14 +18,19 @@ from solitaire_env.engine.lowlevel import count_ones, entry
 _CHILD = np.dtype([("node", NODE), ("key", np.uint64), ("step", np.int64), ("cost", np.int64)], align=True)
 _BYTES_FOR_A_NODE = 2 * _CHILD.itemsize
 _MOST_NODES = 30_000
-_RELEASES_TAKEN_BACK, _REPAIR_NODES = (6, 12, 18), 60_000
+_RELEASES_TAKEN_BACK = (6, 12, 18)
+_REPAIR_NODES = 60_000
 _NODE_COST = 50  # in nodes of the exhaustive search, which takes that much less time for one
 
 
 @entry
 def _list_children(setups: Records, parents: Records, waypoints: Integers, out: Records) -> int:
     """Fill `out` with the children whose pinned cards are the waypoint for their number, and count them."""
-    setup, node, steps, key, count = setups[0], parents[0].node, new_move_list(), new_key(), 0
+    setup = setups[0]
+    node = parents[0].node
+    steps = new_move_list()
+    key = new_key()
+    count = 0
     list_steps(node.position, setup.rules, EVERY_CARD, steps)
     for step in steps.items[: steps.count]:
         child = out[count]
@@ -32,7 +38,8 @@ def _list_children(setups: Records, parents: Records, waypoints: Integers, out: 
         pinned = pinned_in(child.node.position, setup.rules)
         if waypoints[count_ones(pinned)] == pinned:
             key_node(child.node, key)
-            child.key, child.step = key.first, step
+            child.key = key.first
+            child.step = step
             # The easier game keeps all that it can at home, so the arrangement that is needed is near that.
             child.cost = DECK * count_ones(pinned) - cards_home(child.node.position)
             count += 1
@@ -41,15 +48,19 @@ def _list_children(setups: Records, parents: Records, waypoints: Integers, out: 
 
 def refine(setups: Records, root: Records, line: Sequence[int], memory: int) -> Iterator[Finding]:
     """Best-first search among the positions whose pinned cards are a set in `line`. It may find no win."""
-    waypoints, children = np.full(DECK + 1, -1), np.empty(MAX_MOVES, _CHILD)
+    waypoints = np.full(DECK + 1, -1)
+    children = np.empty(MAX_MOVES, _CHILD)
     waypoints[[pinned.bit_count() for pinned in line]] = line
     nodes = np.zeros(min(memory // _BYTES_FOR_A_NODE, _MOST_NODES), _CHILD)
     nodes["node"][0] = root[0]
-    parents, heap, seen = [0], [(0, 0)], set[int]()
-    firsts: dict[int, int] = {}  # by its count of pinned cards, the first node to be expanded
+    parents = [0]
+    heap = [(0, 0)]
+    seen = set[int]()
+    first_with: dict[int, int] = {}  # by its count of pinned cards, the first node to be expanded
     while heap:
         cost, index = heapq.heappop(heap)
-        firsts.setdefault(-(-cost // DECK) if index else DECK, index)
+        pinned_count = math.ceil(cost / DECK) if index else DECK
+        first_with.setdefault(pinned_count, index)
         position = nodes["node"]["position"][index]
         if position["face_down_total"] == position["talon_size"] == 0:
             yield Finding(WINNABLE, _steps_to(index, parents, nodes), 0)
@@ -60,11 +71,11 @@ def refine(setups: Records, root: Records, line: Sequence[int], memory: int) -> 
             break
         seen.update(found["key"].tolist())
         nodes[len(parents) : len(parents) + len(new)] = found.take(new)
-        for cost in found["cost"][new].tolist():
-            heapq.heappush(heap, (cost, len(parents)))
+        for child_cost in found["cost"][new].tolist():
+            heapq.heappush(heap, (child_cost, len(parents)))
             parents.append(index)
         yield Finding(UNKNOWN, [], _NODE_COST * (1 + len(new)))
-    starts = (firsts.get(min(firsts) + releases) for releases in _RELEASES_TAKEN_BACK)
+    starts = (first_with.get(min(first_with) + releases) for releases in _RELEASES_TAKEN_BACK)
     for start in filter(None, starts):  # another order of the last releases may get past the dead end
         repair = ExhaustiveSearch(setups, nodes["node"][start : start + 1], memory)
         repair.run(_REPAIR_NODES)

@@ -25,17 +25,16 @@ _BYTES_FOR_A_STATE = 200
 State = tuple[int, int, int]
 
 
-def tighten(setups: Records, positions: Records, memory: int) -> Iterator[Finding]:
-    """Track more and more of the talon."""
+def tighten(setups: Records, positions: Records, memory: int) -> Generator[Finding, None, None]:
+    """Search easier games that track more and more of the talon, until one is lost or too large."""
     games, states = abstraction_of(setups, positions)
     for tracked in range(0, int(positions["talon_size"][0]) + _TRACKED_AT_A_TIME, _TRACKED_AT_A_TIME):
         search = AbstractSearch(games, states, tracked, memory)
         while search.status == PAUSED:
             before = search.nodes
             search.run(_SLICE_NODES)
-            yield Finding(
-                UNWINNABLE if search.status == EXHAUSTED else UNKNOWN, [], _NODE_COST * (search.nodes - before)
-            )
+            verdict = UNWINNABLE if search.status == EXHAUSTED else UNKNOWN
+            yield Finding(verdict, [], _NODE_COST * (search.nodes - before))
         if search.status != FOUND:
             return
 
@@ -44,11 +43,15 @@ class PrunedSearch:
     """Depth first with the whole talon tracked, leaving out each state that is lost even with few cards tracked."""
 
     def __init__(self, setups: Records, positions: Records, root: Records, memory: int) -> None:
-        self._setups, self._root, self._memory = setups, root, memory // 3
+        self._setups = setups
+        self._root = root
+        self._memory = memory // 3
         self._games, states = abstraction_of(setups, positions)
         self._first: State = states.tolist()[0]
         self._lost: set[State] = set()
-        self._order, self._tests_left, self._tracked = random.Random(0), 0, 0
+        self._order = random.Random(0)
+        self._tests_left = 0
+        self._tracked = 0
 
     def work(self) -> Iterator[Finding]:
         for attempt in itertools.count():
@@ -59,8 +62,12 @@ class PrunedSearch:
                 yield from refine(self._setups, self._root, line, self._memory)
             if self._first in self._lost:
                 yield Finding(UNWINNABLE, [], 0)
-            if self._first in self._lost or len(self._lost) * _BYTES_FOR_A_STATE > self._memory:
                 return
+            if self._is_full():
+                return
+
+    def _is_full(self) -> bool:
+        return len(self._lost) * _BYTES_FOR_A_STATE > self._memory
 
     def _descend(self, state: State) -> Generator[Finding, None, list[int]]:
         """Return the pinned cards at each step of a win, or nothing. Only a state searched in full is marked lost."""
@@ -69,11 +76,12 @@ class PrunedSearch:
             return [pinned]
         for successor in self._successors(state):
             if successor not in self._lost:
-                if self._tests_left <= 0 or len(self._lost) * _BYTES_FOR_A_STATE > self._memory:
+                if self._tests_left <= 0 or self._is_full():
                     return []
                 yield self._test(successor)
             if successor not in self._lost:
-                if line := (yield from self._descend(successor)):
+                line = yield from self._descend(successor)
+                if line:
                     return [pinned, *line]
                 if successor not in self._lost:
                     return []
@@ -81,7 +89,7 @@ class PrunedSearch:
         return []
 
     def _successors(self, state: State) -> list[State]:
-        """Leads come first, since a talon card that waits does no harm."""
+        """The states one release away. Those of leads come first, since a talon card that waits does no harm."""
         out = np.empty(DECK, STATE)
         successors: list[State] = out[: list_successors_of(self._games, np.array([state], STATE), out)].tolist()
         self._order.shuffle(successors)
@@ -89,6 +97,7 @@ class PrunedSearch:
         return sorted(successors, key=lambda successor: -(successor[0] & talon).bit_count())
 
     def _test(self, state: State) -> Finding:
+        """Mark the state as lost if a brief search of an easier game shows that it is."""
         self._tests_left -= 1
         search = AbstractSearch(self._games, np.array([state], STATE), self._tracked, self._memory)
         for nodes in _TEST_NODES:

@@ -48,26 +48,33 @@ def _alike(place: int, other: int) -> bool:
 @kernel
 def _nearest_step(position: Position, setup: Setup, wanted: Step) -> Step:
     """The step most like `wanted`. After an edit its card may lie in another column, or need other draws."""
-    steps, nearest, best = new_move_list(), NO_MOVE, -1
+    steps = new_move_list()
+    nearest = NO_MOVE
+    best = -1
     if setup.useful:
         list_moves(position, setup.rules, True, True, steps)
     else:
         list_steps(position, setup.rules, EVERY_CARD, steps)
     for index in short_range(steps.count):
         step = steps.items[index]
-        source, target = source_of(step), target_of(step)
+        source = source_of(step)
+        target = target_of(step)
         if card_of(step) == card_of(wanted) and _alike(source, source_of(wanted)) and _alike(target, target_of(wanted)):
             same_draws = draws_of(move_in(step)) == draws_of(move_in(wanted))
-            likeness = 4 * (source == source_of(wanted)) + 2 * same_draws + (target == target_of(wanted))
+            same_source = source == source_of(wanted)
+            same_target = target == target_of(wanted)
+            likeness = 4 * same_source + 2 * same_draws + same_target  # each outweighs all that follow it
             if likeness > best:
-                nearest, best = step, likeness
+                nearest = step
+                best = likeness
     return nearest
 
 
 @kernel
 def _follow(start: Position, setup: Setup, line: Integers, out: Integers) -> int:
     """Play the steps of the line that are not NO_MOVE. Return the number of steps that won, or _FAILED."""
-    position, count = new_position(), 0
+    position = new_position()
+    count = 0
     copy_record(start, position)
     for wanted in line:
         if is_as_good_as_won(position):
@@ -84,17 +91,22 @@ def _follow(start: Position, setup: Setup, line: Integers, out: Integers) -> int
 @entry
 def _drop_first_step(setups: Records, positions: Records, line: Integers, out: Integers) -> int:
     """Try to do without the first step, or to merge it with its card's next. Failing that, take it."""
-    first, again = line[0], 1
+    first = line[0]
+    again = 1  # where its card next moves, or else the last step
     while again < len(line) - 1 and card_of(line[again]) != card_of(first):
         again += 1
     again = min(again, len(line) - 1)
     second = line[again]
     merged = after_draws(pack(card_of(first), source_of(first), target_of(second)), draws_of(move_in(first)))
     edits = ((NO_MOVE, second), (NO_MOVE, NO_MOVE), (merged, NO_MOVE), (NO_MOVE, merged))
-    for index in range(len(edits) if again and card_of(second) == card_of(first) else 1):
-        line[again], line[0] = edits[index][1], edits[index][0]
+    moves_again = again > 0 and card_of(second) == card_of(first)
+    for index in range(len(edits) if moves_again else 1):
+        new_first, new_second = edits[index]
+        line[again] = new_second
+        line[0] = new_first
         count = _follow(positions[0], setups[0], line, out)
-        line[again], line[0] = second, first
+        line[again] = second
+        line[0] = first
         if count != _FAILED:
             return count
     # With two decks the card's twin may lie uncovered, and save the move that uncovers this one.
@@ -113,7 +125,10 @@ def _without_detours(setups: Records, positions: Records, steps: list[Step], dea
     """Edit the line until no step can be left out or merged with the next step of its card, or time is up."""
     line = np.array(steps, np.int64)
     while True:
-        length, done, standing, out = len(line), 0, positions.copy(), np.empty_like(line)
+        length = len(line)
+        done = 0
+        standing = positions.copy()
+        out = np.empty_like(line)
         while done < len(line) and time.perf_counter() < deadline:
             count = _drop_first_step(setups, standing, line[done:], out)
             if count == _FAILED:
@@ -127,7 +142,9 @@ def _without_detours(setups: Records, positions: Records, steps: list[Step], dea
 @entry
 def _spell_out(setups: Records, positions: Records, steps: Integers, out: Integers) -> int:
     """Fill `out` with the plain moves of the steps, and then those that send the runs home. Count them."""
-    position, rules, count = positions[0], setups[0].rules, 0
+    position = positions[0]
+    rules = setups[0].rules
+    count = 0
     for step in steps:
         if uncovering_move(position, step) != NO_MOVE:
             out[count] = uncovering_move(position, step)
@@ -146,4 +163,5 @@ def winning_moves(setups: Records, positions: Records, found: list[Step], deadli
     """The moves of a line that leaves only runs, shortened until the deadline, then those that send the runs home."""
     steps = _without_detours(setups, positions, found, deadline)
     out = np.empty(2 * len(steps) + setups[0]["rules"]["cards"], np.int64)
-    return list(map(int, out[: _spell_out(setups, positions.copy(), np.array(steps, np.int64), out)]))
+    count = _spell_out(setups, positions.copy(), np.array(steps, np.int64), out)
+    return list(map(int, out[:count]))

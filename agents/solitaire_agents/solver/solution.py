@@ -17,7 +17,8 @@ from solitaire_env.game import brief, make_setup, plain_moves, positions_of, who
 DEFAULT_SECONDS = 3.0
 DEFAULT_MEMORY_MB = 800
 MIN_MEMORY_MB = 16
-_MOST_SECONDS, _MOST_NODES = 10**9, 2**63 - 1
+_MOST_SECONDS = 10**9
+_MOST_NODES = 2**63 - 1
 _GRACE_SECONDS = 0.25  # to strip the detours from a win that is found at the last moment
 
 
@@ -75,7 +76,7 @@ def verdict_of(
 
 
 def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tuple[float, float, int]:
-    """Nodes, seconds and bytes, with infinity for no limit."""
+    """Check the limits, and return them as nodes, seconds and bytes, with infinity for no limit."""
     if seconds is None:
         seconds = DEFAULT_SECONDS if nodes is None else math.inf
     if not isinstance(seconds, Real) or not (0 < seconds <= _MOST_SECONDS or seconds == math.inf):
@@ -87,7 +88,8 @@ def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tu
 def _solve(
     game: Game, moves: str, nodes: float, seconds: float, memory: int, relaxations: bool, shorten: bool = True
 ) -> Solution:
-    setups, started = make_setup(game.rules, moves), time.perf_counter()
+    setups = make_setup(game.rules, moves)
+    started = time.perf_counter()
     finding = search(setups, positions_of(game), nodes, seconds, memory, relaxations)
     line: list[Move] = []
     if finding.verdict == WINNABLE:
@@ -99,7 +101,8 @@ def _solve(
 def verified_win(game: Game, setups: Records, steps: list[Step], deadline: float) -> list[Move]:
     """The plain moves of a search's winning steps, shortened until the deadline and replayed on the rules."""
     packed_line = winning_moves(setups, positions_of(game), steps, deadline)
-    line, replayed = [move for packed in packed_line for move in plain_moves(packed)], game.copy()
+    line = [move for packed in packed_line for move in plain_moves(packed)]
+    replayed = game.copy()
     for move in line:
         replayed.play(move)
     if not replayed.won:
@@ -110,6 +113,7 @@ def verified_win(game: Game, setups: Records, steps: list[Step], deadline: float
 @functools.cache
 def compile_solver() -> None:
     """Solve a small game, so that no time limit is spent on compiling."""
-    game, memory = Game("klondike-draw1:columns=2"), MIN_MEMORY_MB * 10**6
+    game = Game("klondike-draw1:columns=2")
+    memory = MIN_MEMORY_MB * 10**6
     _solve(game, "all", math.inf, math.inf, memory, True)
     compile_methods(make_setup(game.rules, "all"), positions_of(game), memory)

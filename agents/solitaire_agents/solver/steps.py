@@ -58,12 +58,20 @@ from solitaire_env.engine.lowlevel import (
 
 Step: TypeAlias = int
 
-_ASIDE_SHIFT = 24  # above the move: one more than the column that takes the covering run
+# The bits above a step's move hold one more than the column that takes the covering run, or 0 if there is none.
+_ASIDE_SHIFT = 24
+_MOVE_MASK = (1 << _ASIDE_SHIFT) - 1
 
 
 @kernel
 def move_in(step: Step) -> PackedMove:
-    return step & (1 << _ASIDE_SHIFT) - 1
+    return step & _MOVE_MASK
+
+
+@kernel
+def _after_shifting_cover(move: PackedMove, column: int) -> Step:
+    """The step that first moves whatever covers the move's card to this column."""
+    return move | ((column + 1) << _ASIDE_SHIFT)
 
 
 @kernel
@@ -88,9 +96,12 @@ def take_step(position: Position, rules: RulesRecord, step: Step) -> None:
 def settled_cards(position: Position, rules: RulesRecord) -> CardSet:
     """The cards that no win needs in a column: they and all that could be built on them can go straight up."""
     piles = position.up_twice if rules.decks == 2 else position.up
-    loose: CardSet = EVERY_CARD & ~(piles << SUITS | ACES)
-    loose |= parents_of(loose)
-    return EVERY_CARD & ~(loose | parents_of(loose))
+    needed: CardSet = EVERY_CARD & ~(
+        (piles << SUITS) | ACES
+    )  # at first, those not yet next for their pile
+    needed |= parents_of(needed)
+    needed |= parents_of(needed)
+    return EVERY_CARD & ~needed
 
 
 @kernel
@@ -99,7 +110,8 @@ def safe_step(position: Position, rules: RulesRecord) -> Step:
     safe = settled_cards(position, rules) & accepted_up(position, rules)
     sources = columns_topped_by(position.face_up, safe)
     if sources:
-        return pack(lowest_card(position.face_up[trailing_zeros(sources)]), trailing_zeros(sources), UP)
+        source = trailing_zeros(sources)
+        return pack(lowest_card(position.face_up[source]), source, UP)
     if rules.draw == 1 and rules.passes == UNLIMITED:
         reachable = new_move_list()
         list_reachable(position, rules, reachable)
@@ -118,7 +130,8 @@ def _add_to_one_card(position: Position, rules: RulesRecord, lifted: Step, steps
 
 @kernel
 def _add_to_gap(rules: RulesRecord, lifted: Step, gaps: ColumnSet, steps: MoveList) -> None:
-    append_if(steps, aimed_at(lifted, trailing_zeros(gaps)), gaps != 0 and only(card_of(lifted)) & rules.fill != 0)
+    may_fill = (only(card_of(lifted)) & rules.fill) != 0
+    append_if(steps, aimed_at(lifted, trailing_zeros(gaps)), gaps != 0 and may_fill)
 
 
 @kernel
@@ -127,15 +140,20 @@ def _add_column_steps(position: Position, rules: RulesRecord, source: int, gaps:
     run = position.face_up[source]
     cards = run & accepted_home(position, rules)
     while cards:
-        cover, lifted = run & children_of(top_of(cards)), lifting(lowest_card(cards), source)
+        cover = run & children_of(top_of(cards))
+        lifted = lifting(lowest_card(cards), source)
         aside = columns_taking(position, rules, cover, 0)
         if not cover:
             add_homeward_moves(position, rules, lifted, steps)
         elif aside:
-            add_homeward_moves(position, rules, lifted | trailing_zeros(aside) + 1 << _ASIDE_SHIFT, steps)
+            add_homeward_moves(position, rules, _after_shifting_cover(lifted, trailing_zeros(aside)), steps)
         cards = without_lowest(cards)
     _add_to_one_card(position, rules, lifting(lowest_card(lead_of(run)), source), steps)
-    cards = (run if position.face_down[source] else run ^ lead_of(run)) & rules.fill if gaps else 0
+    if not gaps:
+        return
+    cards = run & rules.fill
+    if not position.face_down[source]:  # a whole column would only change places with the gap
+        cards &= ~lead_of(run)
     while cards:
         _add_to_gap(rules, lifting(lowest_card(cards), source), gaps, steps)
         cards = without_lowest(cards)
@@ -155,7 +173,8 @@ def _add_returns(position: Position, rules: RulesRecord, source: int, cards: Car
 def list_steps(position: Position, rules: RulesRecord, may_return: CardSet, steps: MoveList) -> None:
     """One step for each pattern that a move can lead to. Of the cards at home only `may_return` move."""
     steps.count = 0
-    gaps, wanted = empty_columns(position, rules), accepted_by_tableau(position, rules)
+    gaps = empty_columns(position, rules)
+    wanted = accepted_by_tableau(position, rules)
     playable = wanted | accepted_home(position, rules)
     sources = columns_holding(position.face_up, playable)
     while sources:
@@ -178,6 +197,6 @@ def list_steps(position: Position, rules: RulesRecord, may_return: CardSet, step
 
 @kernel
 def lowest_card_home(position: Position) -> PackedMove:
-    """With only runs left, the lowest card in the columns is uncovered, and can go up."""
+    """The next move of a game with only runs left: the lowest card in the columns is uncovered, and can go up."""
     card = lowest_card(all_tops(position.face_up))
     return pack(card, trailing_zeros(columns_topped_by(position.face_up, only(card))), UP)

@@ -1,15 +1,16 @@
 """Share a budget between ever wider beam searches, the exhaustive search and the easier games."""
 
+import functools
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 
 import numpy as np
 
 from solitaire_agents.solver.beam import BeamSearch, widest_beam
 from solitaire_agents.solver.deadlock import is_deadlocked
 from solitaire_agents.solver.evaluation import FOR_LIMITED_PASSES, FOR_UNLIMITED_PASSES, UNHURRIED
-from solitaire_agents.solver.exhaustive import EXHAUSTED, FOUND, PAUSED, ExhaustiveSearch
+from solitaire_agents.solver.exhaustive import EXHAUSTED, FOUND, OUT_OF_MEMORY, PAUSED, ExhaustiveSearch
 from solitaire_agents.solver.finding import UNKNOWN, UNWINNABLE, WINNABLE, Finding
 from solitaire_agents.solver.nodes import NODE, make_root
 from solitaire_agents.solver.relaxations import PrunedSearch, tighten
@@ -20,15 +21,21 @@ _WIDTHS = (12, 32, 128, 512, 2048)
 # Exhaustive nodes for each beam node. Once the widest beams have failed, a win is unlikely.
 _EARLY_RATIO, _LATE_RATIO = 1, 16
 _HEAD_START = 50_000  # nodes, in which the beams win most deals
-# Past so many nodes the real game's search seldom ends, so each of its nodes counts as several of an easier game's.
-_FAIR_SHARE_NODES, _LATE_WEIGHT = 2_500_000, 8
+# Past its first 2,500,000 nodes, the real game's search is less likely to end soon than an easier game's. So for a
+# while each of its nodes counts as several. After that the turns are equal again, or it would be starved.
+_HELD_BACK = range(2_500_001, 6_000_000)
+_HELD_BACK_WEIGHT = 8
 
 
 def search(
     setups: Records, positions: Records, nodes: float, seconds: float, memory: int, relaxations: bool = True
 ) -> Finding:
-    """The order of the work depends on node counts alone, so a node budget gives the same result anywhere."""
-    deadline, spent = time.perf_counter() + seconds, 0
+    """Search until there is a verdict, or a limit is reached.
+
+    The order of the work depends on node counts alone, so a node budget gives the same result anywhere.
+    """
+    deadline = time.perf_counter() + seconds
+    spent = 0
     if relaxations and is_deadlocked(setups, positions):
         return Finding(UNWINNABLE, [], 0)
     for finding in _in_turns(_methods(setups, positions, memory, relaxations)):
@@ -45,45 +52,88 @@ def compile_methods(setups: Records, positions: Records, memory: int) -> None:
 
 
 def _methods(setups: Records, positions: Records, memory: int, relaxations: bool) -> list[Iterator[Finding]]:
-    """Each yields after a small piece of work, with the nodes that it took."""
-    root, eighth = np.zeros(1, NODE), memory // 8
+    """The methods that take turns, the real game's first. Each yields after a small piece of work."""
+    root = np.zeros(1, NODE)
     make_root(setups, positions, root)
-    if not relaxations or setups[0]["rules"]["decks"] == 2:
-        return [_search_real_game(setups, root, 2 * eighth, 6 * eighth)]
-    methods = [_search_real_game(setups, root, eighth, 3 * eighth), tighten(setups, positions, 3 * eighth)]
-    return methods if setups[0]["useful"] else [*methods, PrunedSearch(setups, positions, root, eighth).work()]
+    decks = int(setups[0]["rules"]["decks"])
+    eighth = memory // 8
+    beam_memory = decks * eighth
+    proof_memory = 6 * eighth
+    if not relaxations or decks == 2:
+        return [_search_real_game(setups, root, beam_memory, ExhaustiveSearch(setups, root, proof_memory))]
+
+    proof = ExhaustiveSearch(setups, root, proof_memory // 2)
+    real_game = _search_real_game(setups, root, beam_memory, proof)
+    start_tightening = functools.partial(tighten, setups, positions, proof_memory // 2)
+    methods = [real_game, _tighten_on_loan(start_tightening, real_game, proof, proof_memory)]
+    if not setups[0]["useful"]:
+        methods.append(PrunedSearch(setups, positions, root, eighth).work())
+    return methods
+
+
+def _tighten_on_loan(
+    start_tightening: Callable[[], Generator[Finding, None, None]],
+    real_game: Iterator[Finding],
+    proof: ExhaustiveSearch,
+    proof_memory: int,
+) -> Iterator[Finding]:
+    """Search the easier games in half of the exhaustive search's memory, and give it back when that needs it.
+
+    So the exhaustive search gets as far with the easier games as without them.
+    """
+    tightening = start_tightening()
+    for finding in tightening:
+        yield finding
+        if proof.status == OUT_OF_MEMORY:
+            break
+    else:
+        proof.allow(proof_memory)
+        return
+    tightening.close()
+    proof.allow(proof_memory)
+    while proof.status == PAUSED:
+        yield next(real_game)
+    proof.release()
+    yield from start_tightening()
 
 
 def _in_turns(methods: list[Iterator[Finding]]) -> Iterator[Finding]:
-    """Whichever has taken the fewest nodes goes next."""
-    spent = {method: _HEAD_START if index else 0 for index, method in enumerate(methods)}
+    """The findings of all the methods. Whichever has taken the fewest nodes goes next."""
+    real_game = methods[0]
+    spent = dict.fromkeys(methods, _HEAD_START)
+    spent[real_game] = 0
     while True:
         method = min(spent, key=spent.__getitem__)
-        if finding := next(method, None):
-            is_late = method is methods[0] and spent[method] > _FAIR_SHARE_NODES
-            spent[method] += finding.nodes * (_LATE_WEIGHT if is_late else 1)
-            yield finding
-        else:
+        finding = next(method, None)
+        if finding is None:
             del spent[method]
+            continue
+        is_held_back = method is real_game and spent[method] in _HELD_BACK
+        spent[method] += finding.nodes * (_HELD_BACK_WEIGHT if is_held_back else 1)
+        yield finding
 
 
-def _search_real_game(setups: Records, root: Records, beam_memory: int, proof_memory: int) -> Iterator[Finding]:
-    proof = ExhaustiveSearch(setups, root, proof_memory)
+def _search_real_game(setups: Records, root: Records, beam_memory: int, proof: ExhaustiveSearch) -> Iterator[Finding]:
+    """Beam searches for ever, two of each width, with a share of the exhaustive search after each."""
     tuned = FOR_UNLIMITED_PASSES if setups[0]["rules"]["passes"] == UNLIMITED else FOR_LIMITED_PASSES
     yield from _prove(proof, 1)
     for attempt in itertools.count():
-        width = min(_WIDTHS[min(attempt // 2, len(_WIDTHS) - 1)], widest_beam(beam_memory))
-        beam, beam_nodes = BeamSearch(setups, root, width, UNHURRIED if attempt % 2 else tuned, attempt), 1
+        width = _WIDTHS[min(attempt // 2, len(_WIDTHS) - 1)]
+        weight_set = UNHURRIED if attempt % 2 else tuned
+        beam = BeamSearch(setups, root, min(width, widest_beam(beam_memory)), weight_set, attempt)
+        beam_nodes = 1
         while not beam.over:
             made = beam.deepen()
             beam_nodes += made
             yield Finding(UNKNOWN, [], made) if beam.line is None else Finding(WINNABLE, beam.line, made)
         del beam
-        yield from _prove(proof, beam_nodes * (_EARLY_RATIO if attempt + 1 < 2 * len(_WIDTHS) else _LATE_RATIO))
+        is_early = attempt + 1 < 2 * len(_WIDTHS)
+        yield from _prove(proof, beam_nodes * (_EARLY_RATIO if is_early else _LATE_RATIO))
         yield Finding(UNKNOWN, [], 1)
 
 
 def _prove(proof: ExhaustiveSearch, nodes: int) -> Iterator[Finding]:
+    """Go on with the exhaustive search for about this many nodes."""
     goal = proof.nodes + nodes
     while proof.status == PAUSED and proof.nodes < goal:
         before = proof.nodes

@@ -23,7 +23,7 @@ def slots_for(keys: int) -> int:
 
 @kernel
 def _home_slot(table: Records, key: Key) -> int:
-    return int(np.int64(key.first) & len(table) - 1)
+    return int(np.int64(key.first) & (len(table) - 1))
 
 
 @kernel
@@ -37,7 +37,7 @@ def slot_of(table: Records, key: Key) -> Key:
     """The slot that holds the key, or else the unused one where it belongs."""
     slot = _home_slot(table, key)
     while table[slot].second and (table[slot].first != key.first or table[slot].second != key.second):
-        slot = slot + 1 & len(table) - 1
+        slot = (slot + 1) & (len(table) - 1)
     return table[slot]
 
 
@@ -47,7 +47,8 @@ def remember(table: Records, key: Key) -> bool:
     slot = slot_of(table, key)
     if slot.second:
         return False
-    slot.first, slot.second = key.first, key.second
+    slot.first = key.first
+    slot.second = key.second
     return True
 
 
@@ -59,7 +60,7 @@ def _copy_keys(old: Records, new: Records) -> None:
 
 
 def most_slots_in(memory: float) -> int:
-    """While a table grows, the old one is held too."""
+    """The size of the largest table that fits in this many bytes. While a table grows, the old one is held too."""
     return 1 << int(math.log2(memory / (1.5 * KEY.itemsize)))
 
 
