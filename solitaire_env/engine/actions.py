@@ -1,5 +1,6 @@
 """Number the moves. Each pair of places owns a block of ids, just wide enough to tell its moves apart."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -11,6 +12,7 @@ from solitaire_env.engine.cardsets import (
     SUITS,
     highest_card,
     lowest_card,
+    only,
     rank_of,
     suit_of,
     whole_suit,
@@ -60,18 +62,21 @@ ActionTable: TypeAlias = Any
 
 
 def fill_action_table(table: np.void, rules: np.void, direct: bool) -> None:
-    draws_in_pass = -(-rules["dealt_stock"] // rules["draw"])
+    draws_in_pass = math.ceil(rules["dealt_stock"] / rules["draw"])
     # A card can need the rest of one pass, a redeal and, when several cards turn at once, most of the next.
     most_draws = draws_in_pass * (1 if rules["draw"] == 1 else 2)
     widths = {SINGLE: 1, BY_SUIT: SUITS, BY_RANK: RANKS, BY_PILE: 2 * SUITS, BY_DRAWS: most_draws + 1}
     for source, target, numbering in _blocks(rules, direct):
         block = slice(table["count"], table["count"] + widths[numbering])
-        table["first"][source, target], table["numbering"][source, target] = block.start, numbering
-        table["source"][block], table["target"][block] = source, target
+        table["first"][source, target] = block.start
+        table["numbering"][source, target] = numbering
+        table["source"][block] = source
+        table["target"][block] = target
         table["count"] = block.stop
 
 
 def _blocks(rules: np.void, direct: bool) -> Iterator[tuple[int, int, int]]:
+    """The source, target and numbering of each block, in the order of their ids."""
     columns = list(range(rules["columns"]))
     foundations = [UP, DOWN] if rules["two_way"] else [UP]
     any_fill = rules["fill"] == EVERY_CARD
@@ -101,7 +106,9 @@ def move_of(table: ActionTable, position: Position, rules: RulesRecord, action: 
 
 @kernel
 def _action_of(table: ActionTable, position: Position, move: PackedMove) -> int:
-    card, source, target = card_of(move), source_of(move), target_of(move)
+    card = card_of(move)
+    source = source_of(move)
+    target = target_of(move)
     first: int = table.first[source, target]
     numbering = table.numbering[source, target]
     if numbering == SINGLE:
@@ -120,15 +127,17 @@ def _direct_move(position: Position, rules: RulesRecord, draws: int, target: int
     reachable = new_move_list()
     list_reachable(position, rules, reachable)
     for index in short_range(reachable.count):
-        card = card_of(reachable.items[index])
-        if draws_of(reachable.items[index]) == draws and accepted_by(position, rules, target) >> card & 1:
+        reached = reachable.items[index]
+        card = card_of(reached)
+        if draws_of(reached) == draws and only(card) & accepted_by(position, rules, target):
             return after_draws(pack(card, WASTE, target), draws)
     return NO_MOVE
 
 
 @kernel
 def _move_of(table: ActionTable, position: Position, rules: RulesRecord, action: int) -> PackedMove:
-    source, target = table.source[action], table.target[action]
+    source = table.source[action]
+    target = table.target[action]
     if source == STOCK:
         return DRAW if can_draw(position, rules) else NO_MOVE
     if table.numbering[source, target] == BY_DRAWS:

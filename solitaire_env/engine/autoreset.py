@@ -44,8 +44,9 @@ def seed_episodes(episodes: Records, rows: Integers, seeds: NDArray[np.uint64]) 
 @kernel
 def draw_deal(generator: Generator, pool: Integers) -> int:
     """A deal from the pool, or from all training deals if it is empty."""
-    index = random_below(generator, len(pool) if len(pool) else TRAINING_DEAL_COUNT)
-    return int(pool[index]) if len(pool) else FIRST_TRAINING_DEAL + index
+    if len(pool):
+        return int(pool[random_below(generator, len(pool))])
+    return FIRST_TRAINING_DEAL + random_below(generator, TRAINING_DEAL_COUNT)
 
 
 @kernel
@@ -70,7 +71,10 @@ def _begin(position: Position, episode: Episode, setup: Setup, number: int) -> N
         deal(position, setup.rules, number)
     if setup.direct:
         look_through_stock(position, setup.rules)
-    episode.deal, episode.steps, episode.illegal_actions, episode.over = number, 0, 0, False
+    episode.deal = number
+    episode.steps = 0
+    episode.illegal_actions = 0
+    episode.over = False
 
 
 @entry
@@ -94,7 +98,8 @@ def _observe_row(games: BatchState, out: Outputs, row: int) -> int:
     """Write a game's observation, mask, ending and deal, and return the ending."""
     ending = observe_and_mask(games.positions[row], games.setups[0], out.observations[row], out.masks[row])
     note_ending(games.episodes[row], ending, games.step_limit)
-    out.endings[row], out.deals[row] = ending, games.episodes[row].deal
+    out.endings[row] = ending
+    out.deals[row] = games.episodes[row].deal
     return ending
 
 
@@ -118,7 +123,10 @@ def _step_or_deal(
 @entry
 def step_rows(games: BatchState, pool: Integers, actions: Integers, out: Outputs, start: int, stop: int) -> int:
     """Step each game, or deal anew where its episode is over. Return the most illegal actions in an episode."""
-    setup, positions, episodes, most_illegal = games.setups[0], games.positions, games.episodes, 0
+    setup = games.setups[0]
+    positions = games.positions
+    episodes = games.episodes
+    most_illegal = 0
     # Moving a few games and then observing them lets each move's writes finish before vectors read them.
     for first in range(start, stop, _ROWS_AT_A_TIME):
         rows = range(first, min(first + _ROWS_AT_A_TIME, stop))
@@ -127,9 +135,12 @@ def step_rows(games: BatchState, pool: Integers, actions: Integers, out: Outputs
             out.rewards[row], out.illegal[row] = _step_or_deal(positions[row], episodes[row], setup, pool, actions[row])
         for row in rows:
             prefetch_record(positions[min(row + _ROWS_AT_A_TIME, stop - 1)])
-            episode, ending = episodes[row], _observe_row(games, out, row)
-            terminated, truncated = episode.steps > 0 and ending != PLAYING, episode.steps >= games.step_limit
+            episode = episodes[row]
+            ending = _observe_row(games, out, row)
+            terminated = episode.steps > 0 and ending != PLAYING
+            truncated = episode.steps >= games.step_limit
             episode.over = terminated or truncated
-            out.terminated[row], out.truncated[row] = terminated, truncated
+            out.terminated[row] = terminated
+            out.truncated[row] = truncated
             most_illegal = max(most_illegal, episode.illegal_actions)
     return most_illegal

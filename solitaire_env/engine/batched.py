@@ -93,7 +93,7 @@ def judge(position: Position, episode: Episode, setup: Setup, step_limit: int) -
 
 @kernel
 def take_action(position: Position, episode: Episode, setup: Setup, action: int) -> tuple[float, bool]:
-    """`advance`, counted in the episode."""
+    """Play an action and count it in the episode. Return the reward and whether the action was illegal."""
     reward, illegal = advance(position, setup, action)
     episode.steps += 1
     episode.illegal_actions += illegal
@@ -108,7 +108,7 @@ def deal_rows(games: BatchState, start: int, stop: int) -> None:
 
 @entry
 def open_rows(games: BatchState, start: int, stop: int) -> None:
-    """Bring games under the batch's options: look through the stock if that is direct, and judge them."""
+    """Prepare games for the batch's options: look through the stock if it is direct, and set their endings."""
     setup = games.setups[0]
     for row in range(start, stop):
         if games.episodes[row].ending != GAVE_UP:
@@ -120,12 +120,16 @@ def open_rows(games: BatchState, start: int, stop: int) -> None:
 @entry
 def play_actions(games: BatchState, actions: Integers, rewards: NDArray[np.float64], start: int, stop: int) -> int:
     """Step the games that have not ended. Return the most illegal actions in one of them."""
-    setup, most_illegal = games.setups[0], 0
+    setup = games.setups[0]
+    most_illegal = 0
     for row in range(start, stop):
-        position, episode = games.positions[row], games.episodes[row]
-        if episode.ending == PLAYING and actions[row] == GIVE_UP:
+        position = games.positions[row]
+        episode = games.episodes[row]
+        if episode.ending != PLAYING:
+            continue
+        if actions[row] == GIVE_UP:
             episode.ending = GAVE_UP
-        elif episode.ending == PLAYING:
+        else:
             rewards[row], _ = take_action(position, episode, setup, actions[row])
             judge(position, episode, setup, games.step_limit)
             most_illegal = max(most_illegal, episode.illegal_actions)
@@ -168,11 +172,12 @@ def resample_rows(games: BatchState, seed: np.uint64, start: int, stop: int) -> 
 
 @kernel
 def _hide_again(before: Position, after: Position, source: int) -> ColumnSet:
-    """Take back the showing of any card that a move turned. Return the column in which that was, if any."""
+    """Make the cards that a move showed unseen again. Return the column whose card is face down again, if any."""
     after.talon_seen = min(after.talon_seen, before.talon_seen)
     if after.face_down_total == before.face_down_total:
         return 0
-    after.face_up[source], after.face_down[source] = 0, before.face_down[source]
+    after.face_up[source] = 0
+    after.face_down[source] = before.face_down[source]
     after.face_down_total = before.face_down_total
     return only(source)
 
@@ -180,17 +185,16 @@ def _hide_again(before: Position, after: Position, source: int) -> ColumnSet:
 @entry
 def describe_afterstates(games: BatchState, out: Afterstates, start: int, stop: int) -> None:
     """Fill in the rest of the rows whose `parents` and `actions` are given."""
-    setup, after = games.setups[0], new_position()
+    setup = games.setups[0]
+    after = new_position()
     for row in range(start, stop):
         before = games.positions[out.parents[row]]
         move = move_of(setup.actions, before, setup.rules, out.actions[row])
         copy_record(before, after)
         out.rewards[row] = play_for_reward(after, setup, move)
         unturned = _hide_again(before, after, source_of(move))
-        out.won[row], out.reveals[row] = (
-            is_won(after, setup.rules),
-            unturned != 0 or after.waste_size > after.talon_seen,
-        )
+        out.won[row] = is_won(after, setup.rules)
+        out.reveals[row] = unturned != 0 or after.waste_size > after.talon_seen
         observe_afterstate(setup.observation, after, setup.rules, unturned, out.observations[row])
 
 

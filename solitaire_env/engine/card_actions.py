@@ -27,28 +27,33 @@ CARD_ACTION_TABLE = uniform_record(np.int64, "count", "draw", "direct")
 
 def fill_card_action_table(table: np.void, rules: np.void, direct: bool) -> None:
     table["count"] = FIRST_CARD_ACTION + rules["cards"] * _TARGET_COUNT
-    table["draw"], table["direct"] = rules["draw"], direct
+    table["draw"] = rules["draw"]
+    table["direct"] = direct
 
 
 @kernel
 def _slot_after(position: Position, draw: int, draws: int) -> int:
     """The slot of the talon that is on top of the waste after this many draws."""
-    to_the_end = -((position.waste_size - position.talon_size) // draw)
-    if draws > to_the_end:
-        return int((draws - to_the_end - 1) * draw - 1)
+    stock_size = position.talon_size - position.waste_size
+    draws_in_pass = (stock_size + draw - 1) // draw
+    if draws > draws_in_pass:
+        draws_after_redeal = draws - draws_in_pass - 1
+        return int(draws_after_redeal * draw - 1)
     return int(min(position.waste_size + draws * draw, position.talon_size) - 1)
 
 
 @kernel
 def _is_second_in_columns(position: Position, card: int, before: int) -> bool:
     """Whether a copy is on a foundation, or in a column to the left of `before`."""
-    return bool(position.up & only(card) or columns_holding(position.face_up, only(card)) & (only(before) - 1))
+    columns_to_the_left = only(before) - 1
+    return bool((position.up & only(card)) or (columns_holding(position.face_up, only(card)) & columns_to_the_left))
 
 
 @kernel
 def _is_second(position: Position, table: Any, move: PackedMove) -> bool:
     """Whether the moving card has the second row of two twins."""
-    card, source = card_of(move), source_of(move)
+    card = card_of(move)
+    source = source_of(move)
     if source != WASTE and not is_column(source):
         return bool(position.up_twice & only(card))
     second = _is_second_in_columns(position, card, min(source, MAX_COLUMNS))
@@ -73,7 +78,7 @@ def _target_number(position: Position, target: int) -> int:
 def _action_of(table: Any, position: Position, move: PackedMove) -> int:
     if move == DRAW:
         return DRAW_ACTION
-    row = card_of(move) + DECK * _is_second(position, table, move)
+    row = card_of(move) + (DECK if _is_second(position, table, move) else 0)
     return FIRST_CARD_ACTION + row * _TARGET_COUNT + _target_number(position, target_of(move))
 
 

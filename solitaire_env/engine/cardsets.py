@@ -26,10 +26,18 @@ _RED_ACES = 0b0110
 _BLACK_ACES = 0b1001
 RED = CLUBS * _RED_ACES
 
-# By card, and empty for NO_CARD and for the 64 that `lowest_card` gives for no cards.
-_OPPOSITES = [(_BLACK_ACES if RED >> card & 1 else _RED_ACES) << card // SUITS * SUITS for card in range(DECK)]
-_CHILDREN = np.array([cards >> SUITS for cards in _OPPOSITES] + [0] * 13)
-_PARENTS = np.array([cards << SUITS & EVERY_CARD for cards in _OPPOSITES] + [0] * 13)
+
+def _opposites(card: int) -> CardSet:
+    """The two cards of the same rank and the other colour."""
+    is_red = RED & (1 << card)
+    aces = _BLACK_ACES if is_red else _RED_ACES
+    return aces << (card // SUITS * SUITS)
+
+
+# By card. They are empty from NO_CARD up to 64, which is what `lowest_card` gives for no cards.
+_PADDING = [0] * (64 + 1 - DECK)
+_CHILDREN = np.array([_opposites(card) >> SUITS for card in range(DECK)] + _PADDING)
+_PARENTS = np.array([(_opposites(card) << SUITS) & EVERY_CARD for card in range(DECK)] + _PADDING)
 
 
 @kernel
@@ -44,6 +52,7 @@ def suit_of(card: int) -> int:
 
 @kernel
 def only(card: int) -> CardSet:
+    """The set of just this card, or just this column."""
     return 1 << card
 
 
@@ -70,7 +79,7 @@ def top_of(run: CardSet) -> CardSet:
 
 @kernel
 def lead_of(run: CardSet) -> CardSet:
-    """The card that carries a run, which is its highest. Empty for an empty run."""
+    """The first face-up card of a run, which is its highest. Empty for an empty run."""
     return run & only(highest_card(run | 1))
 
 
@@ -82,9 +91,10 @@ def without_lowest(cards: CardSet) -> CardSet:
 @kernel
 def other_colour(cards: CardSet) -> CardSet:
     """Every card of the same rank as one of `cards` and of the opposite colour."""
-    black_ranks = (cards | cards >> 3) & CLUBS
-    red_ranks = (cards >> 1 | cards >> 2) & CLUBS
-    return black_ranks * _RED_ACES | red_ranks * _BLACK_ACES
+    # Each rank is marked at its club's bit: spades lie 3 bits higher, diamonds 1 and hearts 2.
+    black_ranks = (cards | (cards >> 3)) & CLUBS
+    red_ranks = ((cards >> 1) | (cards >> 2)) & CLUBS
+    return (black_ranks * _RED_ACES) | (red_ranks * _BLACK_ACES)
 
 
 @kernel
@@ -96,7 +106,7 @@ def children_of(cards: CardSet) -> CardSet:
 @kernel
 def parents_of(cards: CardSet) -> CardSet:
     """Every card on which one of `cards` can be built in a column."""
-    return other_colour(cards) << SUITS & EVERY_CARD
+    return (other_colour(cards) << SUITS) & EVERY_CARD
 
 
 @kernel

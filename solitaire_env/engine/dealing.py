@@ -8,7 +8,7 @@ from solitaire_env.engine.cardsets import DECK, only
 from solitaire_env.engine.lowlevel.intrinsics import stack_allocator
 from solitaire_env.engine.lowlevel.jit import kernel
 from solitaire_env.engine.lowlevel.loops import short_range
-from solitaire_env.engine.records import MAX_CARDS, Position, RulesRecord
+from solitaire_env.engine.records import MAX_CARDS, UNLIMITED, Position, RulesRecord
 from solitaire_env.engine.rng import Generator, mix_in, new_generator, scramble, shuffle
 
 new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS + 2), ("copies", np.int8, DECK)]))
@@ -18,7 +18,8 @@ _TALON_BASE = np.uint64(1_000_003)
 @kernel
 def deal(position: Position, rules: RulesRecord, number: int) -> None:
     """Overwrite the position with the deal of this number."""
-    cards, generator = new_pack().cards, new_generator()
+    cards = new_pack().cards
+    generator = new_generator()
     for index in short_range(rules.cards):
         cards[index] = index if index < DECK else index - DECK
     generator.random_state = number
@@ -94,9 +95,11 @@ def _talon_digest(position: Position, seed: np.uint64) -> np.uint64:
 @kernel
 def _mix_in_table(digest: np.uint64, position: Position, rules: RulesRecord) -> np.uint64:
     for column in short_range(rules.columns):
-        digest = mix_in(digest, position.face_up[column] | position.face_down[column] << DECK)
-    digest = mix_in(mix_in(digest, position.up), position.up_twice | position.down)
-    return mix_in(digest, position.waste_size | (position.redeals if rules.passes else 0) << 8)
+        digest = mix_in(digest, position.face_up[column] | (position.face_down[column] << DECK))
+    digest = mix_in(digest, position.up)
+    digest = mix_in(digest, position.up_twice | position.down)
+    redeals = 0 if rules.passes == UNLIMITED else position.redeals
+    return mix_in(digest, position.waste_size | (redeals << 8))
 
 
 @kernel
@@ -107,8 +110,8 @@ def visible_digest(position: Position, rules: RulesRecord, seed: np.uint64) -> n
 
 @kernel
 def visible_seed(position: Position, rules: RulesRecord, seed: np.uint64) -> np.uint64:
-    """A seed for chance that owes nothing to unseen cards. The shipped agents' games depend on it.
+    """A random seed that does not depend on unseen cards. The shipped agents' games depend on its exact value.
 
-    It is no key: the talon's last card can cancel a card of the first column.
+    Do not use it as a key: two positions can share one, as the talon's last card can cancel one of the first column.
     """
     return _mix_in_table(_talon_digest(position, seed), position, rules)

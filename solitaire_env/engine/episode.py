@@ -57,7 +57,9 @@ def ending_of(position: Position, rules: RulesRecord, moves_left: int) -> int:
 
 @kernel
 def play_for_reward(position: Position, setup: Setup, move: PackedMove) -> float:
-    rules, home, face_down = setup.rules, cards_home(position), position.face_down_total
+    rules = setup.rules
+    home = cards_home(position)
+    face_down = position.face_down_total
     play(position, rules, move)
     reward = WIN_REWARD if is_won(position, rules) else 0.0
     if setup.rewards_progress:
@@ -76,7 +78,8 @@ def forced_move(position: Position, setup: Setup) -> PackedMove:
     list_moves(position, setup.rules, True, setup.direct, moves)
     if ending_of(position, setup.rules, moves.count) != PLAYING:
         return NO_MOVE
-    move, only_runs = moves.items[0], position.face_down_total == 0 and position.talon_size == 0
+    move = moves.items[0]
+    only_runs = position.face_down_total == 0 and position.talon_size == 0
     if moves.count == 1 and not setup.useful:
         list_moves(position, setup.rules, False, setup.direct, moves)
     return int(move) if moves.count == 1 or only_runs else NO_MOVE
@@ -85,7 +88,8 @@ def forced_move(position: Position, setup: Setup) -> PackedMove:
 @kernel
 def advance(position: Position, setup: Setup, action: int) -> tuple[float, bool]:
     """Play an action if it is legal, and any forced moves after it. Return the reward and whether it was illegal."""
-    move, reward = move_of(setup.actions, position, setup.rules, action), 0.0
+    move = move_of(setup.actions, position, setup.rules, action)
+    reward = 0.0
     illegal = move == NO_MOVE
     while move != NO_MOVE:
         reward += play_for_reward(position, setup, move)

@@ -56,7 +56,7 @@ def add_each(moves: MoveList, cards: CardSet, source: int, target: int) -> None:
 
 @kernel
 def _add_for_targets(moves: MoveList, move: PackedMove, targets: ColumnSet) -> None:
-    """Append the lifted move once for each target column."""
+    """Append a move that has no target yet, once for each of the target columns."""
     append_if(moves, aimed_at(move, trailing_zeros(targets)), targets != 0)  # there is seldom a second
     targets = without_lowest(targets)
     while targets:
@@ -66,7 +66,8 @@ def _add_for_targets(moves: MoveList, move: PackedMove, targets: ColumnSet) -> N
 
 @kernel
 def empty_columns(position: Position, rules: RulesRecord) -> ColumnSet:
-    return ~columns_holding(position.face_up, EVERY_CARD) & (only(rules.columns) - 1)
+    every_column = only(rules.columns) - 1
+    return every_column & ~columns_holding(position.face_up, EVERY_CARD)
 
 
 @kernel
@@ -84,25 +85,31 @@ def columns_taking(position: Position, rules: RulesRecord, card: CardSet, gaps: 
 def list_reachable(position: Position, rules: RulesRecord, reachable: MoveList) -> None:
     """List each card that draws alone can bring to the top of the waste, with the fewest draws that do."""
     reachable.count = 0
-    start, end = position.waste_size, position.talon_size
+    start = position.waste_size
+    end = position.talon_size
     if start:
         append(reachable, position.talon[start - 1])
-    waste_size, draws = start, 0
+    waste_size = start
+    draws = 0
     while waste_size < end:
-        waste_size, draws = min(waste_size + rules.draw, end), draws + 1
+        waste_size = min(waste_size + rules.draw, end)
+        draws = draws + 1
         append(reachable, after_draws(position.talon[waste_size - 1], draws))
     if start and can_redeal(position, rules):
         draws += 1
-        for waste_size in range(rules.draw, start if start % rules.draw == 0 else end, rules.draw):
+        # If the next pass falls into step with this one, it brings nothing new from there on.
+        stop = start if start % rules.draw == 0 else end
+        for waste_size in range(rules.draw, stop, rules.draw):
             draws += 1
             append(reachable, after_draws(position.talon[waste_size - 1], draws))
 
 
 @kernel
 def add_homeward_moves(position: Position, rules: RulesRecord, move: PackedMove, moves: MoveList) -> None:
+    """Append a move that has no target yet, once for each foundation that accepts its card."""
     card = only(card_of(move))
-    append_if(moves, aimed_at(move, UP), card & accepted_up(position, rules) != 0)
-    append_if(moves, aimed_at(move, DOWN), card & accepted_down(position, rules) != 0)
+    append_if(moves, aimed_at(move, UP), (card & accepted_up(position, rules)) != 0)
+    append_if(moves, aimed_at(move, DOWN), (card & accepted_down(position, rules)) != 0)
 
 
 @kernel
@@ -134,33 +141,42 @@ def _add_column_tops_home(position: Position, rules: RulesRecord, moves: MoveLis
     while sources:
         source = trailing_zeros(sources)
         lifted = lifting(lowest_card(position.face_up[source]), source)
-        append_if(moves, aimed_at(lifted, UP), up & only(source) != 0)
-        append_if(moves, aimed_at(lifted, DOWN), down & only(source) != 0)
+        append_if(moves, aimed_at(lifted, UP), (up & only(source)) != 0)
+        append_if(moves, aimed_at(lifted, DOWN), (down & only(source)) != 0)
         sources = without_lowest(sources)
 
 
 @kernel
-def _add_useful_run_moves(position: Position, rules: RulesRecord, gap: ColumnSet, moves: MoveList) -> None:
-    """docs/environment.md defines these moves and shows why they allow no cycle."""
-    runs, homeward, wanted = position.face_up, accepted_home(position, rules), accepted_by_tableau(position, rules)
-    not_homeward = ~columns_topped_by(runs, homeward)
-    sources = columns_led_by(runs, wanted)
+def _add_useful_whole_runs(position: Position, rules: RulesRecord, gap: ColumnSet, moves: MoveList) -> None:
+    """Append the useful moves of a column's whole run. docs/environment.md shows why they allow no cycle."""
+    runs = position.face_up
+    homeward_tops = columns_topped_by(runs, accepted_home(position, rules))
+    sources = columns_led_by(runs, accepted_by_tableau(position, rules))
     while sources:
         source = trailing_zeros(sources)
         lead = lead_of(runs[source])
         turns_card = position.face_down[source] != 0
         targets = columns_taking(position, rules, lead, gap if turns_card else 0)
-        targets &= not_homeward if not turns_card and lead & rules.fill else targets
+        if not turns_card and lead & rules.fill:
+            targets &= ~homeward_tops
         _add_for_targets(moves, lifting(lowest_card(lead), source), targets)
         sources = without_lowest(sources)
-    sources = columns_holding(runs, homeward & parents_of(wanted))
+
+
+@kernel
+def _add_useful_splits(position: Position, rules: RulesRecord, gap: ColumnSet, moves: MoveList) -> None:
+    """Append the moves of part of a run that uncover a card that can go home, and cover none."""
+    runs = position.face_up
+    homeward = accepted_home(position, rules)
+    homeward_tops = columns_topped_by(runs, homeward)
+    sources = columns_holding(runs, homeward & parents_of(accepted_by_tableau(position, rules)))
     while sources:
         source = trailing_zeros(sources)
-        freeing = runs[source] & children_of(runs[source] & homeward)
-        while freeing:
-            targets = columns_taking(position, rules, top_of(freeing), gap) & not_homeward
-            _add_for_targets(moves, lifting(lowest_card(freeing), source), targets)
-            freeing = without_lowest(freeing)
+        covers = runs[source] & children_of(runs[source] & homeward)
+        while covers:
+            targets = columns_taking(position, rules, top_of(covers), gap) & ~homeward_tops
+            _add_for_targets(moves, lifting(lowest_card(covers), source), targets)
+            covers = without_lowest(covers)
         sources = without_lowest(sources)
 
 
@@ -194,8 +210,9 @@ def list_moves(position: Position, rules: RulesRecord, useful: bool, direct: boo
     gaps = empty_columns(position, rules)
     _add_column_tops_home(position, rules, moves)
     if useful:
-        gaps &= -gaps
-        _add_useful_run_moves(position, rules, gaps, moves)
+        gaps = top_of(gaps)  # only the first
+        _add_useful_whole_runs(position, rules, gaps, moves)
+        _add_useful_splits(position, rules, gaps, moves)
     else:
         _add_all_moves_to_columns(position, rules, gaps, moves)
         add_crossings(position, rules, EVERY_CARD, moves)

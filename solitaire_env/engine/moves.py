@@ -7,22 +7,25 @@ from solitaire_env.engine.records import MAX_COLUMNS, STOCK, WASTE, MoveList
 
 PackedMove: TypeAlias = int
 
-SOURCE_SHIFT, TARGET_SHIFT, DRAWS_SHIFT = 6, 10, 14
+SOURCE_SHIFT = 6
+TARGET_SHIFT = 10
+DRAWS_SHIFT = 14
 CARD_MASK, PLACE_MASK = 0b111111, 0b1111
 
-DRAW = STOCK << SOURCE_SHIFT | WASTE << TARGET_SHIFT
+DRAW = (STOCK << SOURCE_SHIFT) | (WASTE << TARGET_SHIFT)
 NO_MOVE = -1
+_WITHOUT_DRAWS_MASK = (1 << DRAWS_SHIFT) - 1
 
 
 @kernel
 def lifting(card: int, source: int) -> PackedMove:
-    """The first half of a move, for `aimed_at` to complete."""
-    return card | source << SOURCE_SHIFT
+    """A move with no target yet. `aimed_at` gives it one."""
+    return card | (source << SOURCE_SHIFT)
 
 
 @kernel
 def aimed_at(lifted: PackedMove, target: int) -> PackedMove:
-    return lifted | target << TARGET_SHIFT
+    return lifted | (target << TARGET_SHIFT)
 
 
 @kernel
@@ -32,12 +35,12 @@ def pack(card: int, source: int, target: int) -> PackedMove:
 
 @kernel
 def after_draws(move: PackedMove, draws: int) -> PackedMove:
-    return move | draws << DRAWS_SHIFT
+    return move | (draws << DRAWS_SHIFT)
 
 
 @kernel
 def without_draws(move: PackedMove) -> PackedMove:
-    return move & (1 << DRAWS_SHIFT) - 1
+    return move & _WITHOUT_DRAWS_MASK
 
 
 @kernel
@@ -47,12 +50,12 @@ def card_of(move: PackedMove) -> int:
 
 @kernel
 def source_of(move: PackedMove) -> int:
-    return move >> SOURCE_SHIFT & PLACE_MASK
+    return (move >> SOURCE_SHIFT) & PLACE_MASK
 
 
 @kernel
 def target_of(move: PackedMove) -> int:
-    return move >> TARGET_SHIFT & PLACE_MASK
+    return (move >> TARGET_SHIFT) & PLACE_MASK
 
 
 @kernel

@@ -6,7 +6,6 @@ import numpy as np
 
 from solitaire_env.engine.cardsets import (
     DECK,
-    EVERY_CARD,
     NO_CARD,
     RANKS,
     SUITS,
@@ -42,7 +41,7 @@ from solitaire_env.engine.records import (
     RulesRecord,
     uniform_record,
 )
-from solitaire_env.engine.rules import accepted_down, accepted_up, cards_home, waste_top, wholly_home
+from solitaire_env.engine.rules import accepted_down, accepted_up, cards_home, unneeded_cards, waste_top
 
 COMPACT, FULL, OPEN, CARD_ROWS = range(4)
 MAX_IDLE_REDEALS = 3
@@ -68,12 +67,18 @@ COLUMN = np.dtype(
 )
 _PILE_HEIGHTS = np.dtype([("first", np.float32, SUITS), ("second", np.float32, SUITS)])
 _pile_heights_at = record_viewer(_PILE_HEIGHTS)
-CARD_WIDTH, WASTE_CARD_WIDTH, TALON_CARD_WIDTH, COLUMN_WIDTH = (
-    record.itemsize // np.float32().itemsize for record in (CARD, WASTE_CARD, TALON_CARD, COLUMN)
-)
-card_at, counts_at, waste_card_at, talon_card_at, column_at = map(
-    record_viewer, (CARD, COUNTS, WASTE_CARD, TALON_CARD, COLUMN)
-)
+
+_FLOAT_BYTES = np.float32().itemsize
+CARD_WIDTH = CARD.itemsize // _FLOAT_BYTES
+WASTE_CARD_WIDTH = WASTE_CARD.itemsize // _FLOAT_BYTES
+TALON_CARD_WIDTH = TALON_CARD.itemsize // _FLOAT_BYTES
+COLUMN_WIDTH = COLUMN.itemsize // _FLOAT_BYTES
+
+card_at = record_viewer(CARD)
+counts_at = record_viewer(COUNTS)
+waste_card_at = record_viewer(WASTE_CARD)
+talon_card_at = record_viewer(TALON_CARD)
+column_at = record_viewer(COLUMN)
 
 # Where each part starts.
 _PARTS = ("counts", "foundations", "waste", "columns", "face_up", "talon", "unseen", "hidden")
@@ -90,12 +95,16 @@ CARD_CODES[:DECK] = [
 ]
 _THIRTEENTHS = np.arange(RANKS + 1, dtype=np.float32) / RANKS
 _ONE = np.float32(1)
+
+
+def _face_down_code(columns: int, count: int) -> tuple[Any, bool]:
+    most_dealt = np.float32(max(columns - 1, 1))
+    return min(count * (_ONE / most_dealt), 1), count > 0
+
+
 # By the number of columns, then the number of cards.
 _FACE_DOWN_CODES = np.array(
-    [
-        [(min(count * (_ONE / np.float32(max(columns - 1, 1))), 1), count > 0) for count in range(MAX_FACE_DOWN + 1)]
-        for columns in range(MAX_COLUMNS + 1)
-    ],
+    [[_face_down_code(columns, count) for count in range(MAX_FACE_DOWN + 1)] for columns in range(MAX_COLUMNS + 1)],
     _FACE_DOWN,
 )
 
@@ -109,7 +118,7 @@ def observe(plan: Any, position: Position, rules: RulesRecord, out: Floats) -> N
 
 
 def observe_afterstate(plan: Any, position: Position, rules: RulesRecord, unturned: ColumnSet, out: Floats) -> None:
-    """As `observe`, with no card yet turned up in the `unturned` column or on the waste. It spoils the position."""
+    """As `observe`, before a card turns up in the `unturned` column or on the waste. It erases unseen waste cards."""
     raise TypeError("observe_afterstate runs only in compiled code")
 
 
@@ -122,8 +131,9 @@ def _share(part: int, whole: int) -> np.float32:
 def _find_card_sets(position: Position, rules: RulesRecord, sets: Any) -> None:
     """Fill `sets` with the cards that raise each flag."""
     waste = waste_top(position)
-    sets.goes_up, sets.goes_down = accepted_up(position, rules), accepted_down(position, rules)
-    sets.unneeded = EVERY_CARD & ~parents_of(EVERY_CARD & ~wholly_home(position, rules))
+    sets.goes_up = accepted_up(position, rules)
+    sets.goes_down = accepted_down(position, rules)
+    sets.unneeded = unneeded_cards(position, rules)
     sets.takes_run = parents_of(all_leads(position.face_up))
     sets.takes_waste = parents_of_top(waste) | (only(NO_CARD) if waste & rules.fill else 0)
     sets.empty = only(NO_CARD)
@@ -147,7 +157,9 @@ def write_counts(position: Position, rules: RulesRecord, out: Floats, start: int
 
 @kernel
 def write_foundations(position: Position, out: Floats, start: int) -> None:
-    heights, first, second = _pile_heights_at(out, start), position.up, position.up_twice | position.down
+    heights = _pile_heights_at(out, start)
+    first = position.up
+    second = position.up_twice | position.down
     for suit in range(SUITS):
         heights.first[suit] = _THIRTEENTHS[count_ones(first & whole_suit(suit))]
         heights.second[suit] = _THIRTEENTHS[count_ones(second & whole_suit(suit))]
@@ -157,12 +169,13 @@ def write_foundations(position: Position, out: Floats, start: int) -> None:
 def _write_waste_card(card: int, sets: Any, values: Any) -> None:
     copy_record(CARD_CODES[card], values.card)
     write_flags(only(card), 0, sets, values.flags)
-    values.fits_column = only(card) & sets.lead_fits_column != 0
+    values.fits_column = (only(card) & sets.lead_fits_column) != 0
 
 
 @kernel
 def _write_waste(position: Position, rules: RulesRecord, sets: Any, out: Floats, start: int) -> None:
-    talon, size = position.talon, position.waste_size
+    talon = position.talon
+    size = position.waste_size
     next_size = min(size + rules.draw, position.talon_size)
     top = talon[size - 1] if size else NO_CARD
     beneath = talon[size - 2] if size > 1 else NO_CARD
@@ -182,7 +195,8 @@ def _write_columns(position: Position, rules: RulesRecord, sets: Any, out: Float
         values = column_at(out, start + column * COLUMN_WIDTH)
         copy_record(CARD_CODES[top], values.top)
         write_flags(only(top), only(lead), sets, values.flags)
-        values.lead_rank, values.lead_colour = CARD_CODES[lead].rank, CARD_CODES[lead].colour
+        values.lead_rank = CARD_CODES[lead].rank
+        values.lead_colour = CARD_CODES[lead].colour
         values.face_up = _THIRTEENTHS[count_ones(run)]
         copy_record(face_down_codes[np.uint8(position.face_down[column])], values.beneath)
 

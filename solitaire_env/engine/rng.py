@@ -21,9 +21,9 @@ _LOW_HALF = np.uint64(2**32 - 1)
 
 @kernel
 def scramble(word: np.uint64) -> np.uint64:
-    word = (word ^ word >> np.uint64(30)) * _FIRST_MULTIPLIER
-    word = (word ^ word >> np.uint64(27)) * _SECOND_MULTIPLIER
-    return word ^ word >> np.uint64(31)
+    word = (word ^ (word >> np.uint64(30))) * _FIRST_MULTIPLIER
+    word = (word ^ (word >> np.uint64(27))) * _SECOND_MULTIPLIER
+    return word ^ (word >> np.uint64(31))
 
 
 @kernel

@@ -8,6 +8,7 @@ from solitaire_env.engine.cardsets import (
     CardSet,
     children_of_top,
     only,
+    parents_of,
     top_of,
 )
 from solitaire_env.engine.lowlevel.intrinsics import count_ones
@@ -19,12 +20,17 @@ from solitaire_env.engine.records import UNLIMITED, UP, WASTE, Position, RulesRe
 
 @kernel
 def _next_above(piles: CardSet) -> CardSet:
-    return (piles << SUITS | ACES) & ~piles & EVERY_CARD
+    return ((piles << SUITS) | ACES) & ~piles & EVERY_CARD
 
 
 @kernel
-def _ace_pile_tops(piles: CardSet) -> CardSet:
+def ace_pile_tops(piles: CardSet) -> CardSet:
     return piles & ~(piles >> SUITS)
+
+
+@kernel
+def king_pile_tops(piles: CardSet) -> CardSet:
+    return piles & ~(piles << SUITS)
 
 
 @kernel
@@ -35,7 +41,7 @@ def accepted_up(position: Position, rules: RulesRecord) -> CardSet:
 @kernel
 def accepted_down(position: Position, rules: RulesRecord) -> CardSet:
     piles: CardSet = position.down
-    return (piles >> SUITS | KINGS) & ~piles if rules.two_way else 0
+    return (((piles >> SUITS) | KINGS) & ~piles) if rules.two_way else 0
 
 
 @kernel
@@ -70,9 +76,8 @@ def offered_by(position: Position, source: int, to_column: bool) -> CardSet:
     if source == WASTE:
         return waste_top(position)
     if source == UP:
-        return _ace_pile_tops(position.up) | _ace_pile_tops(position.up_twice)
-    piles: CardSet = position.down
-    return piles & ~(piles << SUITS)
+        return ace_pile_tops(position.up) | ace_pile_tops(position.up_twice)
+    return king_pile_tops(position.down)
 
 
 @kernel
@@ -88,7 +93,9 @@ def can_redeal(position: Position, rules: RulesRecord) -> bool:
 
 @kernel
 def can_draw(position: Position, rules: RulesRecord) -> bool:
-    return bool((position.waste_size < position.talon_size) | (position.waste_size > 0) & can_redeal(position, rules))
+    has_stock = position.waste_size < position.talon_size
+    has_waste = position.waste_size > 0
+    return bool(has_stock | (has_waste & can_redeal(position, rules)))  # `or` and `and` would branch
 
 
 @kernel
@@ -101,6 +108,13 @@ def wholly_home(position: Position, rules: RulesRecord) -> CardSet:
     """The cards of which every copy is on a foundation."""
     cards: CardSet = position.up_twice if rules.decks == 2 else position.up | position.down
     return cards
+
+
+@kernel
+def unneeded_cards(position: Position, rules: RulesRecord) -> CardSet:
+    """The cards on which nothing is left to build, since all their children are home."""
+    outside = EVERY_CARD & ~wholly_home(position, rules)
+    return EVERY_CARD & ~parents_of(outside)
 
 
 @kernel
@@ -125,7 +139,8 @@ def draw(position: Position, rules: RulesRecord) -> None:
 def _lift_from_column(position: Position, column: int, card: CardSet) -> CardSet:
     """Take a card and those on it, turn up any card that this uncovers, and return what was taken."""
     run = position.face_up[column]
-    lifted: CardSet = run & (2 * card - 1)
+    card_and_lower = 2 * card - 1
+    lifted: CardSet = run & card_and_lower
     position.face_up[column] = run ^ lifted
     if run == lifted and position.face_down[column]:
         position.face_down[column] -= 1
@@ -153,7 +168,7 @@ def _lift(position: Position, source: int, card: CardSet) -> CardSet:
         _lift_from_waste(position)
     elif source != UP:
         position.down ^= card
-    elif card & _ace_pile_tops(position.up_twice):
+    elif card & ace_pile_tops(position.up_twice):
         position.up_twice ^= card
     else:
         position.up ^= card
@@ -181,7 +196,8 @@ def play(position: Position, rules: RulesRecord, move: PackedMove) -> None:
         return
     for _ in short_range(draws_of(move)):
         draw(position, rules)
-    _put(position, target_of(move), _lift(position, source_of(move), only(card_of(move))))
+    lifted = _lift(position, source_of(move), only(card_of(move)))
+    _put(position, target_of(move), lifted)
     position.idle_redeals = 0
     position.moves_played += 1
 

@@ -32,11 +32,18 @@ class Member(SolitaireEnv):
     """One row of a vector env. It answers as a single env does, and leaves playing to the vector env."""
 
     def __init__(self, envs: "SolitaireVectorEnv", games: GameBatch, row: int) -> None:
-        self._envs, self._games, self._row = envs, games, row
-        self.rules, self.observation_map, self.render_mode = envs.rules, envs.observation_map, envs.render_mode
-        self.observation_space, self.action_space = envs.single_observation_space, envs.single_action_space
-        self._options, self._setups = options_of(games), state_of(games).setups
-        self._observation_size, self._action_count = observation_size(self._setups), action_count(self._setups)
+        self._envs = envs
+        self._games = games
+        self._row = row
+        self.rules = envs.rules
+        self.observation_map = envs.observation_map
+        self.render_mode = envs.render_mode
+        self.observation_space = envs.single_observation_space
+        self.action_space = envs.single_action_space
+        self._options = options_of(games)
+        self._setups = state_of(games).setups
+        self._observation_size = observation_size(self._setups)
+        self._action_count = action_count(self._setups)
         self._assigned: set[str] = set()
 
     @property
@@ -46,15 +53,18 @@ class Member(SolitaireEnv):
 
     @property
     def _pool(self) -> Integers:  # type: ignore[override]
-        return np.empty(0, np.int64) if (deals := self._envs.deals) is None else deals
+        deals = self._envs.deals
+        return np.empty(0, np.int64) if deals is None else deals
 
     @property  # type: ignore[misc]
     def spec(self) -> EnvSpec | None:  # type: ignore[override]
-        spec, limit = self._envs.spec, state_of(self._games).step_limit
+        spec = self._envs.spec
+        limit = state_of(self._games).step_limit
         if spec is None:
             return None
         options = {name: spec.kwargs[name] for name in spec.kwargs.keys() & {"variant", "deals", *self.options}}
-        options |= {} if self.render_mode is None else {"render_mode": self.render_mode}
+        if self.render_mode is not None:
+            options["render_mode"] = self.render_mode
         return dataclasses.replace(spec, kwargs=options, max_episode_steps=None if limit == NO_STEP_LIMIT else limit)
 
     def _refuse_to_play(self, *args: Any, **kwargs: Any) -> NoReturn:
@@ -82,7 +92,7 @@ class Member(SolitaireEnv):
 
 
 class Members:
-    """Each is made on first use, since most vector envs are never asked."""
+    """The `Member` of each row. They are made on first use, since most vector envs never need them."""
 
     def __init__(self, games: GameBatch) -> None:
         self._games = games
@@ -95,8 +105,8 @@ class Members:
     def get(self, envs: "SolitaireVectorEnv", row: int) -> Member:
         if row not in self._made:
             self._made[row] = Member(envs, self._games, row)
-        if (seed := self._seeds.pop(row, None)) is not None:
-            self._made[row].note_seed(seed)
+        if row in self._seeds:
+            self._made[row].note_seed(self._seeds.pop(row))
         return self._made[row]
 
     def assign(self, envs: "SolitaireVectorEnv", name: str, values: Mapping[int, Any]) -> None:

@@ -21,8 +21,10 @@ class Batch:
 def upgraded_env(state: dict[str, Any]) -> dict[str, Any]:
     if "_options" in state:
         return state
-    options, game = _options_in(state), state["_game"]
-    game = game and game_holding(game.rules, positions_of(game), game.deal, options.numbering)
+    options = _options_in(state)
+    game = state["_game"]
+    if game is not None:
+        game = game_holding(game.rules, positions_of(game), game.deal, options.numbering)
     return _with_spec(state) | {
         "_options": options,
         "_game": game,

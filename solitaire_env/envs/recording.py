@@ -40,10 +40,14 @@ class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordC
                 f"RecordGames wraps a single solitaire env, not {brief(env)}. For a vector env, pass it to "
                 "gymnasium.make_vec in `wrappers`, with vectorization_mode='sync'."
             )
-        player, every = str(player), whole_number("every", every, 1)
+        player = str(player)
+        every = whole_number("every", every, 1)
         gymnasium.utils.RecordConstructorArgs.__init__(self, folder=os.fspath(folder), player=player, every=every)
         gymnasium.Wrapper.__init__(self, env)
-        self._solitaire, self._folder, self._player, self._every = solitaire, Path(folder), player, every
+        self._solitaire = solitaire
+        self._folder = Path(folder)
+        self._player = player
+        self._every = every
         self._episodes = self._last_number = 0
         self._start: Game | None = None  # None while no episode is being recorded
         self._moves: list[Move] = []
@@ -82,19 +86,23 @@ class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordC
         else:
             start = live.copy() if given.layout is None else game_from_layout(live.rules, given.layout)
         # With stock="direct" the reset has already drawn through the stock.
-        draws = int(positions_of(live)[0]["moves_played"] - positions_of(start)[0]["moves_played"])
-        self._start, self._moves, self._stepped = start, [Move()] * draws, False
+        draws = _moves_between(start, live)
+        self._start = start
+        self._moves = [Move()] * draws
+        self._stepped = False
 
     def _save(self) -> None:
-        start, self._start = self._start, None
+        start = self._start
+        self._start = None
         if start is None or not self._stepped:
             return
-        if (
-            len(self._moves)
-            != positions_of(self._solitaire.game)[0]["moves_played"] - positions_of(start)[0]["moves_played"]
-        ):
+        if len(self._moves) != _moves_between(start, self._solitaire.game):
             gymnasium.logger.warn("A game is not recorded: some of its moves did not pass through RecordGames.step.")
             return
         paths = (self._folder / f"game-{number:06}.json" for number in itertools.count(self._last_number + 1))
         path = save_as_new(record_of(start, self._moves, self._player).save, paths)
         self._last_number = int(path.stem.removeprefix("game-"))
+
+
+def _moves_between(earlier: Game, later: Game) -> int:
+    return int(positions_of(later)[0]["moves_played"] - positions_of(earlier)[0]["moves_played"])

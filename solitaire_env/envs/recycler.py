@@ -15,7 +15,8 @@ _SPARES = 2
 
 class Recycler:
     def __init__(self, shape: tuple[int, int], dtype: Any) -> None:
-        self._shape, self._dtype = shape, dtype
+        self._shape = shape
+        self._dtype = dtype
         self._bytes = math.prod(shape) * np.dtype(dtype).itemsize
         self._spares: deque[NDArray[np.uint8]] = deque(maxlen=_SPARES)
 

@@ -209,10 +209,8 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         self._setups = self._options.setups(self.rules)
         self.observation_map = observation_map(self.rules, observation)
         self.observation_space, self.action_space = make_spaces(self._setups)
-        self._observation_size, self._action_count = (
-            observation_size(self._setups),
-            action_count(self._setups),
-        )
+        self._observation_size = observation_size(self._setups)
+        self._action_count = action_count(self._setups)
         self._pool = read_pool(self.rules, deals)
         self._deal_stream = np.zeros(1, EPISODE)
         self._seeded = False
@@ -242,7 +240,9 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
 
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
-        self._np_random, self._np_random_seed, self._seeded = check_generator(generator), -1, False
+        self._np_random = check_generator(generator)
+        self._np_random_seed = -1
+        self._seeded = False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         chosen = self._chosen_game(read_start(options))
@@ -255,14 +255,16 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         game = game_holding(self.rules, positions_of(game).copy(), game.deal, self._options.numbering)
         if self._options.stock == "direct":
             look_through_game_stock(self._setups, positions_of(game))
-        self._game, self._terminated, self._illegal_actions = game, False, 0
+        self._game = game
+        self._terminated = False
+        self._illegal_actions = 0
         observation, mask, ending = self._observe()
         if self.render_mode == "human":
             self.render()
         return observation, self._info(game, mask, ending, False)
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        game = self._game or self.game
+        game = self._game or self.game  # the property raises before a reset, and is slower
         if type(action) is np.int64:
             action = operator.index(action)
         if type(action) is not int or not 0 <= action < self._action_count:
@@ -270,14 +272,13 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         if self._terminated:
             observation, mask, ending = self._observe()
             return observation, 0.0, True, False, self._info(game, mask, ending, True)
-        observation, mask = (
-            np.empty(self._observation_size, np.float32),
-            np.zeros(self._action_count, np.int8),
-        )
+        observation = np.empty(self._observation_size, np.float32)
+        mask = np.zeros(self._action_count, np.int8)
         reward, illegal, ending = step_game(self._setups, positions_of(game), action, observation, mask)
         if illegal:
             self._note_illegal(action)
-        self._terminated = terminated = ending != PLAYING
+        terminated = ending != PLAYING
+        self._terminated = terminated
         if self.render_mode == "human":
             self.render()
         if self._options.observation == "cards":
@@ -323,10 +324,8 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         self._seeded = True
 
     def _observe(self) -> tuple[Floats, Mask, int]:
-        observation, mask = (
-            np.empty(self._observation_size, np.float32),
-            np.zeros(self._action_count, np.int8),
-        )
+        observation = np.empty(self._observation_size, np.float32)
+        mask = np.zeros(self._action_count, np.int8)
         ending = observe_game(self._setups, positions_of(self.game), observation, mask)
         return observation.reshape(self.observation_space.shape or -1), mask, ending
 

@@ -65,7 +65,8 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
     ) -> None:
         if not isinstance(disable_env_checker, bool | np.bool_ | None):
             raise InputError(f"disable_env_checker must be True, False or None, not {brief(disable_env_checker)}")
-        self.rules, self.num_envs = get_rules(variant), whole_number("num_envs", num_envs, 1, MAX_GAMES)
+        self.rules = get_rules(variant)
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_GAMES)
         self._games = blank_batch(self.rules, DEFAULT_OPTIONS.changed(options), self.num_envs)
         setups, _, episodes, _ = state_of(self._games)
         episodes["random_state"] = np.random.default_rng().integers(2**64, size=self.num_envs, dtype=np.uint64)
@@ -110,7 +111,8 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
         seed_from(self._games, np.arange(self.num_envs), check_generator(generator))
-        self._np_random, self._np_random_seed = generator, -1
+        self._np_random = generator
+        self._np_random_seed = -1
 
     def game(self, index: int) -> Game:
         """A copy of one env's `Game`."""
@@ -124,7 +126,8 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
             chosen = self._checked_reset_mask(options["reset_mask"])
             options = {key: value for key, value in options.items() if key != "reset_mask"}
         rows = chosen.nonzero()[0]
-        starts, seeds = read_starts(self._games, rows, options), self._seeds(seed, rows)
+        starts = read_starts(self._games, rows, options)
+        seeds = self._seeds(seed, rows)
         with lock_of(self._games):
             begin(self._games, self._pool, rows, starts, seeds)
             self._members.note_seeds(seeds)
@@ -139,7 +142,8 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Floats, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         games = live_games_of(self)
-        state, options = state_of(games), options_of(games)
+        state = state_of(games)
+        options = options_of(games)
         with lock_of(games):
             out = self._new_outputs()
             if self.autoreset_mode is AutoresetMode.DISABLED and state.episodes["over"].any():
@@ -159,7 +163,9 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
             self.render()
         info = full_info(out, options.info == "numeric")
         observations = self._shaped(out).observations if options.observation == "cards" else out.observations
-        return observations, out.rewards, out.terminated, out.truncated, info | final if final else info
+        if final:
+            info |= final
+        return observations, out.rewards, out.terminated, out.truncated, info
 
     def action_masks(self) -> Flags:
         """The masks as booleans, one row for each game."""
@@ -184,9 +190,10 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
 
         `deals` takes one pool for all.
         """
-        if name == "deals" and not (isinstance(values, list | tuple) and all(map(np.iterable, values))):
-            values = [values] * self.num_envs
-        each = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        one_each = isinstance(values, list | tuple)
+        if name == "deals":  # a list of numbers is one pool
+            one_each = one_each and all(map(np.iterable, values))
+        each = values if one_each else [values] * self.num_envs
         if len(each) != self.num_envs:
             raise InputError(f"Give one value for all envs or one for each of the {self.num_envs}, not {len(each)}")
         assign_to_members(self, name, dict(enumerate(each)))
@@ -230,7 +237,8 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
         rows = (out.terminated | out.truncated).nonzero()[0]
         if not len(rows):
             return None
-        final, state = final_info(self._shaped(out), rows, self._numeric), state_of(self._games)
+        final = final_info(self._shaped(out), rows, self._numeric)
+        state = state_of(self._games)
         begin_episodes(state, self._pool, rows, np.full(len(rows), AT_RANDOM, np.int64))
         observe_rows(state, rows, out)
         out.illegal[rows] = False
@@ -263,7 +271,7 @@ def live_games_of(envs: SolitaireVectorEnv) -> GameBatch:
 
 
 def member_of(envs: SolitaireVectorEnv, row: int) -> SolitaireEnv:
-    """One of the envs, to ask and not to step."""
+    """One row as a single env, which can be read but not stepped."""
     return envs._members.get(envs, row)
 
 

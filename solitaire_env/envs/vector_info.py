@@ -37,7 +37,8 @@ def partial_info(out: Outputs, rows: Integers, numeric: bool) -> dict[str, Any]:
     for key, values in _values(out, numeric).items():
         info[key] = np.full_like(values, None) if values.dtype == object else np.zeros_like(values)
         info[f"_{key}"] = np.zeros(len(values), np.bool_)
-        info[key][rows], info[f"_{key}"][rows] = values[rows], True
+        info[key][rows] = values[rows]
+        info[f"_{key}"][rows] = True
     return info
 
 
@@ -46,5 +47,6 @@ def final_info(out: Outputs, rows: Integers, numeric: bool) -> dict[str, Any]:
     observations = np.zeros_like(out.observations) if numeric else np.full(len(out.deals), None, object)
     for row in rows:
         observations[row] = out.observations[row].copy()
-    ended, info = out.terminated | out.truncated, partial_info(out, rows, numeric)
+    ended = out.terminated | out.truncated
+    info = partial_info(out, rows, numeric)
     return {"final_obs": observations, "_final_obs": ended, "final_info": info, "_final_info": ended.copy()}

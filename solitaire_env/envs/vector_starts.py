@@ -17,7 +17,7 @@ from solitaire_env.game.game import check_game
 
 
 class Starts(NamedTuple):
-    """For the rows being reset."""
+    """How each of the rows that are being reset begins."""
 
     deals: Integers  # a number, AT_RANDOM, or FROM_LAYOUT where a game is given
     given: GameBatch  # those games, in order
@@ -25,21 +25,23 @@ class Starts(NamedTuple):
 
 def read_starts(games: GameBatch, rows: Integers, options: Any) -> Starts:
     """Check everything before any game is changed."""
-    rules, deals, given = games.rules, np.full(len(rows), AT_RANDOM, np.int64), list[Any]()
+    rules = games.rules
+    deals = np.full(len(rows), AT_RANDOM, np.int64)
+    given = list[Any]()
     if isinstance(options, Mapping) and "games" in options:
         whole = options["games"]
         if not isinstance(whole, GameBatch) or len(whole) != len(games) or len(options) > 1:
             raise InputError(
                 f"The option 'games' takes a GameBatch of {len(games)}, and no other start, not {brief(options)}"
             )
-        deals[:], given = FROM_LAYOUT, [whole[rows]]
+        deals[:] = FROM_LAYOUT
+        given = [whole[rows]]
     elif options is not None and options != {}:
-        start = _read_lists(options)
-        each = [_for_each_game(name, value, len(games)) for name, value in start._asdict().items()]
+        by_option = {
+            name: _for_each_game(name, value, len(games)) for name, value in _read_lists(options)._asdict().items()
+        }
         for index, row in enumerate(rows.tolist()):
-            deal, layout, game = read_start(
-                {name: values[row] for name, values in zip(Start._fields, each, strict=True)}
-            )
+            deal, layout, game = read_start({name: values[row] for name, values in by_option.items()})
             if deal is not None:
                 deals[index] = check_deal(deal)
             elif layout is not None or game is not None:
@@ -73,7 +75,9 @@ def seed_from(games: GameBatch, rows: Integers, generator: np.random.Generator) 
 
 def begin(games: GameBatch, pool: Integers, rows: Integers, starts: Starts, seeds: Mapping[int, int]) -> None:
     """Start new episodes in `rows`. An env that has no entry in `seeds` keeps its stream of deals."""
-    state, given, given_rows = state_of(games), state_of(starts.given), rows[starts.deals == FROM_LAYOUT]
+    state = state_of(games)
+    given = state_of(starts.given)
+    given_rows = rows[starts.deals == FROM_LAYOUT]
     if seeds:
         words = np.array(list(map(seed_word, seeds.values())), np.uint64)
         seed_episodes(state.episodes, np.array(list(seeds), np.int64), words)

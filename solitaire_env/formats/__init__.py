@@ -1,6 +1,6 @@
 """Stored files: deals, pools and game records, each versioned and written in one step."""
 
-from solitaire_env.formats.files import JsonFormat, decode_text, read_limited
+from solitaire_env.formats.files import JsonFormat, decode_text, is_nested_too_deep, read_limited
 from solitaire_env.formats.followed import PERSON, FollowedGame
 from solitaire_env.formats.outputs import (
     check_apart,
@@ -25,6 +25,7 @@ __all__ = [
     "check_writable",
     "decode_text",
     "in_form",
+    "is_nested_too_deep",
     "is_standard_output",
     "is_stream",
     "nearest_folder",

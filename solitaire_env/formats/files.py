@@ -10,6 +10,8 @@ from solitaire_env.errors import InputError
 from solitaire_env.formats.outputs import write_atomically
 from solitaire_env.game.checks import brief
 
+MAX_DEPTH = 32  # of brackets, in any file
+
 
 def read_limited(path: Path, most_bytes: int) -> bytes:
     """The file's content, or a ValueError that names the path and the cause."""
@@ -31,7 +33,8 @@ def decode_text(content: bytes) -> str:
 
 def json_fault(error: json.JSONDecodeError) -> str:
     """What is wrong at the error's line, in the words of someone who edits by hand."""
-    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    before = error.doc[: error.pos].rstrip()
+    after = error.doc[error.pos :]
     if re.match(r",\s*[\]}]", before[-1:] + after) or re.match(r",\s*[\]}]", after):
         return "JSON allows no comma before a closing bracket. Remove the trailing comma."
     if after.startswith(tuple("'\u2018\u2019\u201c\u201d\u201e")):
@@ -40,6 +43,19 @@ def json_fault(error: json.JSONDecodeError) -> str:
         return "JSON allows no comments. Remove them."
     found = brief(after[:20].partition("\n")[0]) if after else "the end"
     return f"this is not valid JSON at {found}: {error.msg}."
+
+
+def is_nested_too_deep(value: Any) -> bool:
+    """Whether lists and dicts lie over `MAX_DEPTH` deep. Copying or printing such data can overflow the stack."""
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        containers = [each for each in level if isinstance(each, list | dict)]
+        if not containers:
+            return False
+        level = []
+        for container in containers:
+            level += container.values() if isinstance(container, dict) else container
+    return True
 
 
 class JsonFormat(NamedTuple):
@@ -64,13 +80,23 @@ class JsonFormat(NamedTuple):
         except json.JSONDecodeError as error:
             cause = f"Line {error.lineno}: {json_fault(error)}"
             raise InputError(f"{path} is damaged, or is no {self.kind} file. {cause}") from None
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise self._too_deep(path) from None
+        except ValueError as error:
             raise InputError(f"{path} is damaged, or is no {self.kind} file ({error}). Restore or remake it.") from None
         if not isinstance(content, dict) or content.get("format") != self.stamped({})["format"]:
             raise InputError(f"{path} is no {self.kind} file of solitaire-env. Check the path.")
+        if is_nested_too_deep(content):
+            raise self._too_deep(path)
         if fault := self.version_fault(content.get("version")):
             raise InputError(f"{path} {fault}")
         return content
+
+    def _too_deep(self, path: Path) -> InputError:
+        return InputError(
+            f"{path} is damaged, or is no {self.kind} file: its brackets are nested over {MAX_DEPTH} deep. "
+            "Restore or remake it."
+        )
 
     def version_fault(self, version: Any) -> str | None:
         """Why a file of this version cannot be read, as the end of a sentence about the file."""

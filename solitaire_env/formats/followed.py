@@ -30,7 +30,7 @@ class Question(NamedTuple):
 
 @dataclass(frozen=True)
 class FollowedGame:
-    """`layout` is the start, with ?? for each card that was not known then."""
+    """A starting layout, with ?? for each card that was not known then, and the turns that have been taken since."""
 
     rules: Rules
     layout: Mapping[str, Any]
@@ -44,7 +44,8 @@ class FollowedGame:
     @classmethod
     def from_json(cls, content: Mapping[str, Any], path: Path) -> "FollowedGame":
         try:
-            rules, turns = get_rules(content.get("variant", "")), content.get("turns")
+            rules = get_rules(content.get("variant", ""))
+            turns = content.get("turns")
             if not isinstance(turns, list) or not all(isinstance(turn, str) and turn.strip() for turn in turns):
                 raise InputError(f"its turns are {brief(turns)}")
             parts = (turn.split() for turn in turns)
@@ -58,7 +59,7 @@ class FollowedGame:
         FOLLOWED_FORMAT.write(path, {"variant": self.rules.name, "layout": self.layout, "turns": turns}, indent=None)
 
     def checked(self) -> "FollowedGame":
-        """Itself, once it has replayed."""
+        """Replay the game to check it, and return it."""
         if len(self.turns) > MOST_TURNS:
             raise InputError(f"A followed game has at most {MOST_TURNS:,} moves. Start anew from this position.")
         _ = self._replay
@@ -71,17 +72,19 @@ class FollowedGame:
             try:
                 replay.take(turn)
             except InputError as error:
-                raise error if number == len(self.turns) else InputError(f"Move {number}: {error}") from None
+                if number == len(self.turns):
+                    raise
+                raise InputError(f"Move {number}: {error}") from None
         return replay
 
     @property
     def game(self) -> Game:
-        """The last position, with stand-ins."""
+        """The last position. Each card that has no name is one of those that have not been seen."""
         return self._replay.game.copy()
 
     @property
     def record(self) -> GameRecord:
-        """With stand-ins for the cards that were never named."""
+        """The game as a record, in which unnamed cards are filled in as in `game`."""
         return record_of(self._replay.start, [turn.move for turn in self.turns], PERSON)
 
     @property
@@ -97,13 +100,15 @@ class FollowedGame:
     def question(self) -> Question | None:
         """The cards to name before the next move."""
         unnamed = self._replay.unnamed
-        return (
-            Question("waste" if unnamed[0][0] == TALON else f"t{unnamed[0][0] + 1}", len(unnamed)) if unnamed else None
-        )
+        if not unnamed:
+            return None
+        pile, _ = unnamed[0]
+        return Question("waste" if pile == TALON else f"t{pile + 1}", len(unnamed))
 
     def after(self, moves: Sequence[Move]) -> "FollowedGame":
-        """As far as the first move that shows a card with no name."""
-        replay, turns = copy.deepcopy(self._replay), list(self.turns)
+        """The game after these moves. It stops at the first that shows a card with no name."""
+        replay = copy.deepcopy(self._replay)
+        turns = list(self.turns)
         for turn in map(Turn, moves):
             replay.take(turn)
             turns.append(turn)
@@ -112,7 +117,7 @@ class FollowedGame:
         return self._going_on(turns, replay)
 
     def showing(self, cards: Sequence[str]) -> "FollowedGame":
-        """With the question answered. Covered cards that are left out stay without a name."""
+        """The game once these cards answer its question. Covered cards that are left out stay without a name."""
         count = len(self._replay.unnamed)
         if not 0 < len(cards) <= count or cards[-1] == UNKNOWN:
             raise InputError(
@@ -130,24 +135,29 @@ class FollowedGame:
         return followed.checked()
 
     def corrected(self, wrong: str, right: str, at: int | None = None) -> tuple["FollowedGame", int]:
-        """With a card renamed, and the move at which it turned up. 0 is the start. Of twins, it takes the later."""
+        """The game with a card renamed, and the move that showed it, or 0 for the start. Of twins, the later one."""
         errors = []
         for number in reversed(range(len(self.turns) + 1)):
-            for candidate in self._renamed(wrong, right, number) if at in (None, number) else ():
+            if at not in (None, number):
+                continue
+            for candidate in self._renamed(wrong, right, number):
                 try:
                     return candidate.checked(), number
                 except InputError as error:
                     errors.append(error)
         if not errors:
-            raise InputError(f"{wrong} has not been named{'' if at is None else f' at move {at}'}.")
+            when = "" if at is None else f" at move {at}"
+            raise InputError(f"{wrong} has not been named{when}.")
         raise InputError(f"With {right} for {wrong} the game does not replay. {errors[0]} You can also undo.")
 
     def _renamed(self, wrong: str, right: str, number: int) -> Iterator["FollowedGame"]:
-        """First with the later moves as they are, and then with those naming the new card."""
-        layouts, turns = [self.layout], list(self.turns)
+        """Games with the card of this move renamed: with the later moves as they are, then with those renamed too."""
+        layouts = [self.layout]
+        turns = list(self.turns)
         if number == 0:
             layouts = list(_with_one_renamed(self.layout, wrong, right))
-        elif wrong in (shows := list(turns[number - 1].shows)):
+        elif wrong in turns[number - 1].shows:
+            shows = list(turns[number - 1].shows)
             shows[shows.index(wrong)] = right
             turns[number - 1] = Turn(turns[number - 1].move, tuple(shows))
         else:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from solitaire_env.errors import InputError
-from solitaire_env.formats.files import json_fault
+from solitaire_env.formats.files import MAX_DEPTH, json_fault
 from solitaire_env.formats.parsed_deal import (
     DEAL_FORMAT,
     Entry,
@@ -23,7 +23,6 @@ from solitaire_env.game.layouts import FOUNDATIONS
 from solitaire_env.game.rules import RANK_NAMES
 
 SOLVITAIRE_COLUMNS = "tableau piles"
-MAX_DEPTH = 16
 
 _SETTINGS = ("variant", "redeals", "idle_redeals")
 _LAYOUT_KEYS = ("tableau", "stock", "face_down", "waste", "foundations", *_SETTINGS, "format", "version")
@@ -55,11 +54,17 @@ def parse_json(text: str) -> Node:
 
 def _token_lines(text: str) -> list[int]:
     """The line on which each key and value starts. Deep nesting is refused before anything recurses into it."""
-    lines, line, depth = [], 1, 0
+    lines = []
+    line = 1
+    depth = 0
     for match in _TOKEN.finditer(text):
         token = match[0]
-        line += token == "\n"
-        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if token == "\n":
+            line += 1
+        elif token in ("[", "{"):
+            depth += 1
+        elif token in ("]", "}"):
+            depth -= 1
         if depth > MAX_DEPTH:
             raise LineError(line, f"brackets are nested over {MAX_DEPTH} deep, as in no deal. Check the path.")
         if token not in ("\n", "]", "}"):
@@ -119,7 +124,8 @@ def _pile(node: Node, name: str) -> Pile:
 
 
 def _read_layout(root: Node) -> ParsedDeal:
-    if "format" in root.value and (kind := root.value["format"]).value != DEAL_FORMAT.stamped({})["format"]:
+    kind = root.value.get("format")
+    if kind is not None and kind.value != DEAL_FORMAT.stamped({})["format"]:
         raise LineError(kind.line, f"its format is {brief(plain(kind))}, not a deal or a game record. Check the path.")
     if "version" in root.value:
         check_version(plain(root.value["version"]), root.value["version"].line)
@@ -142,36 +148,45 @@ def _read_layout(root: Node) -> ParsedDeal:
 
 def _read_solvitaire(root: Node) -> ParsedDeal:
     members = _members(root, "A deal", _SOLVITAIRE_KEYS)
+    nothing = Node([], root.line)
     parsed = ParsedDeal(
         face_down_remedy="write the suits of face-down cards in lower case, and the others in upper case"
     )
-    columns = _items(root.value[SOLVITAIRE_COLUMNS], SOLVITAIRE_COLUMNS)
+    columns = [_as_list(node) for node in _items(root.value[SOLVITAIRE_COLUMNS], SOLVITAIRE_COLUMNS)]
     parsed.columns = [_solvitaire_pile(node, f"t{index}") for index, node in enumerate(columns, 1)]
     for name in ("stock", "waste"):
-        parsed.piles[name] = _solvitaire_pile(members.get(name, Node([], root.line)), name)
+        parsed.piles[name] = _solvitaire_pile(_as_list(members.get(name, nothing)), name)
     parsed.piles["stock"].entries.reverse()
     if "foundation" in members and "foundations" in members:
         raise LineError(members["foundation"].line, 'both "foundation" and "foundations" are given. Keep one.')
-    parsed.piles["up"] = _tops(members.get("foundations") or members.get("foundation") or Node([], root.line))
+    parsed.piles["up"] = _tops(members.get("foundations") or members.get("foundation") or nothing)
     _mark_by_case(parsed, [[card.value.strip()[-1].islower() for card in column.value] for column in columns])
     return parsed
 
 
+def _as_list(node: Node) -> Node:
+    """A pile as a list of cards. Solvitaire writes an empty one as "", or as [""]."""
+    is_empty = plain(node) in ("", [""])
+    return Node([], node.line) if is_empty else node
+
+
 def _solvitaire_pile(node: Node, name: str) -> Pile:
-    """Solvitaire also takes the ranks 1, 11, 12 and 13."""
-    cards = [
-        Node(_NUMBERED_RANK.sub(lambda rank: RANK_NAMES[int(rank[0]) - 1], card.value), card.line)
-        if isinstance(card.value, str)
-        else card
-        for card in _items(node, name)
-    ]
+    cards = [_with_lettered_rank(card) for card in _items(node, name)]
     return _pile(Node(cards, node.line), name)
 
 
+def _with_lettered_rank(card: Node) -> Node:
+    """Solvitaire also takes the ranks 1, 11, 12 and 13."""
+    if not isinstance(card.value, str):
+        return card
+    return Node(_NUMBERED_RANK.sub(lambda rank: RANK_NAMES[int(rank[0]) - 1], card.value), card.line)
+
+
 def _tops(node: Node) -> Pile:
-    """The file gives every card of the foundations, in one list or in a list for each pile."""
-    items = _items(node, "foundations")
-    cards = [card for item in items for card in (item.value if isinstance(item.value, list) else [item])]
+    """The foundations' top cards. The file gives all their cards, in one list or in a list for each pile."""
+    cards: list[Node] = []
+    for item in map(_as_list, _items(_as_list(node), "foundations")):
+        cards += item.value if isinstance(item.value, list) else [item]
     entries = _solvitaire_pile(Node(cards, node.line), "the foundations").entries
     tops: list[Entry] = []
     for entry in sorted(entries, key=lambda each: RANK_NAMES.find(each.card[0])):

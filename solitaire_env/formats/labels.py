@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from solitaire_env.game.rules import VARIANTS
 
-COLUMN, ANY_FOUNDATION, TALON = "column", "foundations", "talon"
+COLUMN = "column"
+ANY_FOUNDATION = "foundations"
+TALON = "talon"
 RULES = ("passes", "draw", "decks", "columns", "fill", "two_way")
 ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
@@ -61,7 +63,8 @@ def is_column(label: str) -> bool:
 def without_noise(raw: str) -> tuple[str, str]:
     """A line's content, and its comment."""
     line = re.sub(" +", " ", unicodedata.normalize("NFKC", raw).translate(_NOISE)).strip()
-    end = comment.start() if (comment := _COMMENT.search(line)) else len(line)
+    comment = _COMMENT.search(line)
+    end = comment.start() if comment else len(line)
     return _BULLET.sub("", line[:end].strip(_PADDING)), line[end:]
 
 
@@ -91,7 +94,9 @@ def is_title(line: str) -> bool:
         is_prose = re.search(r"[a-z]{3}", labelled.value) and not re.search(r"\b(empty|none)\b|\?\?", labelled.value)
         return bool(is_prose) and not labelled.has_colon and labelled.label != "variant"
     if colon:
-        return not (_TERM.search(name) or nearest_label(name) or (_VALUE.fullmatch(value) and name[-1:].isalpha()))
+        names_setting = _TERM.search(name) or nearest_label(name)
+        gives_value = _VALUE.fullmatch(value) and name[-1:].isalpha()
+        return not (names_setting or gives_value)
     return not (nearest_label(text) and re.fullmatch(r"\D+\d\d?", text))
 
 

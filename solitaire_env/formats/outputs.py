@@ -14,7 +14,7 @@ _STDOUT, _STDERR = 1, 2
 
 
 def real_path(path: Path) -> Path:
-    """Absolute, with every link followed. Unlike `Path.resolve`, it raises nothing on a loop of links."""
+    """The absolute path, with every link followed. Unlike `Path.resolve`, it raises nothing on a loop of links."""
     return Path(os.path.realpath(path))
 
 
@@ -53,7 +53,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 
 def _send(path: Path, data: bytes) -> None:
-    """Opening /dev/stdout anew would empty the file that the shell appends it to."""
+    """Write to a stream. Our own output is not opened anew: that would empty a file that the shell appends it to."""
     descriptor = next((each for each in (_STDOUT, _STDERR) if _leads_to(path, each)), None)
     sys.stdout.flush()
     with open(descriptor or path, "wb", closefd=descriptor is None) as stream:

@@ -66,10 +66,10 @@ class ParsedDeal:
 
 
 def read_entry(text: Any, line: int, place: str) -> Entry:
+    if isinstance(text, str) and re.fullmatch(UNSEEN_CARD, text):
+        return Entry(UNKNOWN, line)
     try:
-        return Entry(
-            UNKNOWN if isinstance(text, str) and re.fullmatch(UNSEEN_CARD, text) else CARD_NAMES[parse_card(text)], line
-        )
+        return Entry(CARD_NAMES[parse_card(text)], line)
     except InputError as error:
         raise LineError(line, f"in {place}, {error}.") from None
 
@@ -80,7 +80,9 @@ def check_size(count: int, line: int, place: str) -> None:
 
 
 def check_version(version: Any, line: int) -> None:
-    if version != str(DEAL_FORMAT.version) and (fault := DEAL_FORMAT.version_fault(version)):
+    if version == str(DEAL_FORMAT.version):
+        return
+    if fault := DEAL_FORMAT.version_fault(version):
         raise LineError(line, f"it {fault}")
 
 
@@ -117,7 +119,7 @@ def _rules_of(parsed: ParsedDeal, variant: str | Rules | None) -> Rules:
 
 
 def _direct_foundations(parsed: ParsedDeal, rules: Rules) -> None:
-    """Foundations that name no direction go up, where none goes down."""
+    """Read foundations that name no direction as built up. If the game also builds down, they are refused."""
     pile = parsed.piles.pop("foundations", None)
     if pile is None or not pile.entries:
         return
@@ -150,7 +152,7 @@ def _count_redeals(parsed: ParsedDeal, rules: Rules) -> None:
 
 
 def _layout(parsed: ParsedDeal) -> dict[str, Any]:
-    """Keys that speak of mid-game are left out where the file does not, so that it is checked as a new deal."""
+    """The file as a layout. It has mid-game keys only if the file does: without them it is checked as a new deal."""
     cards = {name: pile.cards for name, pile in parsed.piles.items()}
     mid_game = {
         "waste": cards.get("waste"),

@@ -43,7 +43,7 @@ class GameFile(NamedTuple):
         return self.followed.forgotten if self.followed else ()
 
     def position(self) -> Game:
-        """The game, of which all that is in plain sight has a name."""
+        """The game. It is refused if a card in plain sight has no name."""
         if self.followed and self.followed.question:
             raise InputError(f"The last card that turned up has no name yet. Give it: solitaire follow {self.path}")
         return self.game
@@ -58,7 +58,7 @@ class GameFile(NamedTuple):
 
 
 def read_game_file(path: Path, variant: str | Rules | None = None) -> GameFile:
-    """`variant` is for a file that names none."""
+    """Read a deal, a record or a followed game. `variant` is for a file that names none."""
     rules = None if variant is None else get_rules(variant)
     return parse_game_file(read_limited(path, RECORD_FORMAT.most_bytes), path, rules)
 
@@ -81,7 +81,8 @@ def parse_game_file(content: bytes, path: Path, rules: Rules | None) -> GameFile
         unknown_line = min((entry.line for entry in parsed.unknown), default=None)
         return GameFile(path, game, unknown_line, followed=FollowedGame(game.rules, layout))
     except InputError as error:
-        raise InputError(f"{path}{',' if str(error).startswith('line') else ':'} {error}") from None
+        separator = "," if str(error).startswith("line") else ":"
+        raise InputError(f"{path}{separator} {error}") from None
 
 
 def _of_variant(file: GameFile, rules: Rules | None) -> GameFile:

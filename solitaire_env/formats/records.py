@@ -77,7 +77,7 @@ class GameRecord:
 
 
 def record_of(start: Game, moves: Iterable[Move | str], player: str) -> GameRecord:
-    """`start` is the game before any move; only then does it keep its deal number."""
+    """A record of these moves from `start`. It keeps the deal number only if `start` is that deal, untouched."""
     layout = start.layout()
     as_dealt = start.deal is not None and Game(start.rules, start.deal).layout() == layout
     return GameRecord(start.rules.name, layout, tuple(map(str, moves)), player, start.deal if as_dealt else None)

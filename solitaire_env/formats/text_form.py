@@ -30,11 +30,12 @@ _REMARK = "If it is only a remark, put # before it."
 
 def has_columns(text: str) -> bool:
     """Whether the text is in this form, though a title in it may start as JSON does."""
-    return "t2" in (labels := _labels(text)) or TALON in labels
+    labels = _labels(text)
+    return "t2" in labels or TALON in labels
 
 
 def check_only_titles(text: str) -> None:
-    """For the lines above a deal in JSON."""
+    """Refuse any line above a deal in JSON that may be meant as a setting."""
     for number, line, _ in _lines(text):
         if not is_title(line):
             raise LineError(number, f"{brief(line, 30)} looks like a setting, but is outside the JSON. {_REMARK}")
@@ -70,13 +71,19 @@ def _lines(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _labels(text: str) -> set[str]:
-    return {each.label for _, line, _ in _lines(text) if (each := split_label(line)) and not is_title(line)}
+    labels = set()
+    for _, line, _ in _lines(text):
+        labelled = split_label(line)
+        if labelled and not is_title(line):
+            labels.add(labelled.label)
+    return labels
 
 
 def _labelled_lines(text: str) -> Iterator[tuple[int, Labelled]]:
     """Titles are passed over. Where no column has a label, each line of bare cards is the next column."""
     is_board = not any(map(is_column, _labels(text)))
-    columns, begun = 0, False
+    columns = 0
+    begun = False
     for number, line, comment in _lines(text):
         labelled = split_label(line)
         if not begun and is_title(line):
@@ -85,7 +92,8 @@ def _labelled_lines(text: str) -> Iterator[tuple[int, Labelled]]:
             columns += 1
             labelled = Labelled(f"t{columns}", line.removeprefix(":"), has_colon=False)
         if labelled is None:
-            guess = f" Did you mean {near!r}?" if (near := nearest_label(line)) else ""
+            near = nearest_label(line)
+            guess = f" Did you mean {near!r}?" if near else ""
             raise LineError(
                 number,
                 f"{brief(line, 30)} starts with no known label.{guess} Keep each pile or setting on one line, after "
@@ -127,7 +135,9 @@ def _number(value: str) -> int | str:
 def _pass(value: str, line: int) -> tuple[int, int | None]:
     """The pass that the game is in, and the number of passes if the line gives it."""
     word, space, rest = value.lower().partition(" ")
-    match = _PASS.fullmatch(f"{ORDINALS.index(word) + 1 if word in ORDINALS else word}{space}{rest}")
+    if word in ORDINALS:
+        word = str(ORDINALS.index(word) + 1)
+    match = _PASS.fullmatch(word + space + rest)
     if match is None or not int(match[1]):
         raise LineError(line, f"{brief(value, 30)} is no pass. They count from 1: write pass: 2, or pass: 2 of 2.")
     return int(match[1]), int(match[2]) if match[2] else None

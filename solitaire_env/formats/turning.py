@@ -21,10 +21,11 @@ class Turn(NamedTuple):
 
 
 class Turning:
-    """The game so far, with a stand-in for each card that has no name."""
+    """A followed game being replayed. Each card with no name is played by a stand-in: a card that is not yet seen."""
 
     def __init__(self, rules: Rules, layout: Mapping[str, Any]) -> None:
-        self._rules, self._made = rules, list[Move]()
+        self._rules = rules
+        self._made = list[Move]()
         self._layout: Any = copy.deepcopy(layout)
         self.start = self._with_stand_ins()
         self.game = self.start.copy()
@@ -68,7 +69,8 @@ class Turning:
             waste = self._left_in_talon[: now["waste_size"]]
             if not waste or self._talon[waste[-1]] != UNKNOWN:
                 return []
-            return [(TALON, slot) for slot in (waste[-1:] if move.card else waste[before["waste_size"] :])]
+            shown = waste[-1:] if move.card else waste[before["waste_size"] :]
+            return [(TALON, slot) for slot in shown]
         turned = (now["face_down"] < before["face_down"]).nonzero()[0].tolist()
         return [(column, int(now["face_down"][column])) for column in turned]
 
@@ -78,9 +80,12 @@ class Turning:
         for spot, card in zip(self.unnamed, cards, strict=True):
             self._pile(spot)[spot[1]] = card
         waste = len(self._layout.get("waste", ()))
-        self._layout |= {"stock": self._talon[waste:]} | ({"waste": self._talon[:waste]} if waste else {})
+        self._layout["stock"] = self._talon[waste:]
+        if waste:
+            self._layout["waste"] = self._talon[:waste]
         try:
-            self.start, self.unnamed = self._with_stand_ins(), []
+            self.start = self._with_stand_ins()
+            self.unnamed = []
         except InputError:
             raise _named_too_often(self._rules, cards) from None
         self.game = self.start.copy()
@@ -93,7 +98,5 @@ class Turning:
 
 def _named_too_often(rules: Rules, cards: Sequence[str]) -> InputError:
     what = cards[0] if len(cards) == 1 else f"One of {' '.join(cards)}"
-    return InputError(
-        f"{what} has been seen {'twice ' * (rules.decks == 2)}already. "
-        "Check it, or correct the earlier card with: fix WRONG RIGHT"
-    )
+    seen = "seen twice" if rules.decks == 2 else "seen"
+    return InputError(f"{what} has been {seen} already. Check it, or correct the earlier card with: fix WRONG RIGHT")

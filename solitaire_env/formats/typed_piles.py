@@ -25,8 +25,11 @@ _FACE_DOWN = re.compile(r"<(.+)>")
 
 
 def read_pile(name: str, value: str, line: int) -> Pile:
-    tokens = _tokens(name, f"({value})" if name in ("stock", "waste") and value.isdecimal() else value, line)
-    if tokens.count(BAR) > is_column(name):
+    if name in ("stock", "waste") and value.isdecimal():  # a bare count of unseen cards
+        value = f"({value})"
+    tokens = _tokens(name, value, line)
+    most_bars = 1 if is_column(name) else 0
+    if tokens.count(BAR) > most_bars:
         raise LineError(line, f"{name} has a {BAR} too many. A column may have one, after its face-down cards.")
     cards = [token for token in tokens if token != BAR]
     pile = Pile(name, line, [_entry(token, line, name) for token in cards])
@@ -38,11 +41,15 @@ def read_pile(name: str, value: str, line: int) -> Pile:
 def _tokens(name: str, value: str, line: int) -> list[str]:
     tokens: list[str] = []
     for match in _TOKEN.finditer(re.sub(r"[\s,;]+", " ", value)):
-        if count := next(filter(None, match.groups()), None):
+        count = next(filter(None, match.groups()), None)
+        top = _FOUNDATION_TOP.fullmatch(match[0])
+        if count:
             check_size(int(count), line, name)
             tokens += [UNKNOWN] * int(count)
-        elif name in (*FOUNDATIONS, ANY_FOUNDATION) and (top := _FOUNDATION_TOP.fullmatch(match[0])):
-            tokens += [] if top[2] == "0" else [top[2] + top[1]]
+        elif top and name in (*FOUNDATIONS, ANY_FOUNDATION):
+            suit, rank = top.groups()
+            if rank != "0":
+                tokens.append(rank + suit)
         elif not _NO_CARD.fullmatch(match[0]):
             tokens.append(match[0])
         check_size(len(tokens), line, name)

@@ -42,7 +42,8 @@ def _solvitaire(game: Game) -> str:
     if not _is_new(layout):
         raise InputError("Solvitaire's form is written only for a new deal. Use text or json.")
     columns = [[card[0] + card[1].lower() for card in cards[:-1]] + cards[-1:] for cards in layout["tableau"]]
-    return _json({SOLVITAIRE_COLUMNS: columns, "stock": layout["stock"][::-1]}, SOLVITAIRE_COLUMNS).replace('"T', '"10')
+    content = {SOLVITAIRE_COLUMNS: columns, "stock": layout["stock"][::-1]}
+    return _json(content, SOLVITAIRE_COLUMNS).replace('"T', '"10')
 
 
 def _json(content: Mapping[str, Any], columns_key: str) -> str:

@@ -50,7 +50,8 @@ class GameBatch:
     _warned = False
 
     def __init__(self, variant: str | Rules, deals: Iterable[int], **options: Any) -> None:
-        rules, numbers = get_rules(variant), read_deal_numbers(deals)
+        rules = get_rules(variant)
+        numbers = read_deal_numbers(deals)
         self._hold(rules, DEFAULT_OPTIONS.changed(options), *_blank(len(numbers)))
         self._state.episodes["deal"] = numbers
         self._share(batched.deal_rows, self._state)
@@ -65,7 +66,8 @@ class GameBatch:
         if not isinstance(games, Iterable):
             raise InputError(f"Give a list of games, such as [game], not {brief(games)}")
         parts = [games] if isinstance(games, GameBatch) else list(itertools.islice(games, MAX_GAMES + 1))
-        if not parts or not isinstance(first := parts[0], Game | GameBatch):
+        first = parts[0] if parts else None
+        if not isinstance(first, Game | GameBatch):
             raise InputError(f"Give a list of one Game or more, not {brief(parts)}")
         inherited = first._options if isinstance(first, GameBatch) else DEFAULT_OPTIONS
         return batch_from(first.rules, inherited.changed(options), parts)
@@ -86,9 +88,11 @@ class GameBatch:
     @overload
     def __getitem__(self, rows: slice | Sequence[int] | NDArray[Any]) -> "GameBatch": ...
     def __getitem__(self, rows: Any) -> Any:
-        numbers = read_rows([rows] if (single := _is_one_row(rows)) else rows, len(self))
+        single = _is_one_row(rows)
+        numbers = read_rows([rows] if single else rows, len(self))
         with self._lock:
-            positions, episodes = self._state.positions.take(numbers), self._state.episodes.take(numbers)
+            positions = self._state.positions.take(numbers)
+            episodes = self._state.episodes.take(numbers)
         if not single:
             return batch_holding(self.rules, self._options, positions, episodes)
         deal = int(episodes["deal"][0])
@@ -96,8 +100,11 @@ class GameBatch:
 
     def __setitem__(self, rows: Any, others: "GameBatch | Game | Sequence[Game]") -> None:
         numbers = read_rows([rows] if _is_one_row(rows) else rows, len(self))
-        alike = isinstance(others, GameBatch) and (others.rules, others._options) == (self.rules, self._options)
-        if not isinstance(others, GameBatch) or not alike or others is self:
+        # A private copy is taken under the other batch's lock alone. With both held, `a[:] = b` and `b[:] = a` in two
+        # threads would wait for each other for ever.
+        if isinstance(others, GameBatch) and (others.rules, others._options) == (self.rules, self._options):
+            others = others.copy()
+        else:
             others = batch_from(self.rules, self._options, others if isinstance(others, Sequence) else [others])
         if len(others) not in (1, len(numbers)):
             raise InputError(f"Cannot store {len(others):,} games in {len(numbers):,} rows. Give as many, or one.")
@@ -112,16 +119,16 @@ class GameBatch:
 
     @property
     def won(self) -> NDArray[np.bool_]:
-        return np.asarray(self._state.episodes["ending"] == WON)
+        return np.asarray(self._ending_numbers() == WON)
 
     @property
     def ended(self) -> NDArray[np.bool_]:
-        return np.asarray(self._state.episodes["ending"] != PLAYING)
+        return np.asarray(self._ending_numbers() != PLAYING)
 
     @property
     def endings(self) -> NDArray[np.object_]:
         """For each game "playing", "won", "no_moves", "stalled", "step_limit" or "gave_up"."""
-        return ending_names(self._state.episodes["ending"])
+        return ending_names(self._ending_numbers())
 
     @property
     def foundation_cards(self) -> Integers:
@@ -132,7 +139,8 @@ class GameBatch:
 
     @property
     def face_down_cards(self) -> Integers:
-        return self._state.positions["face_down_total"].astype(np.int64)
+        with self._lock:
+            return self._state.positions["face_down_total"].astype(np.int64)
 
     def masks(self) -> NDArray[np.bool_]:
         """Shape (games, actions). A row is all False once its game has ended."""
@@ -143,18 +151,17 @@ class GameBatch:
     def observations(self, observation: str | None = None) -> Floats:
         """An observation for each game, under the batch's `observation` option or the one given."""
         setups = self._state.setups if observation is None else make_setup(self.rules, observation=observation)
-        if observation is not None:
-            check_position_fits(setups, self._state.positions)
         out = np.empty((len(self), observation_size(setups)), np.float32)
-        self._share(batched.observe_positions, setups, self._state.positions, out)
+        with self._lock:
+            if observation is not None:
+                check_position_fits(setups, self._state.positions)
+            self._share(batched.observe_positions, setups, self._state.positions, out)
         return out.reshape(len(self), *observation_shape(setups))
 
     def step(self, actions: ArrayLike) -> NDArray[np.float64]:
         """Play an action in each game, in place, and return the rewards. -1 gives up. Ended games stay as they are."""
-        checked, rewards = (
-            read_actions(actions, len(self), GIVE_UP, action_count(self._state.setups)),
-            np.zeros(len(self)),
-        )
+        checked = read_actions(actions, len(self), GIVE_UP, action_count(self._state.setups))
+        rewards = np.zeros(len(self))
         with self._lock:
             if self._options.on_illegal == "raise":
                 refuse_illegal(self._state, checked, ~self.ended & (checked != GIVE_UP))
@@ -176,14 +183,20 @@ class GameBatch:
             count = len(parents)
             observations = np.empty((count, observation_size(self._state.setups)), np.float32)
             out = Afterstates(
-                observations, parents, actions, np.empty(count), np.empty(count, bool), np.empty(count, bool)
+                observations=observations,
+                parents=parents,
+                actions=actions,
+                rewards=np.empty(count),
+                won=np.empty(count, bool),
+                reveals=np.empty(count, bool),
             )
             share_rows(self._options.num_threads, count, batched.describe_afterstates, self._state, out)
         return out._replace(observations=observations.reshape(count, *observation_shape(self._state.setups)))
 
     def resample(self, seed: int = 0) -> "GameBatch":
         """A copy with the unseen cards reshuffled. A row depends only on the seed, its index and what it has seen."""
-        word, games = np.uint64(seed_word(seed)), self.copy()
+        word = np.uint64(seed_word(seed))
+        games = self.copy()
         games._share(batched.resample_rows, games._state, word)
         return games
 
@@ -205,9 +218,14 @@ class GameBatch:
         self._hold(rules, options, positions.view(POSITION), episodes.view(EPISODE))  # as in `Game`
 
     def _hold(self, rules: Rules, options: Options, positions: Records, episodes: Records) -> None:
-        self.rules, self._options = rules, options
+        self.rules = rules
+        self._options = options
         self._state = BatchState(options.setups(rules), positions, episodes, options.step_limit(rules))
         self._lock = threading.RLock()  # kernels release the GIL, and two at once would lose cards
+
+    def _ending_numbers(self) -> NDArray[np.uint8]:
+        with self._lock:
+            return np.array(self._state.episodes["ending"])
 
     def _share(self, work: Callable[..., Any], *arguments: Any) -> list[Any]:
         with self._lock:
@@ -215,7 +233,7 @@ class GameBatch:
 
 
 def batch_holding(rules: Rules, options: Options, positions: Records, episodes: Records) -> GameBatch:
-    """A batch on these arrays, which are neither copied nor judged."""
+    """A batch that plays on these arrays as they are: they are not copied, and their endings are not set."""
     games = GameBatch.__new__(GameBatch)
     games._hold(rules, options, positions, episodes)
     return games
@@ -226,11 +244,13 @@ def blank_batch(rules: Rules, options: Options, size: int) -> GameBatch:
 
 
 def batch_from(rules: Rules, options: Options, parts: Sequence[Any]) -> GameBatch:
-    """Copies of games and batches, brought under these options."""
+    """A new batch with these options, which holds copies of the given games and batches."""
     sizes = [len(part) if isinstance(part, GameBatch) else 1 for part in parts]
     check_batch_size(sum(sizes))
-    games, start = blank_batch(rules, options, sum(sizes)), 0
-    positions, episodes = _as_bytes(games._state.positions), games._state.episodes
+    games = blank_batch(rules, options, sum(sizes))
+    start = 0
+    positions = _as_bytes(games._state.positions)
+    episodes = games._state.episodes
     for part, size in zip(parts, sizes, strict=True):
         if isinstance(part, GameBatch):
             if part.rules != rules:
@@ -268,7 +288,8 @@ def refuse_illegal(state: BatchState, actions: Integers, judged: NDArray[np.bool
 
 def ending_names(endings: NDArray[np.uint8]) -> NDArray[np.object_]:
     """Most games are still being played, and filling is several times as fast as looking each one up."""
-    names, ended = np.empty(len(endings), object), (endings != PLAYING).nonzero()
+    names = np.empty(len(endings), object)
+    ended = (endings != PLAYING).nonzero()
     names.fill(ENDING_NAMES[PLAYING])
     names[ended] = _ENDING_NAMES[endings[ended]]
     return names

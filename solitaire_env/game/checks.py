@@ -34,14 +34,18 @@ def one_of(what: str, value: Any, choices: Collection[str]) -> str:
     """Return `value` if it is among `choices`."""
     if isinstance(value, str) and value in choices:
         return value
-    nearest = difflib.get_close_matches((value[:100] if isinstance(value, str) else brief(value)).lower(), choices, n=1)
+    text = value[:100] if isinstance(value, str) else brief(value)
+    nearest = difflib.get_close_matches(text.lower(), choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     raise InputError(f"Unknown {what} {brief(value)}.{hint} Choose from: {', '.join(choices)}.")
 
 
 def brief(value: Any, width: int = 60) -> str:
+    """A value as an error message quotes it."""
     try:
         text = repr(value)
     except ValueError:  # Python prints no integer of thousands of digits
         return "an enormous number"
+    except RecursionError:
+        return f"a deeply nested {type(value).__name__}"
     return text if len(text) <= width else text[: width - 3] + "..."

@@ -23,7 +23,8 @@ def check_deal(number: Any) -> int:
 
 def seed_word(seed: Any) -> int:
     """Any non-negative seed as 64 bits."""
-    number, word = whole_number("A seed", seed, 0), 0
+    number = whole_number("A seed", seed, 0)
+    word = 0
     while number:
         number, low = divmod(number, 2**64)
         word = (word * 0x9E3779B97F4A7C15 + low) % 2**64
@@ -47,7 +48,7 @@ def parse_deals(text: str) -> range:
 
 
 def deal_numbers(deals: Iterable[Any]) -> list[int]:
-    """They are counted before they are checked, so that an endless iterator is soon refused."""
+    """The deals as a checked list. They are counted first, so that an endless iterator is soon refused."""
     numbers = list(itertools.islice(deals, MAX_POOL_DEALS + 1))
     if not 0 < len(numbers) <= MAX_POOL_DEALS:
         raise InputError(f"Give from 1 to {MAX_POOL_DEALS:,} deals, not {'more' if numbers else 'none'}.")
@@ -66,8 +67,11 @@ def check_deals(deals: int | Iterable[int]) -> list[int]:
 
 def describe_deals(deals: Sequence[int]) -> str:
     """Such as "2,000 test deals"."""
-    low, high = min(deals), max(deals)
-    kind = (
-        "test " if high in TEST_DEALS else "validation " if low in VALIDATION_DEALS and high in VALIDATION_DEALS else ""
-    )
-    return f"{len(deals):,} {kind}deal{'s' * (len(deals) != 1)}"
+    low = min(deals)
+    high = max(deals)
+    noun = "deal" if len(deals) == 1 else "deals"
+    if high in TEST_DEALS:
+        noun = f"test {noun}"
+    elif low in VALIDATION_DEALS and high in VALIDATION_DEALS:
+        noun = f"validation {noun}"
+    return f"{len(deals):,} {noun}"

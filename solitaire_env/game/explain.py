@@ -42,15 +42,17 @@ def _why_no_fit(view: View, card: str, target: str) -> str:
     if target in ("up", "down"):
         order = RANK_NAMES if target == "up" else RANK_NAMES[::-1]
         tops = [pile.top for pile in view.foundations if (pile.direction, pile.suit) == (target, card[1])]
-        heights = sorted({order.index(top[0]) + 1 if top else 0 for top in tops} - {len(order)})
-        return f"that suit's foundation needs {' or '.join(order[height] + card[1] for height in heights)} next"
+        heights = {order.index(top[0]) + 1 if top else 0 for top in tops}
+        needed = [order[height] + card[1] for height in sorted(heights) if height < len(order)]
+        return f"that suit's foundation needs {' or '.join(needed)} next"
     run = view.face_up[PLACES[target]]
     if not run:
         return f"an empty column takes only {a_rank(RANK_NAMES.index(view.rules.fill))}"
     top_rank = RANK_NAMES.index(run[-1][0])
     if top_rank == 0:
         return "nothing can be built on an Ace"
-    return f"{run[-1]} takes a {'black' if run[-1][1] in 'DH' else 'red'} {_RANK_WORDS[top_rank - 1]}"
+    colour = "black" if run[-1][1] in "DH" else "red"
+    return f"{run[-1]} takes a {colour} {_RANK_WORDS[top_rank - 1]}"
 
 
 def a_rank(rank: int) -> str:

@@ -52,7 +52,9 @@ class Game:
         """
         rules = get_rules(variant)
         game = cls.__new__(cls)
-        game.rules, game._positions, game.deal = rules, read_layout(rules, layout), None
+        game.rules = rules
+        game._positions = read_layout(rules, layout)
+        game.deal = None
         return game
 
     def layout(self) -> dict[str, Any]:
@@ -178,7 +180,8 @@ def action_in(game: Game, numbering: Numbering, move: Move | str | Sequence[Move
     stock = numbering.stock
     moves: Sequence[Any] = move if isinstance(move, list | tuple) and move else [move]
     *draws, last = moves
-    packed, legal = pack_move(last), packed_moves(game, "all", stock)
+    packed = pack_move(last)
+    legal = packed_moves(game, "all", stock)
     matches = (each for each in legal if unpack_move(each) == unpack_move(packed))
     for each in matches:
         if not draws or list(map(pack_move, draws)) == [DRAW] * (len(plain_moves(each)) - 1):
@@ -206,12 +209,16 @@ def moves_of_step(game: Game, options: Options, action: int) -> list[Move]:
         moves = moves_of_action(game, options.numbering, action)
     except InputError:
         return []
-    ahead, made = game.copy(), 0
-    while options.forced_moves == "skip" and made < len(moves):
-        for move in moves[made:]:
+    if options.forced_moves != "skip":
+        return moves
+    ahead = game.copy()
+    unplayed = list(moves)
+    while unplayed:
+        for move in unplayed:
             ahead.play(move)
-        made, forced = len(moves), single.forced_game_move(options.setups(game.rules), positions_of(ahead))
-        moves += [] if forced == NO_MOVE else plain_moves(forced)
+        forced = single.forced_game_move(options.setups(game.rules), positions_of(ahead))
+        unplayed = [] if forced == NO_MOVE else plain_moves(forced)
+        moves += unplayed
     return moves
 
 
@@ -225,4 +232,5 @@ def check_game(game: Any, rules: Rules) -> Game:
 
 def _refusal(game: Game, move: Move | str) -> InputError:
     move = unpack_move(pack_move(move))
-    return InputError(f"Cannot play {move}: {'the game is won' if game.won else why_illegal(view_of(game), move)}.")
+    reason = "the game is won" if game.won else why_illegal(view_of(game), move)
+    return InputError(f"Cannot play {move}: {reason}.")

@@ -40,7 +40,7 @@ class Source(NamedTuple):
     allows_unknown: bool = False
 
     def line(self, place: str, index: int | None = None) -> int:
-        """0 where there is none."""
+        """The line of a place, or of a card in it. 0 if it is not known."""
         return self.lines.get((place, index), 0)
 
     def error(self, message: str, place: str, index: int | None = None) -> InputError:
@@ -77,15 +77,19 @@ def _position(piles: _Piles, face_down: list[int], redeals: int, idle_redeals: i
         cards = piles[f"t{index + 1}"]
         position["hidden"][index, :count] = cards[:count]
         position["face_up"][index] = sum(1 << card for card in cards[count:])
-    position["face_down"][: len(face_down)], position["face_down_total"] = face_down, sum(face_down)
+    position["face_down"][: len(face_down)] = face_down
+    position["face_down_total"] = sum(face_down)
     for top in piles["up"]:
         for card in _cards_at("up", top):
-            position["up_twice" if position["up"] >> card & 1 else "up"] |= 1 << card
+            is_second_copy = position["up"] & (1 << card)
+            position["up_twice" if is_second_copy else "up"] |= 1 << card
     position["down"] = sum(1 << card for top in piles["down"] for card in _cards_at("down", top))
-    position["redeals"], position["idle_redeals"] = redeals, idle_redeals
+    position["redeals"] = redeals
+    position["idle_redeals"] = idle_redeals
     talon = piles["waste"] + piles["stock"]
     position["talon"][: len(talon)] = talon
-    position["talon_size"], position["waste_size"] = len(talon), len(piles["waste"])
+    position["talon_size"] = len(talon)
+    position["waste_size"] = len(piles["waste"])
     position["talon_seen"] = len(talon) if redeals else len(piles["waste"])
     return positions
 
@@ -212,19 +216,20 @@ def _missing_cards(rules: Rules, piles: _Piles, source: Source) -> list[int]:
         if top != _UNSEEN
         for card in _cards_at(place, top)
     ]
-    missing = sorted((Counter(list(range(DECK)) * rules.decks) - Counter(card for card, _ in named)).elements())
+    pack = Counter(list(range(DECK)) * rules.decks)
+    missing = sorted((pack - Counter(card for card, _ in named)).elements())
     spots: dict[int, list[tuple[str, int]]] = {}
     for card, spot in sorted(named, key=lambda each: source.line(*each[1])):
         earlier = spots.setdefault(card, [])
         if len(earlier) == rules.decks:
             where = " and ".join(itertools.starmap(source.describe, earlier))
             fault = f"{CARD_NAMES[card]} in {spot[0]} is one too many: it is already in {where}."
-            raise source.error(f"{fault} {_lost(piles, missing)}".strip(), *spot)
+            raise source.error(f"{fault} {_name_missing(piles, missing)}".strip(), *spot)
         earlier.append(spot)
     return missing
 
 
-def _lost(piles: _Piles, missing: list[int]) -> str:
+def _name_missing(piles: _Piles, missing: list[int]) -> str:
     """A sentence that names the missing cards, unless they may be the unseen ones."""
     if not missing or _unseen_spots(piles):
         return ""
@@ -234,8 +239,9 @@ def _lost(piles: _Piles, missing: list[int]) -> str:
 
 def _check_dealt_sizes(rules: Rules, piles: _Piles, missing: list[int], source: Source) -> None:
     for size, place in [*enumerate(_column_names(rules.columns), 1), (rules.stock_size, "stock")]:
-        if (count := len(piles[place])) != size:
-            remedy = _lost(piles, missing) or f"For a position in mid-game, {source.face_down_remedy}."
+        count = len(piles[place])
+        if count != size:
+            remedy = _name_missing(piles, missing) or f"For a position in mid-game, {source.face_down_remedy}."
             cards = "1 card" if count == 1 else f"{count} cards"
             raise source.error(f"{place} has {cards}, and a new deal has {size} there. {remedy}", place)
 
@@ -244,7 +250,7 @@ def _check_none_is_lost(piles: _Piles, missing: list[int], source: Source) -> No
     unseen = _unseen_spots(piles)
     if missing and not unseen:
         otherwise = f", or {UNKNOWN} if it is unseen" if source.allows_unknown else ""
-        raise source.error(f"{_lost(piles, missing)} Add each where it lies{otherwise}.", "stock")
+        raise source.error(f"{_name_missing(piles, missing)} Add each where it lies{otherwise}.", "stock")
     if len(unseen) != len(missing):
         raise source.error(
             f"the file has {UNKNOWN} {len(unseen)} times, but leaves {len(missing)} cards unnamed. "
@@ -273,12 +279,21 @@ def _check_column(place: str, cards: list[int], face_down: int, source: Source) 
         fault = f"{UNKNOWN} lies face up in {place}. Name it, or {source.face_down_remedy}."
         raise source.error(fault, place, cards.index(_UNSEEN, face_down))
     for index, (parent, child) in enumerate(itertools.pairwise(cards[face_down:]), face_down + 1):
-        if parent // SUITS != child // SUITS + 1 or RED >> parent & 1 == RED >> child & 1:
+        if not _builds_on(child, parent):
             fault = (
                 f"{CARD_NAMES[child]} cannot lie face up on {CARD_NAMES[parent]} in {place}: face-up cards go down "
                 f"by one in alternating colours. Check both, or {source.face_down_remedy}."
             )
             raise source.error(fault, place, index)
+
+
+def _builds_on(child: int, parent: int) -> bool:
+    one_lower = child // SUITS == parent // SUITS - 1
+    return one_lower and _is_red(child) != _is_red(parent)
+
+
+def _is_red(card: int) -> bool:
+    return bool(RED & (1 << card))
 
 
 def _redeals(rules: Rules, layout: Layout, source: Source) -> tuple[int, int]:

@@ -40,7 +40,7 @@ def parse_card(text: Any) -> int:
 
 def names_in(cards: int) -> list[str]:
     """The names in a card set, highest first, which is a run's order from its lead to its top."""
-    return [CARD_NAMES[card] for card in reversed(range(len(CARD_NAMES))) if int(cards) >> card & 1]
+    return [CARD_NAMES[card] for card in reversed(range(len(CARD_NAMES))) if (int(cards) >> card) & 1]
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Move:
             return cls()
         match = _MOVE.fullmatch(text.strip()) if isinstance(text, str) else None
         if match is None:
-            raise InputError(f"{brief(text)} is not a move: write 'draw' or card:from-to, such as 7H:t2-t5")
+            raise _not_a_move(text)
         card, source, target = match.groups()
         for place in (source, target):
             if place.lower() not in PLACES:
@@ -78,8 +78,15 @@ class Move:
         return f"Move.parse({str(self)!r})"
 
 
+def _not_a_move(value: Any) -> InputError:
+    return InputError(f"{brief(value)} is not a move: write 'draw' or card:from-to, such as 7H:t2-t5")
+
+
 def pack_move(move: Move | str) -> PackedMove:
-    return _pack_text(str(move))
+    try:
+        return _pack_text(str(move))
+    except RecursionError:
+        raise _not_a_move(move) from None
 
 
 @functools.lru_cache(maxsize=16384)
@@ -87,7 +94,7 @@ def _pack_text(text: str) -> PackedMove:
     move = Move.parse(text)
     if move.card is None or move.source is None or move.target is None:
         return DRAW
-    return CARDS[move.card] | PLACES[move.source] << SOURCE_SHIFT | PLACES[move.target] << TARGET_SHIFT
+    return CARDS[move.card] | (PLACES[move.source] << SOURCE_SHIFT) | (PLACES[move.target] << TARGET_SHIFT)
 
 
 @functools.cache
@@ -95,7 +102,8 @@ def unpack_move(packed: PackedMove) -> Move:
     """The move itself, without any draws that come first."""
     if packed == DRAW:
         return Move()
-    source, target = packed >> SOURCE_SHIFT & PLACE_MASK, packed >> TARGET_SHIFT & PLACE_MASK
+    source = (packed >> SOURCE_SHIFT) & PLACE_MASK
+    target = (packed >> TARGET_SHIFT) & PLACE_MASK
     return Move(CARD_NAMES[packed & CARD_MASK], PLACE_NAMES[source], PLACE_NAMES[target])
 
 

@@ -46,7 +46,7 @@ def read_deal_numbers(deals: Any) -> Integers:
 
 
 def read_actions(actions: Any, size: int, lowest: int, count: int) -> Integers:
-    """A private copy: kernels run without the GIL, and trust what is checked here."""
+    """The actions, checked and copied: kernels trust them, and another thread could change the caller's array."""
     array = actions if type(actions) is np.ndarray else _as_array(actions, "Actions")
     if array.shape != (size,) or (array.dtype.kind not in "iu" and size):
         raise InputError(

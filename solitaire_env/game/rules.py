@@ -13,6 +13,7 @@ from solitaire_env.game.checks import brief, one_of, whole_number
 
 RANK_NAMES = "A23456789TJQK"
 ANY_CARD = "any"
+_LIMITS = {"decks": (1, 2), "columns": (2, 10), "draw": (1, 10), "passes": (1, 100)}
 _MAIN_VARIANTS = ("gargantua", "gilbert", "klondike")  # other rules are named as changes to one of these
 
 
@@ -37,10 +38,10 @@ class Rules:
     two_way: bool = False
 
     def __post_init__(self) -> None:
-        for field, most in (("decks", 2), ("columns", 10), ("draw", 10), ("passes", 100)):
-            if field != "passes" or self.passes is not None:
-                least = 2 if field == "columns" else 1
-                object.__setattr__(self, field, whole_number(field, getattr(self, field), least, most))
+        for field, (least, most) in _LIMITS.items():
+            if field == "passes" and self.passes is None:
+                continue
+            object.__setattr__(self, field, whole_number(field, getattr(self, field), least, most))
         fill = str(self.fill) if isinstance(self.fill, str | np.integer) else brief(self.fill)
         fill = fill.upper().replace("10", "T").replace(ANY_CARD.upper(), ANY_CARD)
         object.__setattr__(self, "fill", one_of("fill rank", fill, [*RANK_NAMES, ANY_CARD]))
@@ -74,10 +75,11 @@ class Rules:
     @property
     def name(self) -> str:
         """A variant's name, with any changes, such as "gargantua:passes=3". It is accepted as a variant."""
-        exact = [name for name, rules in VARIANTS.items() if rules == self]
-        base = min(exact or _MAIN_VARIANTS, key=lambda name: len(self._changes_from(VARIANTS[name])))
-        changes = self._changes_from(VARIANTS[base])
-        return f"{base}:{','.join(changes)}" if changes else base
+        for name, rules in VARIANTS.items():
+            if rules == self:
+                return name
+        base = min(_MAIN_VARIANTS, key=lambda name: len(self._changes_from(VARIANTS[name])))
+        return f"{base}:{','.join(self._changes_from(VARIANTS[base]))}"
 
     def _changes_from(self, base: "Rules") -> list[str]:
         words = {"None": "unlimited", "True": "yes", "False": "no"}
@@ -110,7 +112,9 @@ def get_rules(variant: str | Rules) -> Rules:
         raise InputError(f"A variant is a name such as 'gargantua' or a Rules record, not {brief(variant)}")
     name, _, changes = variant.partition(":")
     base = VARIANTS[one_of("variant", name.strip().lower(), VARIANTS)]
-    return dataclasses.replace(base, **dict(map(_parse_change, changes.split(",")))) if changes else base
+    if not changes:
+        return base
+    return dataclasses.replace(base, **dict(map(_parse_change, changes.split(","))))
 
 
 def _parse_change(change: str) -> tuple[str, Any]:

@@ -62,7 +62,8 @@ def observation_map(variant: str | Rules, observation: str = "compact") -> Mappi
         rows["unseen"] = (DECK,), None
     if level == OPEN:
         rows["hidden"] = (rules.columns, rules.columns - 1), CARD
-    parts, start = {}, 0
+    parts = {}
+    start = 0
     for name, (shape, record) in rows.items():
         features = _leaf_names(record) if record is not None else ()
         shape = (*shape, len(features)) if features else shape
@@ -72,7 +73,11 @@ def observation_map(variant: str | Rules, observation: str = "compact") -> Mappi
 
 
 def _leaf_names(record: np.dtype[np.void]) -> tuple[str, ...]:
-    return tuple(leaf for name in record.names or () for leaf in _leaf_names(record[name]) or (name,))
+    """The names of a record's innermost fields, in order."""
+    leaves: list[str] = []
+    for name in record.names or ():
+        leaves += _leaf_names(record[name]) or [name]
+    return tuple(leaves)
 
 
 def make_setup(
@@ -90,7 +95,8 @@ def make_setup(
     one_of("actions", actions, ACTION_KINDS)
     one_of("reward", reward, ("progress", "win"))
     one_of("forced_moves", forced_moves, ("learn", "skip"))
-    if one_of("stock", stock, ("draw", "direct")) == "direct" and rules.passes is not None:
+    one_of("stock", stock, ("draw", "direct"))
+    if stock == "direct" and rules.passes is not None:
         raise InputError(
             f"stock='direct' needs unlimited passes, and {rules.name} has {rules.passes}: "
             "looking through its stock is not free. Use stock='draw'."
@@ -104,8 +110,10 @@ def _build_setup(
 ) -> Records:
     setups = np.zeros(1, setup_record(observation == "cards", actions == "cards"))
     setup = setups[0]
-    setup["useful"], setup["direct"] = moves == "useful", stock == "direct"
-    setup["rewards_progress"], setup["skips_forced"] = reward == "progress", forced_moves == "skip"
+    setup["useful"] = moves == "useful"
+    setup["direct"] = stock == "direct"
+    setup["rewards_progress"] = reward == "progress"
+    setup["skips_forced"] = forced_moves == "skip"
     _fill_rules(setup["rules"], rules)
     fill_table = fill_card_action_table if actions == "cards" else fill_action_table
     fill_table(setup["actions"], setup["rules"], stock == "direct")
@@ -122,7 +130,7 @@ def _fill_rules(record: np.void, rules: Rules) -> None:
     for field in ("decks", "columns", "draw", "two_way", "cards"):
         record[field] = getattr(rules, field)
     record["passes"] = rules.passes or UNLIMITED
-    record["fill"] = EVERY_CARD if rules.fill == ANY_CARD else ACES << SUITS * RANK_NAMES.index(rules.fill)
+    record["fill"] = EVERY_CARD if rules.fill == ANY_CARD else ACES << (SUITS * RANK_NAMES.index(rules.fill))
     record["dealt_stock"] = rules.stock_size
     record["dealt_face_down"] = rules.cards - rules.stock_size - rules.columns
 
@@ -144,7 +152,8 @@ def action_count(setups: Records) -> int:
 def check_position_fits(setups: Records, positions: Records) -> None:
     """Refuse a made-up position that is larger than the arrays sized for a real deal."""
     setup = setups[0]
-    rules, level = setup["rules"], setup["observation"]["level"]
+    rules = setup["rules"]
+    level = setup["observation"]["level"]
     if level == COMPACT and not setup["direct"]:
         return
     if (positions["talon_size"] > rules["dealt_stock"]).any() or (positions["face_down"] >= rules["columns"]).any():

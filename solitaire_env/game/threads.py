@@ -45,5 +45,7 @@ def _shrinking_shares(size: int, threads: int) -> list[tuple[int, int]]:
     """Ranges of rows for whichever thread is free. The last are small, so that all finish together."""
     edges = [0]
     while edges[-1] < size:
-        edges.append(min(edges[-1] + max((size - edges[-1]) // (2 * threads), _SMALLEST_SHARE), size))
+        rows_left = size - edges[-1]
+        share = max(rows_left // (2 * threads), _SMALLEST_SHARE)
+        edges.append(edges[-1] + min(share, rows_left))
     return list(itertools.pairwise(edges))

@@ -54,7 +54,7 @@ def view_of_position(rules: Rules, position: np.void) -> View:
 
 
 def with_forgotten(view: View, places: Collection[int]) -> View:
-    """With ?? at these places, which count from the bottom of the waste and on through the stock."""
+    """The view with some talon cards unknown. `places` count from the bottom of the waste and on through the stock."""
     waste = tuple(UNKNOWN if place in places else card for place, card in enumerate(view.waste))
     stock = tuple(None if place in places else card for place, card in enumerate(view.stock, len(view.waste)))
     return dataclasses.replace(view, waste=waste, stock=stock)

@@ -14,9 +14,13 @@ INDEX_HEIGHT = 22  # the strip at a card's top that names it
 
 CHALK = (206, 232, 216)
 DIRECTION_COLOURS = {"up": (250, 208, 96), "down": (134, 206, 255)}
-_PAPER, _EDGE, _GOLD = (253, 251, 245), (62, 78, 70), (208, 158, 48)
-_RED, _BLACK = (198, 30, 48), (24, 26, 36)
-_NAVY, _LATTICE = (34, 66, 134), (92, 130, 200)
+_PAPER = (253, 251, 245)
+_EDGE = (62, 78, 70)
+_GOLD = (208, 158, 48)
+_RED = (198, 30, 48)
+_BLACK = (24, 26, 36)
+_NAVY = (34, 66, 134)
+_LATTICE = (92, 130, 200)
 _WHOLE_CARD = (0, 0, CARD_WIDTH, CARD_HEIGHT)
 _MIDDLE = CARD_WIDTH / 2
 _SCALE = 4
@@ -50,7 +54,8 @@ class _Sketch:
 
     def text(self, text: str, x: float, baseline: float, size: int, colour: Colour, anchor: str = "ms") -> None:
         # The built-in font has no bold face, so an outline thickens it.
-        place, font = (x * _SCALE, baseline * _SCALE), _font(size * _SCALE)
+        place = (x * _SCALE, baseline * _SCALE)
+        font = _font(size * _SCALE)
         self._draw.text(place, text, colour, font, anchor, stroke_width=size // 9)
 
     def finished(self) -> Image.Image:
@@ -63,8 +68,10 @@ def _rank_label(rank: str) -> str:
 
 @functools.cache
 def card_face(name: str) -> Image.Image:
-    rank, suit = name[0], name[1]
-    ink, sketch = _RED if suit in "DH" else _BLACK, _Sketch()
+    rank = name[0]
+    suit = name[1]
+    ink = _RED if suit in "DH" else _BLACK
+    sketch = _Sketch()
     sketch.plate(_WHOLE_CARD, 6, _PAPER, _EDGE)
     sketch.text(_rank_label(rank), 5, 18, 20, ink, "ls")
     sketch.shape(suit, CARD_WIDTH - 13, 11.5, 16, ink)
@@ -99,7 +106,8 @@ def _empty_place(colour: tuple[int, int, int]) -> _Sketch:
 @functools.cache
 def empty_place(label: str = "") -> Image.Image:
     """An outline, with the rank or the word that says what happens there."""
-    sketch, size = _empty_place(CHALK), 32 if len(label) == 1 else 16
+    sketch = _empty_place(CHALK)
+    size = 32 if len(label) == 1 else 16
     sketch.text(_rank_label(label), _MIDDLE, CARD_HEIGHT / 2 + size * 0.35, size, (*CHALK, 150))
     return sketch.finished()
 
@@ -116,7 +124,8 @@ def empty_foundation(direction: str, suit: str) -> Image.Image:
 @functools.cache
 def foundation_rim(direction: str) -> Image.Image:
     """Laid over a foundation, it tells the direction whatever card lies there."""
-    colour, sketch = DIRECTION_COLOURS[direction], _Sketch()
+    colour = DIRECTION_COLOURS[direction]
+    sketch = _Sketch()
     sketch.plate(_WHOLE_CARD, 6, (0, 0, 0, 0), colour, 2.5)
     sketch.plate((CARD_WIDTH - 19, CARD_HEIGHT - 19, CARD_WIDTH, CARD_HEIGHT), 6, colour)
     sketch.shape(direction, CARD_WIDTH - 9.5, CARD_HEIGHT - 9.5, 12, _BLACK)

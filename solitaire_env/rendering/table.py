@@ -1,6 +1,7 @@
 """The table as a picture: stock and waste on the left, then the columns, then a row of foundations for each suit."""
 
 import functools
+import math
 
 from PIL import Image
 
@@ -20,14 +21,21 @@ from solitaire_env.rendering.cards import (
     foundation_rim,
 )
 
-_FELT, _SIDE_FELT, _FAINT = (27, 110, 72), (19, 84, 56), (132, 186, 156)
+_FELT = (27, 110, 72)
+_SIDE_FELT = (19, 84, 56)
+_FAINT = (132, 186, 156)
 _HEIGHT = 480
 _VIDEO_BLOCK = 16  # video codecs resize a frame whose sides are not multiples of this
-_MARGIN, _PITCH = 16, CARD_WIDTH + 8
-_CAPTIONS, _TOP, _BOTTOM = 10, 32, _HEIGHT - 12
+_MARGIN = 16
+_PITCH = CARD_WIDTH + 8
+_CAPTIONS = 10
+_TOP = 32
+_BOTTOM = _HEIGHT - 12
 _WASTE_TOP = _TOP + CARD_HEIGHT + 56
 _FOUNDATION_PITCH = (_BOTTOM - _TOP - CARD_HEIGHT) // (len(SUIT_NAMES) - 1)
-_FACE_DOWN_STEP, _LEAST_FACE_DOWN_STEP, _FACE_UP_STEP = 10, 4, INDEX_HEIGHT + 3
+_FACE_DOWN_STEP = 10
+_LEAST_FACE_DOWN_STEP = 4
+_FACE_UP_STEP = INDEX_HEIGHT + 3
 
 
 def draw_table(view: View) -> Image.Image:
@@ -46,7 +54,8 @@ def draw_table(view: View) -> Image.Image:
 
 def column_offsets(face_down: int, face_up: int) -> list[int]:
     """How far each card lies below the column's top. Face-down cards close up first, so that ranks stay legible."""
-    room, overlaps = _BOTTOM - _TOP - CARD_HEIGHT, max(face_up - 1, 1)
+    room = _BOTTOM - _TOP - CARD_HEIGHT
+    overlaps = max(face_up - 1, 1)
     up_step = min(_FACE_UP_STEP, (room - face_down * _LEAST_FACE_DOWN_STEP) // overlaps)
     down_step = min(_FACE_DOWN_STEP, (room - overlaps * up_step) // max(face_down, 1))
     hidden = [index * down_step for index in range(face_down)]
@@ -58,12 +67,12 @@ def _side_width(piles: int) -> int:
 
 
 def _foundation_directions(rules: Rules) -> list[str]:
-    return ["up"] * rules.decks + ["down"] * rules.two_way
+    return ["up", "down"] if rules.two_way else ["up"] * rules.decks
 
 
 def _width(rules: Rules) -> int:
     needed = _side_width(1) + _side_width(rules.columns) + _side_width(len(_foundation_directions(rules)))
-    return needed + -needed % _VIDEO_BLOCK
+    return math.ceil(needed / _VIDEO_BLOCK) * _VIDEO_BLOCK
 
 
 def _foundations_edge(rules: Rules) -> int:
@@ -102,7 +111,8 @@ def _felt(rules: Rules) -> Image.Image:
 def _draw_stock(table: Image.Image, view: View) -> None:
     _write(table, caption(f"stock {len(view.stock)}"), _MARGIN, _CAPTIONS)
     can_redeal = view.waste and view.redeals + 1 != view.rules.passes
-    _lay(table, card_back() if view.stock else empty_place("redeal" if can_redeal else ""), _MARGIN, _TOP)
+    label = "redeal" if can_redeal else ""
+    _lay(table, card_back() if view.stock else empty_place(label), _MARGIN, _TOP)
     _write(table, caption(view.pass_label, _FAINT), _MARGIN, _TOP + CARD_HEIGHT + 5)
 
 
@@ -114,7 +124,9 @@ def _draw_waste(table: Image.Image, view: View) -> None:
 
 
 def _draw_column(table: Image.Image, view: View, column: int) -> None:
-    left, face_down, run = _column_left(view.rules, column), view.face_down[column], view.face_up[column]
+    left = _column_left(view.rules, column)
+    face_down = view.face_down[column]
+    run = view.face_up[column]
     if not run:
         _lay(table, empty_place(view.rules.fill), left, _TOP)
     sprites = [card_back()] * face_down + [card_face(name) for name in run]

@@ -25,7 +25,8 @@ def _coloured(name: str) -> str:
         return f"[#cfe0ff on #24488f] {name.replace('#', '░'):<3}[/]"
     if name in (_NO_CARD, UNKNOWN):
         return f"[dim] {name} [/]"
-    rank, suit = name[0], name[1]
+    rank = name[0]
+    suit = name[1]
     ink = "#c21f30" if suit in "DH" else "#16161d"
     return f"[bold {ink} on #fbfaf5]{rank.replace('T', '10'):>2}{_SYMBOLS[suit]} [/]"
 
@@ -37,10 +38,10 @@ def _board(view: View, show: Callable[[str], str], stacked: bool) -> str:
     waste = " ".join(map(show, view.waste[-3:] or [_NO_CARD]))
     lines.append(f"{'w':<6}{waste}   waste {len(view.waste)}, stock {len(view.stock)}, {view.pass_label}")
     lines += ["", " ".join(f" t{index + 1:<2}" for index in range(view.rules.columns))]
-    columns = [
-        ([f"#{face_down}"] if stacked and face_down else [_FACE_DOWN] * face_down) + list(run or [_NO_CARD])
-        for face_down, run in zip(view.face_down, view.face_up, strict=True)
-    ]
+    columns = []
+    for face_down, run in zip(view.face_down, view.face_up, strict=True):
+        backs = [f"#{face_down}"] if stacked and face_down else [_FACE_DOWN] * face_down
+        columns.append(backs + list(run or [_NO_CARD]))
     for row in itertools.zip_longest(*columns):
         lines.append(" ".join(show(name) if name else "    " for name in row))
     return "\n".join(line.rstrip() for line in lines)

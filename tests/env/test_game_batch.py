@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from solitaire_env import Game, GameBatch, GameRecord, InputError, RecordGames, SolitaireEnv, observation_map
+from solitaire_env.game import lock_of
 from support import EVERY_VARIANT, position, random_action, wander
 
 OPTIONS = [
@@ -240,6 +241,57 @@ def test_two_threads_that_step_one_batch_take_turns(kind):
             getattr(thread, act)()
     waste = (games if kind == "batch" else envs.games).observations()[:, 1]
     assert np.unique(waste).tolist() == [pytest.approx(20 / 24)]
+
+
+def stored_from(games):
+    target = GameBatch("gilbert", range(len(games)))
+    target[:] = games
+    return target
+
+
+def reset_from(games):
+    envs = gymnasium.make_vec("Gilbert-v0", len(games))
+    envs.reset(options={"games": games})
+    return envs.games
+
+
+READERS = {
+    "storing": stored_from,
+    "joining": lambda games: GameBatch.of([games, games]),
+    "reset": reset_from,
+    "copy": copy.deepcopy,
+    "resample": GameBatch.resample,
+    "won": lambda games: games.won,
+    "endings": lambda games: games.endings,
+    "face_down_cards": lambda games: games.face_down_cards,
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_batch_is_not_read_while_another_thread_steps_it(reader):
+    games = GameBatch("gilbert", range(4))
+    READERS[reader](games)  # so that compiling does not hold up the thread
+    done = threading.Event()
+    thread = threading.Thread(target=lambda: (READERS[reader](games), done.set()))
+    with lock_of(games):  # as a step holds it
+        thread.start()
+        assert not done.wait(0.05)
+    assert done.wait(60)
+
+
+def test_two_threads_can_store_their_batches_in_each_other():
+    batches = GameBatch("gilbert", range(2000)), GameBatch("gilbert", range(2000, 4000))
+
+    def store(target, source):
+        for _ in range(100):
+            target[:] = source
+
+    threads = [threading.Thread(target=store, args=pair, daemon=True) for pair in (batches, batches[::-1])]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(60)
+        assert not thread.is_alive()
 
 
 def test_games_go_in_and_out_of_envs():

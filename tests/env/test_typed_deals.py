@@ -136,6 +136,23 @@ def test_foundations_may_be_flat_or_nested(key, listed):
     assert with_foundations("gargantua", "AC AH AH 2H", **{key: listed})["foundations"] == {"up": ["AC", "2H", "AH"]}
 
 
+@pytest.mark.parametrize("empty", ["", [""], []])
+def test_solvitaire_may_write_any_empty_pile_as_empty_text(empty):
+    assert with_foundations("klondike", "AH", foundations=[empty, "AH", empty], waste=empty) == with_foundations(
+        "klondike", "AH", foundations=["AH"]
+    )
+    kings = [["KC"], ["KD"], ["KH"], ["KS"]]
+    home = [rank + suit for suit in "CDHS" for rank in "A23456789TJQ"]
+    late = layout_of(json.dumps({"tableau piles": [empty] * 3 + kings, "stock": empty, "foundations": home}), KLONDIKE)
+    assert (late["tableau"], late["stock"]) == ([[], [], [], *kings], [])
+    assert "foundations" not in with_foundations("klondike", "", foundations=empty)
+
+
+def test_empty_text_among_cards_is_no_card():
+    with pytest.raises(InputError, match="'' is not a card"):
+        with_foundations("klondike", "AH", waste=["AH", ""])
+
+
 def test_foundations_of_solvitaire_list_every_card():
     with pytest.raises(InputError, match="2H has no AH under it"):
         with_foundations("klondike", "AH 2H", foundations=["2H"])

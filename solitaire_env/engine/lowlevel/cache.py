@@ -39,7 +39,8 @@ class SourceCache(FunctionCache):  # type: ignore[misc]
             content = self._path(signature, context.codegen()).read_bytes()
         except OSError:
             content = b""
-        checksum, code = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        checksum = content[:_CHECKSUM_BYTES]
+        code = content[_CHECKSUM_BYTES:]
         if checksum != self._checksum(signature, code):
             _announce_compiling()
             return None
@@ -48,7 +49,8 @@ class SourceCache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not self._impl.check_cachable(compiled):
             return
-        code, path = serialize.dumps(self._impl.reduce(compiled)), self._path(signature, compiled.codegen)
+        code = serialize.dumps(self._impl.reduce(compiled))
+        path = self._path(signature, compiled.codegen)
         draft = path.with_suffix(f".{secrets.token_hex(4)}.partial")
         try:
             draft.write_bytes(self._checksum(signature, code) + code)

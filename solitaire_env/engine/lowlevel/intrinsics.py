@@ -81,7 +81,8 @@ def _declare_flags(typing_context: Any, card: Any, lead: Any, sets: Any, flags: 
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = len(names)
-        words, floats = ir.VectorType(ir.IntType(64), lanes), ir.VectorType(ir.FloatType(), lanes)
+        words = ir.VectorType(ir.IntType(64), lanes)
+        floats = ir.VectorType(ir.FloatType(), lanes)
         of_lead = ir.VectorType(ir.IntType(1), lanes)([int(name.startswith("lead_")) for name in names])
         cards = builder.select(of_lead, broadcast(builder, args[1], lanes), broadcast(builder, args[0], lanes))
         members = builder.and_(cards, builder.load(builder.bitcast(args[2], words.as_pointer()), align=8))
@@ -89,9 +90,8 @@ def _declare_flags(typing_context: Any, card: Any, lead: Any, sets: Any, flags: 
         builder.store(values, builder.bitcast(args[3], floats.as_pointer()), align=4)
         return context.get_dummy_value()
 
-    return (
-        (numba.void(numba.int64, numba.int64, sets, flags), emit) if list(sets.fields)[: len(names)] == names else None
-    )
+    fits = list(sets.fields)[: len(names)] == names
+    return (numba.void(numba.int64, numba.int64, sets, flags), emit) if fits else None
 
 
 write_flags = cast(Callable[[int, int, Any, Any], None], intrinsic(_declare_flags))
@@ -106,7 +106,8 @@ def _declare_floats(typing_context: Any, record: Any) -> Any:
     floats = numba.float32[::1]
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array, width = context.make_array(floats)(context, builder), context.get_constant(numba.intp, 4)
+        array = context.make_array(floats)(context, builder)
+        width = context.get_constant(numba.intp, 4)
         data = builder.bitcast(args[0], array.data.type)
         shape = [context.get_constant(numba.intp, record.size // 4)]
         context.populate_array(array, data=data, shape=shape, strides=[width], itemsize=width, meminfo=None)
@@ -121,10 +122,14 @@ floats_of = cast(Callable[[Any], NDArray[np.float32]], intrinsic(_declare_floats
 
 def _declare_prefetch(typing_context: Any, record: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word, start = ir.IntType(32), builder.bitcast(args[0], cgutils.voidptr_t)
+        word = ir.IntType(32)
+        start = builder.bitcast(args[0], cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, keep_close, is_data, cache_line = word(0), word(3), word(1), 64
+        for_reading = word(0)
+        keep_close = word(3)
+        is_data = word(1)
+        cache_line = 64
         for offset in range(0, record.size, cache_line):
             builder.call(prefetch, [builder.gep(start, [word(offset)]), for_reading, keep_close, is_data])
         return context.get_dummy_value()

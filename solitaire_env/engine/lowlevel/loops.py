@@ -28,7 +28,8 @@ class _ShortRangeModel(models.StructModel):  # type: ignore[misc]
 def _declare(typing_context: Any, stop: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         iterator = context.make_helper(builder, signature.return_type)
-        iterator.index, iterator.stop = cgutils.alloca_once_value(builder, args[0].type(0)), args[0]
+        iterator.index = cgutils.alloca_once_value(builder, args[0].type(0))
+        iterator.stop = args[0]
         return iterator._getvalue()
 
     return _ShortRange()(types.int64), emit

@@ -14,7 +14,8 @@ _OUR_PACKAGES = ("solitaire_env", "solitaire_agents", "solitaire_training")
 @functools.cache
 def source_digest(module: str) -> str:
     """Call it while the module is being imported, so that it describes the code that runs and not a later edit."""
-    reached, waiting = {}, [module]
+    reached = {}
+    waiting = [module]
     while waiting:
         name = waiting.pop()
         if name not in reached:
@@ -26,9 +27,10 @@ def source_digest(module: str) -> str:
 @functools.cache
 def _read(name: str) -> tuple[str, tuple[str, ...]]:
     """A module's own digest, and the modules that it imports."""
-    module, package = sys.modules.get(name), name.partition(".")[0]
+    module = sys.modules.get(name)
+    package = name.partition(".")[0]
     version = None if package in _OUR_PACKAGES else getattr(sys.modules.get(package), "__version__", None)
-    if version is not None:  # a library's stands for its sources
+    if version is not None:  # a library's version stands for its sources
         return str(version), ()
     path = getattr(module, "__file__", None)
     if package in sys.stdlib_module_names or path is None or not path.endswith(".py"):
@@ -45,7 +47,8 @@ def _imports(node: ast.AST, package: str | None) -> Iterator[str]:
             yield from (alias.name for alias in child.names)
         elif isinstance(child, ast.ImportFrom):
             origin = importlib.util.resolve_name("." * child.level + (child.module or ""), package)
-            submodules = [name for alias in child.names if (name := f"{origin}.{alias.name}") in sys.modules]
+            names = [f"{origin}.{alias.name}" for alias in child.names]
+            submodules = [name for name in names if name in sys.modules]
             yield from submodules
             if len(submodules) < len(child.names):
                 yield origin

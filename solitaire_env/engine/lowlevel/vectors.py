@@ -10,7 +10,8 @@ from numba.extending import intrinsic
 
 from solitaire_env.engine.lowlevel.intrinsics import broadcast
 
-_FLOAT, _WORD = ir.FloatType(), ir.IntType(64)
+_FLOAT = ir.FloatType()
+_WORD = ir.IntType(64)
 
 
 def _declare_spread(typing_context: Any, word: Any, record: Any) -> Any:
