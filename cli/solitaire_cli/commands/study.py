@@ -32,14 +32,16 @@ def study(
     from solitaire_env.game import check_deals, get_rules, parse_deals
     from solitaire_training.coach import REPORT_FILE, run_study, write_study_report
 
-    rules, numbers = get_rules(variant), check_deals(parse_deals(deals))
+    rules = get_rules(variant)
+    numbers = check_deals(parse_deals(deals))
     if not (never or prefer):
         out = out or Path("runs", f"study-{safe_name(rules.name)}")
+    report_path = out / REPORT_FILE if out else None
     with (
-        writing_to(out and out / REPORT_FILE, overwrite=overwrite) as outputs,
+        writing_to(report_path, overwrite=overwrite) as outputs,
         harness_for(workers, ray_address, resume, outputs) as harness,
     ):
         found = run_study(rules, numbers, agent, never or (), prefer or (), harness)
         print(write_study_report(out, found, command_line()))
     if out:
-        print(f"\nWrote {out / REPORT_FILE}, with plots")
+        print(f"\nWrote {report_path}, with plots")

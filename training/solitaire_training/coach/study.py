@@ -34,6 +34,8 @@ class Findings(NamedTuple):
 
 
 class Study(NamedTuple):
+    """All that a study found."""
+
     rules: Rules
     deals: Sequence[int]
     agent: str  # its label
@@ -59,12 +61,12 @@ def run_study(
         harness,
         batched=gains_from_batches(agent),
     )
-    baseline, *others = np.array([[outcome == "1" for outcome in row] for row in rows]).T
-    differences = (paired_difference(won, baseline) for won in others)
-    findings = [
-        Findings(name, title, explanation, {treatment.label: next(differences) for treatment in listed})
-        for name, title, explanation, listed in sections
-    ]
+    wins_by_treatment = iter(np.array([[outcome == "1" for outcome in row] for row in rows]).T)
+    baseline = next(wins_by_treatment)
+    findings = []
+    for section in sections:
+        differences = {each.label: paired_difference(next(wins_by_treatment), baseline) for each in section.treatments}
+        findings.append(Findings(section.name, section.title, section.explanation, differences))
     if not (never or prefer):
         predictors = dict(_predictors(rules, deals, baseline))
         findings.append(Findings("deals", "What in a deal predicts a win", _ON_PREDICTORS, predictors))
@@ -81,18 +83,24 @@ def _treated(agent: Agent, name: str, treatment: Treatment) -> Agent:
         agent = heuristic_agent(rules, weights, 0)
     elif changes:
         agent = load(name, rules)
-    for follow, maxims in ((prefer, treatment.prefer), (forbid, treatment.never)):
-        agent = functools.reduce(follow, reversed(maxims), agent)
+    # The rule that is added last comes first.
+    for rule in reversed(treatment.prefer):
+        agent = prefer(agent, rule)
+    for rule in reversed(treatment.never):
+        agent = forbid(agent, rule)
     return agent
 
 
 def _play_treatments(treated: list[tuple[Treatment, Agent]], deals: Sequence[int]) -> list[str]:
-    outcomes, usual_rules = [], treated[0][1].rules
+    """For each deal, a 1 or a 0 for each treatment. Given no deals it plays one, which loads the compiled code."""
+    _, unchanged = treated[0]
+    played = deals or [0]
+    outcomes = []
     for treatment, agent in treated:
         if treatment.extra_gap:
-            games = GameBatch.of([_with_extra_gap(Game(usual_rules, deal)) for deal in deals or [0]], **agent.options)
+            games = GameBatch.of([_with_extra_gap(Game(unchanged.rules, deal)) for deal in played], **agent.options)
         else:
-            games = GameBatch(agent.rules, deals or [0], **agent.options)
+            games = GameBatch(agent.rules, played, **agent.options)
         agent.play(games)
         outcomes.append(games.won)
     return ["".join(map(str, row)) for row in np.array(outcomes, int).T[: len(deals)]]
@@ -109,5 +117,11 @@ def _predictors(rules: Rules, deals: Sequence[int], won: NDArray[np.bool_]) -> I
     for name in features[0]:
         counts = np.array([each[name] for each in features])
         if counts.min() < counts.max():
-            least = min(np.unique(counts)[1:].tolist(), key=lambda count: abs((counts >= count).mean() - 0.5))
+            least = _most_even_split(counts)
             yield f"{name}: {least} or more", unpaired_difference(won[counts >= least], won[counts < least])
+
+
+def _most_even_split(counts: NDArray[np.int64]) -> int:
+    """The threshold that about half of the counts reach."""
+    thresholds: list[int] = np.unique(counts)[1:].tolist()
+    return min(thresholds, key=lambda threshold: abs((counts >= threshold).mean() - 0.5))

@@ -45,7 +45,7 @@ def _plot(path: Path, title: str, differences: dict[str, Estimate]) -> None:
     figure = new_figure(10, 1.3 + 0.27 * len(differences))
     axes = figure.subplots()
     for row, (value, low, high) in enumerate(differences.values()):
-        colour = COLOURS[0] if low > 0 else COLOURS[1] if high < 0 else COLOURS[-1]
+        colour = _colour_of(low, high)
         axes.hlines(row, 100 * low, 100 * high, color=colour)
         axes.plot(100 * value, row, "o", color=colour, markersize=4)
     axes.axvline(0, color="black", linewidth=0.8)
@@ -54,3 +54,10 @@ def _plot(path: Path, title: str, differences: dict[str, Estimate]) -> None:
     figure.suptitle(title)
     tidy_axes(axes, "x")
     save_figure(figure, path)
+
+
+def _colour_of(low: float, high: float) -> str:
+    """One colour for a clear gain, one for a clear loss, and one for an interval that holds zero."""
+    if low > 0:
+        return COLOURS[0]
+    return COLOURS[1] if high < 0 else COLOURS[-1]

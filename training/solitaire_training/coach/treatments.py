@@ -11,11 +11,16 @@ from solitaire_env.game import RANK_NAMES
 
 HEURISTIC = "heuristic"
 _PLAY_ANY_RULES = (HEURISTIC, "random", "greedy", "planner", "search")
+_MOST_COLUMNS = {1: 9, 2: 10}  # by the number of decks
+_MOST_PASSES = 100
 
 
 @dataclass(frozen=True)
 class Treatment:
-    """Where its rules of thumb clash, `never` comes before `prefer`, and an earlier one before a later one."""
+    """One change to try.
+
+    Where its rules of thumb clash, `never` comes before `prefer`, and an earlier one before a later one.
+    """
 
     label: str
     never: Sequence[str] = ()
@@ -37,6 +42,8 @@ _GAP_TREATMENTS = [
 
 
 class Section(NamedTuple):
+    """The treatments that answer one question."""
+
     name: str
     title: str
     explanation: str
@@ -44,10 +51,12 @@ class Section(NamedTuple):
 
 
 def users_section(never: Sequence[str], prefer: Sequence[str]) -> Section:
-    never, prefer = list(dict.fromkeys(never)), list(dict.fromkeys(prefer))
+    never = list(dict.fromkeys(never))
+    prefer = list(dict.fromkeys(prefer))
     treatments = [Treatment(f"Never: {rule}", never=[rule]) for rule in never]
     treatments += [Treatment(f"Prefer: {rule}", prefer=[rule]) for rule in prefer]
-    treatments += [Treatment("All of these together", never, prefer)] * (len(treatments) > 1)
+    if len(treatments) > 1:
+        treatments.append(Treatment("All of these together", never, prefer))
     explanation = "A forbidden move is made only as a last resort. A preferred one is made whenever there is one."
     return Section("maxims", "Rules of thumb", explanation, treatments)
 
@@ -75,8 +84,9 @@ def usual_sections(rules: Rules, agent: str) -> Iterator[Section]:
             "The agent is not trained again, so a player who adapted might gain more.",
             [Treatment(label, changed_rules=changes) for label, changes in _rule_changes(rules)],
         )
-    has_room = plays_any_rules and rules.columns < (9 if rules.decks == 1 else 10)
-    gaps = [Treatment("Start with one more column, empty", extra_gap=True)] * has_room + _GAP_TREATMENTS
+    gaps = list(_GAP_TREATMENTS)
+    if plays_any_rules and rules.columns < _MOST_COLUMNS[rules.decks]:
+        gaps.insert(0, Treatment("Start with one more column, empty", extra_gap=True))
     yield Section("gaps", "Empty columns", "What a gap is worth, and how hard to try for one.", gaps)
     if rules.two_way:
         explanation = "Cards of the ranks named go down whenever they can, and lower ones only as a last resort."
@@ -88,8 +98,9 @@ def usual_sections(rules: Rules, agent: str) -> Iterator[Section]:
 
 def _rule_changes(rules: Rules) -> Iterator[tuple[str, dict[str, Any]]]:
     passes = (3, 1) if rules.passes is None else (rules.passes + 1, None, rules.passes - 1)
+    allowed_passes = [count for count in passes if count is None or 1 <= count <= _MOST_PASSES]
     changes: list[tuple[str, dict[str, Any]]] = [
-        *((f"Passes: {count or 'unlimited'}", {"passes": count}) for count in passes if count not in (0, 101)),
+        *((f"Passes: {count or 'unlimited'}", {"passes": count}) for count in allowed_passes),
         ("A gap takes any card", {"fill": "any"}),
         ("A gap takes a King", {"fill": "K"}),
         ("A gap takes a Seven", {"fill": "7"}),
@@ -109,14 +120,12 @@ def _king_pile_treatments() -> list[Treatment]:
 
 
 def _pass_treatments() -> list[Treatment]:
-    return [
-        treatment
-        for when, condition in (("Before the last pass", "not last_pass"), ("In the last pass", "last_pass"))
-        for treatment in (
-            Treatment(f"{when}, never draw past a waste card that fits", [f"draw and waste_fits and {condition}"]),
-            Treatment(
-                f"{when}, build a waste card only to make room for a waiting one",
-                [f"from_waste and to_card and not takes_waiting and {condition}"],
-            ),
-        )
-    ]
+    habits = {
+        "never draw past a waste card that fits": "draw and waste_fits",
+        "build a waste card only to make room for a waiting one": "from_waste and to_card and not takes_waiting",
+    }
+    treatments = []
+    for when, condition in (("Before the last pass", "not last_pass"), ("In the last pass", "last_pass")):
+        for habit, never in habits.items():
+            treatments.append(Treatment(f"{when}, {habit}", never=[f"{never} and {condition}"]))
+    return treatments
