@@ -10,12 +10,15 @@ from solitaire_cli.table.save_file import SaveFile
 from solitaire_env import Game, InputError, Move
 from solitaire_env.formats import FollowedGame
 from solitaire_env.game import PLACES, View
+from solitaire_training.coach import after
 
 
 class FollowedTable(Table[FollowedGame]):
     def __init__(self, followed: FollowedGame, file: SaveFile) -> None:
         earlier = [dataclasses.replace(followed, turns=followed.turns[:made]) for made in range(len(followed.turns))]
         super().__init__(History([*earlier, followed]), file)
+        self._interrupted: list[Move] = []  # the moves of the last entry that wait for a card's name
+        self._interrupted_at = 0
 
     @property
     def followed(self) -> FollowedGame:
@@ -45,9 +48,18 @@ class FollowedTable(Table[FollowedGame]):
         return dataclasses.replace(view, face_up=tuple(runs))
 
     def play(self, moves: Sequence[Move]) -> None:
-        """It stops at a card that needs a name."""
+        """It stops at a card that needs a name, and keeps the other moves as `waiting_moves`."""
         self.check_answered()
+        after(self.game, moves)  # an entry that would turn illegal halfway is refused whole
+        made_before = len(self.followed.turns)
         self.history.add(self.followed.after(moves))
+        self._interrupted_at = len(self.followed.turns)
+        self._interrupted = list(moves[self._interrupted_at - made_before :])
+
+    @property
+    def waiting_moves(self) -> list[Move]:
+        """What is left of an entry such as d3, unless its moves have been taken back."""
+        return self._interrupted if len(self.followed.turns) == self._interrupted_at else []
 
     def check_answered(self) -> None:
         if self.followed.question:

@@ -33,20 +33,25 @@ class Following(Session[FollowedTable]):
             return super()._move(typed)
         cards = cards_meant(typed)
         self._table.history.amend(self._table.followed.showing(cards))
-        return f"Turned up {' '.join(cards)}.{self._changed()}"
+        waiting = self._table.waiting_moves
+        sequel = f" {self._play(waiting)}" if waiting else self._changed()
+        return f"Turned up {' '.join(cards)}.{sequel}"
 
     def _hint(self) -> Reply:
         self._table.check_answered()
         return super()._hint()
 
     def _fix(self, words: str) -> str:
-        at = re.search(r"\s([0-9]{1,4})$", words)
-        cards = cards_meant(words[: at.start()] if at else words) if words else []
+        numbered = re.fullmatch(r"(.*)\s([0-9]{1,4})", words)
+        typed_cards = numbered[1] if numbered else words
+        cards = cards_meant(typed_cards) if typed_cards else []
         if len(cards) != 2 or "??" in cards:
             raise InputError("Give the card as you typed it, and then as it is: fix 7h 8h")
-        corrected, number = self._table.followed.corrected(cards[0], cards[1], at and int(at[1]))
+        wrong, right = cards
+        corrected, number = self._table.followed.corrected(wrong, right, int(numbered[2]) if numbered else None)
         self._table.history.add(corrected)
-        return f"The {cards[0]} {f'of move {number}' if number else 'at the start'} is now {cards[1]}.{self._changed()}"
+        when = f"of move {number}" if number else "at the start"
+        return f"The {wrong} {when} is now {right}.{self._changed()}"
 
     def _state(self) -> str:
         question = self._table.followed.question
@@ -54,11 +59,13 @@ class Following(Session[FollowedTable]):
             return super()._state()
         if question.cards > 1:
             return f"Which {question.cards} cards were drawn? Name the top one last, or only that one."
-        return f"Which card turned up {'on the waste' if question.place == 'waste' else f'in {question.place}'}?"
+        where = "on the waste" if question.place == "waste" else f"in {question.place}"
+        return f"Which card turned up {where}?"
 
 
 def _ask_for_deal(rules: Rules) -> FollowedGame | None:
-    screen, cards = Screen(), list[str]()
+    screen = Screen()
+    cards: list[str] = []
     print(f"Which {rules.columns} cards lie face up, from left to right? Such as: 7h 10s ac")
     try:
         while (typed := screen.read()) != "quit":
@@ -84,6 +91,7 @@ def open_followed(target: str, variant: str | None, save: Path | None, overwrite
         )
     rules = file.game.rules if file else get_rules(target)
     resumed = file.path if file and file.record else None
-    saved = save_file_for(Following.command, Path(f"{safe_name(rules.name)}-followed.json"), resumed, save, overwrite)
+    usual_path = Path(f"{safe_name(rules.name)}-followed.json")
+    saved = save_file_for(Following.command, usual_path, resumed, save, overwrite)
     followed = file.followed if file else _ask_for_deal(rules)
     return Following(FollowedTable(followed, saved)) if followed else None
