@@ -89,7 +89,19 @@ def test_covered_cards_can_stay_unnamed_until_they_come_up(follow, solitaire):
     assert "Waste, bottom first: ?? x2 KD\nStock, next first: ?? x21" in output
     assert turns() == ["draw ?? ?? KD", "KD:w-down 4C"]
     assert read_game_file(SAVE).forgotten == (0,)
-    assert "have no name" in solitaire("review", SAVE)[2]
+    assert "flatters" in solitaire("review", SAVE)[1]
+    assert solitaire("replay", SAVE, "--out", "page.html")[0] == 0
+
+
+@pytest.mark.parametrize("entry", ["d3", "ddd"])
+def test_several_draws_ask_for_each_in_turn(follow, entry):
+    follow([DEALT, entry, "8d 3c 8h", "zz", "2d 5s kd", "ad 5d td", "ah up", "9d"])
+    assert turns() == ["draw 8D 3C 8H", "draw 2D 5S KD", "draw AD 5D TD", "AH:t4-up 9D"]
+
+
+def test_undo_drops_the_draws_that_were_still_to_come(follow):
+    follow([DEALT, "d3", "8h", "u", "ah up", "9d"])
+    assert turns() == ["draw ?? ?? 8H", "AH:t4-up 9D"]
 
 
 def test_an_unfinished_game_is_reviewed_and_replayed_without_hindsight(follow, solitaire):

@@ -3,16 +3,21 @@
 import dataclasses
 import json
 
+import numpy as np
 import pytest
 
-from solitaire_env import Game
+from solitaire_agents import Agent
+from solitaire_env import Game, GameBatch, InputError, Move
 from solitaire_env.formats import record_of
 from solitaire_env.game import view_of
-from solitaire_training import review
-from solitaire_training.coach import after, positions, unseen_count
+from solitaire_training import Review, review
+from solitaire_training.coach import after, find_turning_point, grade, positions, unseen_count
+from solitaire_training.coach.decisions import Decision, Option
+from solitaire_training.coach.turning_point import _mark_start_of_win
 from support import played, quick
 from test_hint import LAST_CHANCE
 
+KINGS = ["KC", "KD", "KH", "KS"]
 THROWN_AWAY = record_of(Game.from_layout(LAST_CHANCE["variant"], LAST_CHANCE), ["draw"], "Ann")
 
 
@@ -63,3 +68,106 @@ def test_a_folder_adds_up_the_kinds_of_mistake(solitaire, tmp_path):
     found = json.loads(solitaire("review", tmp_path / "a.json", "--json")[1])
     assert found["games"][str(tmp_path / "a.json")] == review(THROWN_AWAY).as_json()
     assert "Better: JS:w-up" in solitaire("review", tmp_path / "a.json")[1]
+
+
+@pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+def test_the_options_and_the_figures_are_one_analysis(variant):
+    record = game_of(variant, 40)
+    found = review(record, quick("planner", variant))
+    decisions = find_turning_point(record, found, None).decisions
+    for move, decision in zip(found.moves, decisions, strict=False):
+        (own,) = (option for option in move.options if option.played)
+        assert (own.moves[0], own.chance) == (move.played, pytest.approx(move.before - move.loss.value))
+        assert (move.options[0].moves, move.options[0].chance) == (move.best, move.before)
+        assert [option.score for option in decision.options] == [option.chance for option in move.options]
+        assert move.loss.value == 0 or move.best[0] != move.played, "the best line starts with the move blamed"
+    assert max(len(move.options) for move in found.moves) > 1
+    assert Review.from_json(json.loads(json.dumps(found.as_json()))) == found
+
+
+def test_a_review_says_how_the_game_ended():
+    start = THROWN_AWAY.start()
+    win = ["JS:w-up", "draw", "QS:w-up", "KS:t1-up"]
+    won, left, lost = (review(record_of(start, moves, "Ann")) for moves in (win, win[:1], ["draw"]))
+    assert [each.ending for each in (won, left, lost)] == ["won", "unfinished", "lost"]
+    assert [each.summary.partition(".")[0] for each in (won, left, lost)] == [
+        "The game was won",
+        "The game is unfinished",
+        "The game was lost",
+    ]
+    assert "The best way on: draw" in str(left)
+
+
+def test_a_bad_card_is_named_and_is_the_one_that_turned():
+    # The Ten goes home and turns the Jack, which wins, or the Queen, which has nowhere to go.
+    def game_with(hidden):
+        layout = {"tableau": [["KS"], [*hidden, "TS"]], "stock": [], "face_down": [0, 2]}
+        start = Game.from_layout("klondike:columns=2", layout | {"foundations": {"up": ["KC", "KD", "KH", "9S"]}})
+        return review(record_of(start, ["TS:t2-up"], "Ann"))
+
+    unlucky = game_with(["JS", "QS"])
+    assert [(move.number, move.shown) for move in unlucky.bad_cards] == [(1, ("QS",))]
+    assert "QS, turned at move 1: from 50% to 0%." in str(unlucky)
+    assert game_with(["QS", "JS"]).bad_cards == []
+
+
+class Gambler(Agent):
+    """It finishes a game or gives it up on the toss of a coin, so no card makes any difference to its chance."""
+
+    def choose(self, game):
+        return None
+
+    def play(self, games):
+        won = Game.from_layout(self.rules, {"tableau": [[]] * 7, "stock": [], "foundations": {"up": KINGS}})
+        heads = self.rng.random(len(games)) < 0.5
+        games[heads.nonzero()[0]] = GameBatch.of([won] * heads.sum(), **self.options)
+
+
+@pytest.mark.slow
+def test_the_noise_of_playouts_is_not_taken_for_bad_cards():
+    gambler = Gambler("gambler", "klondike-draw1:passes=1")
+    gambler.rng = np.random.default_rng(0)
+    found = review(record_of(Game(gambler.rules, 1), ["draw"] * 24, "Ann"), gambler)
+    assert found.bad_cards == []
+    assert any(move.luck < -0.02 for move in found.moves)
+
+
+def test_cards_that_were_never_named_are_not_taken_as_known():
+    record = record_of(Game("gilbert", 17), ["draw"] * 9 + ["AH:t4-up"], "Ann")
+    layout = record.start().layout()
+    stock = layout["stock"]
+    stock[0], stock[3], layout["tableau"][6][0] = layout["tableau"][6][0], stock[0], stock[3]
+    other = dataclasses.replace(record, layout=layout, deal=None)
+    judge = quick("planner", "gilbert")
+    assert review(record, judge, forgotten=[0, 3]) == review(other, judge, forgotten=[0, 3])
+    assert review(record, judge).chances != review(other, judge).chances
+
+
+def test_a_retry_is_graded_as_the_review_judged_it():
+    start = THROWN_AWAY.start()
+    (mistake,) = review(THROWN_AWAY).mistakes
+    again = grade(start, mistake.played, best=mistake.best)
+    assert (again.label, again.loss, again.kind_key) == ("blunder", mistake.loss, "draw-past-waste")
+    assert grade(start, mistake.best[0]).label == grade(start, mistake.best).label == "best"
+    with pytest.raises(InputError, match="Only the last move"):
+        grade(Game("gargantua", 1), ["draw", "draw"])
+
+
+def test_a_grade_does_not_depend_on_the_card_that_turns():
+    record = game_of("gargantua", 30)
+    judge = quick("planner", "gargantua")
+    losses = []
+    for game, move in zip(positions(record.start(), record.moves), record.moves, strict=False):
+        graded = grade(game, move, judge)
+        assert graded == grade(game.resample(4), move, judge)
+        assert graded.after == pytest.approx(graded.before - graded.loss.value)
+        losses.append(graded.loss.value)
+    assert max(losses) > 0
+
+
+def test_a_move_that_an_agent_ranks_low_keeps_its_score():
+    game = Game("gargantua", 1)
+    low = Option([Move()], score=-3.0)
+    decision = Decision(0, [Option([Move("AS", "t1", "up")], 1.0)], unlisted=[low])
+    _mark_start_of_win(decision, [Move(), Move()], game)
+    assert (decision.options[-1].score, decision.options[-1].verdict) == (-3.0, "winnable")

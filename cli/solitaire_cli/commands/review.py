@@ -23,15 +23,17 @@ def review(
     from solitaire_training import review as review_game
     from solitaire_training.coach import REVIEW_FORMAT, table_of, weaknesses
 
-    records, reviews = records_to_review(sources), {}
     is_one_game = len(sources) == 1 and not sources[0].is_dir()
-    for name, record in records.items():
-        reviews[name] = review_game(record, agent, seed=seed, progress=sys.stderr.isatty())
+    reviews = {}
+    for name, game in records_to_review(sources).items():
+        progress = sys.stderr.isatty()
+        reviews[name] = review_game(game.record, agent, seed=seed, progress=progress, forgotten=game.forgotten)
         if not as_json:
             print(reviews[name] if is_one_game else f"{name}: {reviews[name].summary}", flush=True)
     found = weaknesses(reviews)
     if as_json:
         games = {name: each.as_json() for name, each in reviews.items()}
-        print(json.dumps(REVIEW_FORMAT.stamped({"games": games, "kinds": [kind._asdict() for kind in found]})))
+        kinds = [kind._asdict() for kind in found]
+        print(json.dumps(REVIEW_FORMAT.stamped({"games": games, "kinds": kinds})))
     elif not is_one_game:
         print(f"\n{table_of(found)}" if found else "\nNo choice clearly cost two points.")

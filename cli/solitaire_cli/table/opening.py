@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
 from solitaire_env.formats import GameFile, read_game_file
@@ -35,29 +36,31 @@ def game_to_advise(target: str, variant: str | None, deal: int | None) -> tuple[
     return Game(target, deal), ()
 
 
-def record_to_review(path: Path) -> tuple[GameRecord, bool]:
-    """A game record or a followed game, and whether all its cards are known."""
+class GameToReview(NamedTuple):
+    record: GameRecord  # with a stand-in for each card that was never named
+    is_fully_known: bool
+    forgotten: tuple[int, ...] = ()  # the places of the drawn cards among those
+
+
+def record_to_review(path: Path) -> GameToReview:
+    """A game record or a followed game."""
     file = read_game_file(path)
     if file.record is None:
         raise InputError(f"{path} is a position, and has no moves to go over. Ask for advice: solitaire hint {path}")
-    file.position()
-    if file.forgotten and file.unknown_line:
-        raise InputError(
-            f"{len(file.forgotten)} of the cards drawn in {path} have no name, and a review needs all that was seen. "
-            f"Name them as they come round again (solitaire follow {path}), or ask for a hint."
-        )
-    return file.record, file.unknown_line is None
+    file.position()  # a card in plain sight with no name is refused
+    is_fully_known = file.unknown_line is None
+    return GameToReview(file.record, is_fully_known, () if is_fully_known else file.forgotten)
 
 
-def records_to_review(sources: Sequence[Path]) -> dict[str, GameRecord]:
+def records_to_review(sources: Sequence[Path]) -> dict[str, GameToReview]:
     """All are read before any is reviewed. A folder's other files are passed over, and named."""
     records = {}
     for source in sources:
         if not source.is_dir():
-            records[str(source)] = record_to_review(source)[0]
+            records[str(source)] = record_to_review(source)
         for path in sorted(source.rglob("*.json")):
             try:
-                records[str(path)] = record_to_review(path)[0]
+                records[str(path)] = record_to_review(path)
             except InputError as error:
                 print(f"Left out: {error}", file=sys.stderr)
     if not records:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from solitaire_agents import AGENTS, Agent, load
 from solitaire_agents.agent import play_and_record
-from solitaire_cli.table.opening import record_to_review
+from solitaire_cli.table.opening import GameToReview, record_to_review
 from solitaire_cli.table.wording import counted
 from solitaire_cli.web.replay_gif import animation
 from solitaire_cli.web.replay_page import page
@@ -27,12 +27,12 @@ def write_replay(
         raise InputError(f"Cannot tell what to write to {out}. End its name with .html for a page, or with .gif.")
     whole_number("nodes", nodes, 1)
     find_game = _recorded if _is_path(source) else _played
-    record, adviser, is_known = find_game(source, agent, deal, seed)
+    (record, is_known, forgotten), adviser = find_game(source, agent, deal, seed)
     outcome = _outcome(record)
     if kind == ".gif":
         write_atomically(out, animation(record))
         return outcome
-    reviewed = review(record, seed=seed, progress=progress)
+    reviewed = review(record, seed=seed, progress=progress, forgotten=forgotten)
     hindsight = find_turning_point(record, adviser, nodes if is_known else None, progress)
     write_atomically(out, page(record, adviser, reviewed, hindsight, outcome))
     return f"{outcome} {reviewed.summary}\nIn hindsight: {hindsight.conclusion}"
@@ -46,19 +46,21 @@ def _is_path(source: str) -> bool:
     return path.name != source or "." in source or path.exists()
 
 
-def _recorded(path: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameRecord, Agent, bool]:
+def _recorded(path: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameToReview, Agent]:
     if deal is not None:
         raise InputError(f"{path} is read as a record, which has its own cards. Leave out --deal, or give a variant.")
-    record, is_known = record_to_review(Path(path))
+    game = record_to_review(Path(path))
+    record = game.record
     # A record may come from anyone, so its player is never opened as a path.
     known = record.player if record.player in AGENTS else _DEFAULT_ADVISER
-    return record, load(agent or known, record.variant, seed), is_known
+    return game, load(agent or known, record.variant, seed)
 
 
-def _played(variant: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameRecord, Agent, bool]:
+def _played(variant: str, agent: str | None, deal: int | None, seed: int) -> tuple[GameToReview, Agent]:
     start = Game(variant, deal or 0)
     player = load(agent or _DEFAULT_PLAYER, variant, seed)
-    return record_of(start, play_and_record(player, [start])[0].moves, player.label), player, True
+    record = record_of(start, play_and_record(player, [start])[0].moves, player.label)
+    return GameToReview(record, is_fully_known=True), player
 
 
 def _outcome(record: GameRecord) -> str:

@@ -1,35 +1,48 @@
 """Advice on a position, reviews of a game, and studies of strategy."""
 
 from solitaire_training.coach.advice import Advice, Hint, advise
+from solitaire_training.coach.dead_ends import WayOn, way_on
 from solitaire_training.coach.decisions import Decision
+from solitaire_training.coach.grading import Grade, grade
 from solitaire_training.coach.lines import after, choices, positions, unseen_count
-from solitaire_training.coach.reviewing import REVIEW_FORMAT, Review, ReviewedMove, review
+from solitaire_training.coach.mistakes import MISTAKE_KINDS
+from solitaire_training.coach.reviewing import review
+from solitaire_training.coach.reviews import REVIEW_FORMAT, Review, ReviewedMove
+from solitaire_training.coach.segments import WeighedLine
 from solitaire_training.coach.study import run_study
 from solitaire_training.coach.study_report import REPORT_FILE, write_study_report
 from solitaire_training.coach.turning_point import TURNING_POINT_EFFORT, TurningPoint, find_turning_point
 from solitaire_training.coach.weaknesses import table_of, weaknesses
-from solitaire_training.coach.wording import describe
+from solitaire_training.coach.wording import describe, line_in_words, line_parts
 
 __all__ = [
+    "MISTAKE_KINDS",
     "REPORT_FILE",
     "REVIEW_FORMAT",
     "TURNING_POINT_EFFORT",
     "Advice",
     "Decision",
+    "Grade",
     "Hint",
     "Review",
     "ReviewedMove",
     "TurningPoint",
+    "WayOn",
+    "WeighedLine",
     "advise",
     "after",
     "choices",
     "describe",
     "find_turning_point",
+    "grade",
+    "line_in_words",
+    "line_parts",
     "positions",
     "review",
     "run_study",
     "table_of",
     "unseen_count",
+    "way_on",
     "weaknesses",
     "write_study_report",
 ]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from solitaire_agents import solve
 from solitaire_agents.solver import UNKNOWN
 from solitaire_env import Game, Move
-from solitaire_training.coach.lines import waste_size
+from solitaire_training.coach.lines import DRAW, waste_size
 
 
 class _Answer(NamedTuple):
@@ -17,6 +17,8 @@ class _Answer(NamedTuple):
 
 
 class Hindsight:
+    """The solver, with a cache of its answers."""
+
     def __init__(self) -> None:
         self._answers: dict[str, _Answer] = {}
 
@@ -25,15 +27,18 @@ class Hindsight:
         known = self._answers.get(key)
         if known is None or (known.verdict == UNKNOWN and known.nodes < nodes):
             solution = solve(game, nodes=nodes)
-            known = self._answers[key] = _Answer(solution.verdict, nodes, solution.moves, waste_size(game))
+            known = _Answer(solution.verdict, nodes, solution.moves, waste_size(game))
+            self._answers[key] = known
         return known.verdict
 
     def winning_line(self, game: Game) -> list[Move]:
         """For a position that `verdict` has called winnable."""
-        answer, game, draws = self._answers[_key(game)], game.copy(), []
+        answer = self._answers[_key(game)]
+        game = game.copy()
+        draws = []  # to where the stock stood when the line was found
         while waste_size(game) != answer.waste_size:
-            draws.append(Move())
-            game.play(Move())
+            draws.append(DRAW)
+            game.play(DRAW)
         return draws + answer.line
 
 

@@ -1,12 +1,14 @@
-"""Step through a list of moves."""
+"""Step through a line of moves, and tidy one."""
 
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
-from solitaire_env import Game, Move
+from solitaire_env import Game, InputError, Move
 from solitaire_env.engine import PackedMove
 from solitaire_env.game import packed_moves, positions_of
 
 DRAW = Move()
+FOUNDATIONS = ("up", "down")
 
 
 def positions(start: Game, moves: Iterable[Move | str]) -> Iterator[Game]:
@@ -19,10 +21,18 @@ def positions(start: Game, moves: Iterable[Move | str]) -> Iterator[Game]:
 
 
 def after(start: Game, moves: Iterable[Move]) -> Game:
+    """A copy of the game, with the moves made."""
     game = start.copy()
     for move in moves:
         game.play(move)
     return game
+
+
+def read_moves(moves: Move | str | Iterable[Move | str]) -> list[Move]:
+    """One move or several, each as a `Move` or in notation."""
+    if isinstance(moves, str) or not isinstance(moves, Iterable):
+        return [Move.parse(str(moves))]
+    return [Move.parse(str(move)) for move in moves]
 
 
 def unseen_in_stock(game: Game) -> int:
@@ -34,6 +44,11 @@ def unseen_count(game: Game) -> int:
     return game.face_down_cards + unseen_in_stock(game)
 
 
+def hides_nothing(game: Game) -> bool:
+    """Whether a player can name every card. A single unseen card is the one that is missing from the rest."""
+    return unseen_count(game) <= 1
+
+
 def waste_size(game: Game) -> int:
     return int(positions_of(game)[0]["waste_size"])
 
@@ -43,6 +58,63 @@ def is_looking_free(game: Game) -> bool:
     return game.rules.passes is None and unseen_in_stock(game) > 0 and waste_size(game) % game.rules.draw == 0
 
 
+def is_free_look(game: Game, line: Sequence[Move]) -> bool:
+    """Whether the line is a draw that shows new cards, and leaves every other line open."""
+    return list(line) == [DRAW] and is_looking_free(game)
+
+
 def choices(game: Game, moves: str) -> list[PackedMove]:
-    """Where the stock is known and free to turn, a draw is no choice in itself: the cards that it reaches are."""
-    return packed_moves(game, moves, "direct" if game.rules.passes is None and not unseen_in_stock(game) else "draw")
+    """The moves on offer. Where the stock is known and free to turn, the plays that draws reach replace the draw."""
+    is_stock_open = game.rules.passes is None and not unseen_in_stock(game)
+    return packed_moves(game, moves, "direct" if is_stock_open else "draw")
+
+
+def opening(line: Sequence[Move]) -> tuple[Move, ...]:
+    """The first card played in a line, with the draws that lead to it."""
+    draws = sum(1 for _ in itertools.takewhile(DRAW.__eq__, line))
+    return tuple(line[: draws + 1])
+
+
+def complexity(line: Sequence[Move]) -> tuple[int, int, int]:
+    """A key that sorts the simplest line first: by cards taken back, then cards moved, then draws."""
+    taken_back = sum(move.source in FOUNDATIONS for move in line)
+    draws = line.count(DRAW)
+    return taken_back, len(line) - draws, draws
+
+
+def without_detours(game: Game, line: Sequence[Move], fixed: int = 0) -> list[Move]:
+    """A line to the same position, in which no card moves twice to no purpose. The first `fixed` moves stay."""
+    goal = after(game, line).key()
+    shortest = list(line)
+    while True:
+        shorter = next((each for each in _shortcuts(shortest, fixed) if _leads_to(game, each, goal)), None)
+        if shorter is None:
+            return shortest
+        shortest = shorter
+
+
+def _shortcuts(line: list[Move], fixed: int) -> Iterator[list[Move]]:
+    """The line with two moves of one card made into one, or into none. Not all of these are legal."""
+    card_moves = [(index, move) for index, move in enumerate(line) if index >= fixed and move.card]
+    for (start, first), (end, second) in itertools.combinations(card_moves, 2):
+        if first.card != second.card or first.target != second.source:
+            continue
+        head = line[:start]
+        middle = line[start + 1 : end]
+        tail = line[end + 1 :]
+        if first.source == second.target:
+            yield head + middle + tail
+        else:
+            direct = Move(first.card, first.source, second.target)
+            yield [*head, direct, *middle, *tail]
+            yield [*head, *middle, direct, *tail]
+
+
+def _leads_to(game: Game, line: Sequence[Move], goal: int) -> bool:
+    """Whether the line is legal, shows no card before its last move, and ends at the position with this key."""
+    try:
+        before_last = after(game, line[:-1])
+        end = after(before_last, line[-1:])
+    except InputError:
+        return False
+    return end.key() == goal and (hides_nothing(game) or unseen_count(before_last) == unseen_count(game))

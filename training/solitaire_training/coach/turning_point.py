@@ -1,16 +1,16 @@
 """Go over a game with an agent and the solver, and find where the win was lost."""
 
 import bisect
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from solitaire_agents import Agent
 from solitaire_agents.solver import UNKNOWN, UNWINNABLE, WINNABLE
 from solitaire_env import Game, GameRecord, Move
-from solitaire_training.coach.decisions import Decision, Option, decision_at
+from solitaire_training.coach.decisions import Decision, Option, agents_decision, reviewed_decision
 from solitaire_training.coach.hindsight import Hindsight
-from solitaire_training.coach.lines import DRAW, after, positions, unseen_in_stock
+from solitaire_training.coach.lines import after, opening, positions, read_moves, unseen_in_stock
+from solitaire_training.coach.reviews import Review
 from solitaire_training.coach.wording import in_words
 from solitaire_training.parallel.progress import progress_bar
 
@@ -20,7 +20,10 @@ TURNING_POINT_EFFORT = 30
 
 @dataclass
 class TurningPoint:
-    """Positions are numbered by the moves made. A win can be lost but never regained, so two numbers judge them all."""
+    """The solver's verdicts on a game.
+
+    Positions are numbered by the moves made. A win can be lost but never regained, so two numbers judge them all.
+    """
 
     games: list[Game]
     moves: list[Move]
@@ -38,11 +41,14 @@ class TurningPoint:
     @property
     def fatal_move(self) -> int | None:
         """The number of the move that is proved to have thrown the win away."""
-        return self.first_unwinnable if 0 < self.last_winnable + 1 == self.first_unwinnable < len(self.games) else None
+        are_both_proved = self.last_winnable >= 0 and self.first_unwinnable < len(self.games)
+        return self.first_unwinnable if are_both_proved and self.first_unwinnable == self.last_winnable + 1 else None
 
     @property
     def conclusion(self) -> str:
-        won, lost, end = self.last_winnable, self.first_unwinnable, len(self.moves)
+        won = self.last_winnable
+        lost = self.first_unwinnable
+        end = len(self.moves)
         if self.games[-1].won:
             return "No move threw the win away."
         if not self.nodes:
@@ -61,14 +67,35 @@ class TurningPoint:
         return f"The game could be won before move {won + 1}; after that the solver could not tell."
 
 
-def find_turning_point(record: GameRecord, agent: Agent, nodes: int | None, progress: bool = False) -> TurningPoint:
-    """Without `nodes` the solver is not asked, as where some of the record's cards are stand-ins."""
-    moves = [Move.parse(move) for move in record.moves]
-    games, solver = list(positions(record.start(), moves)), Hindsight()
-    result = TurningPoint(games, moves, nodes or 0, [], len(moves) if games[-1].won else -1, len(games), [])
+def find_turning_point(
+    record: GameRecord, adviser: Review | Agent, nodes: int | None, progress: bool = False
+) -> TurningPoint:
+    """Solve the game's positions, and the options in each.
+
+    Args:
+        record: the game.
+        adviser: whose options to list: those that a review of this game weighed, or an agent's favourites.
+        nodes: the solver's budget for each option. With None it is not asked, as where some cards are stand-ins.
+        progress: whether to show a progress bar.
+    """
+    moves = read_moves(record.moves)
+    games = list(positions(record.start(), moves))
+    solver = Hindsight()
+    result = TurningPoint(
+        games=games,
+        moves=moves,
+        nodes=nodes or 0,
+        decisions=[],
+        last_winnable=len(moves) if games[-1].won else -1,
+        first_unwinnable=len(games),
+        winning_line=[],
+    )
     with progress_bar(progress) as bar:
-        for start in bar.track(range(len(games)), description="Asking the agent"):
-            result.decisions.append(decision_at(games[start], start, moves, agent))
+        if isinstance(adviser, Review):
+            result.decisions = [reviewed_decision(adviser, start) for start in range(len(games))]
+        else:
+            starts = bar.track(range(len(games)), description="Asking the agent")
+            result.decisions = [agents_decision(adviser, games[start], start, moves) for start in starts]
         if nodes is None:
             return result
         if not games[-1].won:
@@ -90,7 +117,8 @@ def _ask(result: TurningPoint, solver: Hindsight, position: int, nodes: int) -> 
     if result.verdict(position) == UNKNOWN:
         verdict = solver.verdict(result.games[position], nodes)
         if verdict == WINNABLE:
-            result.last_winnable, result.winning_line = position, solver.winning_line(result.games[position])
+            result.last_winnable = position
+            result.winning_line = solver.winning_line(result.games[position])
         elif verdict == UNWINNABLE:
             result.first_unwinnable = position
     return result.verdict(position)
@@ -115,11 +143,12 @@ def _solve_alternatives(result: TurningPoint, solver: Hindsight, decision: Decis
     if _ask(result, solver, decision.start, result.nodes) == UNWINNABLE:
         return
     # The alternatives to the move that lost the game are the ones that a reader wants to know about.
-    decisive = decision.start <= result.last_winnable < decision.end
+    is_decisive = decision.start <= result.last_winnable < decision.end
+    nodes = result.nodes * TURNING_POINT_EFFORT if is_decisive else result.nodes
     for option in decision.options:
         if not option.played:
             reached = after(game, option.moves)
-            option.verdict = solver.verdict(reached, result.nodes * (TURNING_POINT_EFFORT if decisive else 1))
+            option.verdict = solver.verdict(reached, nodes)
             if option.verdict == WINNABLE and decision.start > result.last_winnable:
                 result.last_winnable = decision.start
                 result.winning_line = option.moves + solver.winning_line(reached)
@@ -130,7 +159,8 @@ def _follow_winning_line(result: TurningPoint) -> None:
     for move in result.moves[max(result.last_winnable, 0) :]:
         if result.winning_line[:1] != [move]:
             return
-        result.last_winnable, result.winning_line = result.last_winnable + 1, result.winning_line[1:]
+        result.last_winnable += 1
+        result.winning_line = result.winning_line[1:]
 
 
 def _settle_options(result: TurningPoint, decision: Decision) -> None:
@@ -138,12 +168,20 @@ def _settle_options(result: TurningPoint, decision: Decision) -> None:
     for option in decision.options:
         if option.played or result.verdict(decision.start) == UNWINNABLE:
             option.verdict = result.verdict(decision.end)
-    if result.winning_line and decision.start <= result.last_winnable < max(decision.end, decision.start + 1):
+    is_turning_point = decision.start <= result.last_winnable < max(decision.end, decision.start + 1)
+    if result.winning_line and is_turning_point:
         line = result.moves[decision.start : result.last_winnable] + result.winning_line
-        matches = [option for option in decision.options if option.moves == line[: len(option.moves)]]
-        if not matches:  # the win starts with a move that the agent does not consider
-            draws = len(list(itertools.takewhile(DRAW.__eq__, line)))
-            unseen = unseen_in_stock(result.games[decision.start])
-            decision.options.append(Option(line[: 1 if unseen else draws + 1], verdict=WINNABLE))
-        for option in matches:
-            option.verdict = WINNABLE
+        _mark_start_of_win(decision, line, result.games[decision.start])
+
+
+def _mark_start_of_win(decision: Decision, line: list[Move], game: Game) -> None:
+    """Mark the option that the winning line starts with, and list it if it is not listed."""
+
+    def starts_the_line(option: Option) -> bool:
+        return option.moves == line[: len(option.moves)]
+
+    if not any(map(starts_the_line, decision.options)):
+        unranked = Option(line[:1] if unseen_in_stock(game) else list(opening(line)))
+        decision.options.append(next(filter(starts_the_line, decision.unlisted), unranked))
+    for option in filter(starts_the_line, decision.options):
+        option.verdict = WINNABLE

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from solitaire_training.coach.reviewing import Review, ReviewedMove
+from solitaire_training.coach.reviews import Review, ReviewedMove
 from solitaire_training.evaluation.markdown import markdown_table
 
 
 class Weakness(NamedTuple):
+    """One kind of mistake, over several games."""
+
     kind: str
     times: int
     points_a_game: float

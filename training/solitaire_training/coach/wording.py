@@ -1,23 +1,62 @@
-"""Moves, lines and their reasons, in plain words."""
+"""Moves and lines in words."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Sequence
 
-from solitaire_agents.maxims.traits import traits_of
 from solitaire_env import Game, Move
-from solitaire_training.coach.lines import DRAW, after, is_looking_free, positions, unseen_count
+from solitaire_env.game import view_of
+from solitaire_training.coach.lines import DRAW, positions, unseen_in_stock
 
-_PLACES = {"w": "the waste", "up": "the Ace pile", "down": "the King pile"}
+_PLACES = {"w": "the waste", "up": "the Ace pile", "down": "the King pile", "r": "the reserve"}
 _SUITS = str.maketrans({"C": "♣", "D": "♦", "H": "♥", "S": "♠", "T": "10"})
-_MOST_NAMED = 3
+_TEXT_WIDTH = 79
 
 
 def describe(moves: Sequence[Move], most: int | None = None) -> str:
-    """A line in notation, such as "draw x3, 7H:w-t2". After `most` parts it counts the rest."""
+    """Moves in notation, such as "draw x3, 7H:w-t2". After `most` parts it counts the rest."""
     groups = [list(same) for _, same in itertools.groupby(moves)]
-    parts = [f"{same[0]}{f' x{len(same)}' * (len(same) > 1)}" for same in groups[:most]]
-    left = sum(map(len, groups[len(parts) :]))
-    return ", ".join(parts) + f" and {left} more" * bool(left)
+    shown = groups[:most]
+    text = ", ".join(str(same[0]) if len(same) == 1 else f"{same[0]} x{len(same)}" for same in shown)
+    left = len(moves) - sum(map(len, shown))
+    return f"{text} and {left} more" if left else text
+
+
+def line_parts(game: Game, line: Sequence[Move]) -> list[str]:
+    """A line to be played from this position: each card's move in notation, and each run of draws in words."""
+    games = list(positions(game, line))
+    parts = []
+    made = 0
+    for is_draw, group in itertools.groupby(line, DRAW.__eq__):
+        moves = list(group)
+        end = made + len(moves)
+        if is_draw:
+            next_move = line[end] if end < len(line) else None
+            parts.append(_draws_in_words(games[made : end + 1], next_move))
+        else:
+            parts += map(str, moves)
+        made = end
+    return parts
+
+
+def line_in_words(game: Game, line: Sequence[Move]) -> str:
+    """A whole line, such as "draw until KC shows, KC:w-t2, 9D:t4-t1"."""
+    return ", ".join(line_parts(game, line))
+
+
+def _draws_in_words(games: Sequence[Game], next_move: Move | None) -> str:
+    """`games` are the positions before the draws and after each. It names only a card that is known to be there."""
+    draws = len(games) - 1
+    tops = [view_of(game).waste[-1:] for game in games[1:]]
+    shows_new_card = unseen_in_stock(games[-1]) < unseen_in_stock(games[0])
+    # Draws that end a line stop at an unseen or a forgotten card.
+    if next_move is None or shows_new_card or not tops[-1]:
+        return describe([DRAW] * draws)
+    (card,) = tops[-1]
+    times = tops.count((card,))  # its twin may come first
+    if times == 1:
+        return f"draw until {card} shows"
+    return f"draw until {card} has shown {'twice' if times == 2 else f'{times} times'}"
 
 
 def in_words(move: Move) -> str:
@@ -27,84 +66,21 @@ def in_words(move: Move) -> str:
     return f"{move.card.translate(_SUITS)} from {_place(move.source)} to {_place(move.target)}"
 
 
-def _place(place: str | None) -> str:
-    return _PLACES.get(str(place)) or f"column {str(place)[1:]}"
+def _place(place: str) -> str:
+    return _PLACES.get(place) or f"column {place[1:]}"
 
 
-def reason_for(game: Game, line: Sequence[Move]) -> str:
-    """What a line is after, what it does on the way, and what it leaves undone. It names no unseen card."""
-    if list(line) == [DRAW] and is_looking_free(game):
-        return "Looking costs nothing here, so see the whole stock before you move a card."
-    steps = [(move, traits_of(before, move)) for before, move in zip(positions(game, line), line, strict=False)]
-    aim = _aim(game, line, steps[-1][1])
-    if after(game, line).won:
-        return aim
-    means, restraint = list(_means(steps)), _restraint(after(game, line[:-1]), line)
-    return " ".join([aim, *[f"It {_listed(means)}."] * bool(means), *restraint])
+def listed(items: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def _aim(game: Game, line: Sequence[Move], last: dict[str, int]) -> str:
-    end = after(game, line)
-    if end.won:
-        return "Wins, whatever the unseen cards are." if unseen_count(game) else "Wins: every card is known."
-    if last["turns_card"]:
-        depth = last["source_depth"]
-        which = "the last face-down card" if depth == 1 else f"one of the {depth} face-down cards"
-        return f"Turns {which} in {_place(line[-1].source)}{', the deepest' * (last['deepest'] and depth > 1)}."
-    if line[-1] == DRAW:
-        return "Draws, to see a new card." if unseen_count(end) < unseen_count(game) else "Draws on through the stock."
-    return "Uncovers the waste's next card." if last["from_waste"] and last["waste"] > 1 else "Turns no new card."
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def _means(steps: Sequence[tuple[Move, dict[str, int]]]) -> Iterator[str]:
-    def cards(trait: str) -> str:
-        names = list(dict.fromkeys(str(move.card) for move, traits in steps if traits[trait]))
-        return f"{len(names)} cards" if len(names) > _MOST_NAMED else _listed(names)
-
-    for trait, phrase in (
-        ("from_foundation", "takes {} back from the foundations"),
-        ("from_waste", "gets {} out of the waste"),
-        ("to_foundation", "sends {} home"),
-        ("to_gap", "fills a gap with {}"),
-    ):
-        if names := cards(trait):
-            yield phrase.format(names)
-    if emptied := list(dict.fromkeys(_place(move.source) for move, traits in steps if traits["empties_column"])):
-        yield f"empties {_listed(emptied)}"
-
-
-def _restraint(before_last: Game, line: Sequence[Move]) -> list[str]:
-    """The tempting move that the line does not make."""
-    moved = {move.card for move in line}
-    left = [
-        (move, traits_of(before_last, move)) for move in before_last.legal_moves() if move.card not in moved | {None}
-    ]
-    for move, traits in left:
-        if traits["from_waste"] and line[-1] == DRAW:
-            return [f"It leaves {move.card} in the waste, although that could be played."]
-    for move, traits in left:
-        if traits["from_column"] and traits["to_foundation"] and traits["needed"]:
-            return [f"It keeps {move.card} in play, where a card can still be built on it."]
-    return []
-
-
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def kind_of_mistake(game: Game, played: Move, better: Sequence[Move]) -> str:
-    """In words that fit any game, so that a player's mistakes can be added up."""
-    did, missed = traits_of(game, played), traits_of(game, better[0]) if better else None
-    kinds = {
-        "Moving a card before the stock had been seen": list(better) == [DRAW] and is_looking_free(game),
-        "Drawing past a waste card that should be played": played == DRAW and missed and missed["from_waste"],
-        "Drawing while the columns had a better play": played == DRAW,
-        "Taking a card back from a foundation": did["from_foundation"],
-        "Sending a card to a King pile too soon": did["to_down"],
-        "Sending a card to an Ace pile too soon": did["to_up"],
-        "Filling a gap too soon, or with the wrong card": did["to_gap"],
-        "Playing a waste card too soon, or to the wrong place": did["from_waste"],
-        "Turning a card too soon, or in the wrong column": did["turns_card"],
-        "Emptying a column to no purpose": did["empties_column"],
-    }
-    return next((kind for kind, fits in kinds.items() if fits), "Shifting a run to a worse place")
+def wrapped(text: str, indent: str = "") -> str:
+    """Text for a terminal. Rows after the first get the indent, and a move is never split at its hyphen."""
+    return textwrap.fill(text, _TEXT_WIDTH, subsequent_indent=indent, break_on_hyphens=False)
