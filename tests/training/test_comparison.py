@@ -7,14 +7,12 @@ import gymnasium
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.stats import binomtest, mannwhitneyu, trim_mean
+from scipy.stats import binomtest
 
 from solitaire_agents import load, solve
 from solitaire_env import TEST_DEALS, VARIANTS, Game
 from solitaire_training import compare, evaluate, winnable_deals
 from solitaire_training.evaluation.statistics import (
-    chance_of_improvement,
-    interquartile_mean,
     mean_chance,
     paired_difference,
     unpaired_difference,
@@ -39,18 +37,6 @@ def test_the_intervals_for_differences_cover_the_truth_95_times_in_100():
         ):
             covered.append(low < 0.1 < high)
     assert [np.mean(paired), np.mean(unpaired)] == pytest.approx([0.95, 0.95], abs=0.015)
-
-
-def test_the_statistics_across_seeds_agree_with_scipy():
-    ones, others = np.random.default_rng(0).integers(10, size=(2, 3, 5)) / 10
-    mean, chance = interquartile_mean(ones.tolist()), chance_of_improvement(ones.tolist(), others.tolist())
-    assert mean.value == pytest.approx(trim_mean(ones.ravel(), 0.25))
-    assert chance.value == pytest.approx(mannwhitneyu(ones, others, axis=1).statistic.mean() / 25)
-    assert all(low < value < high for value, low, high in (mean, chance))
-
-
-def test_the_bootstrap_redraws_seeds_and_never_tasks():
-    assert interquartile_mean([[0.1] * 4, [0.9] * 4]) == pytest.approx((0.5, 0.5, 0.5))
 
 
 def test_a_mean_of_chances_is_wilsons_for_wins_and_losses_and_narrower_for_estimates():

@@ -29,6 +29,7 @@ def example(monkeypatch, capsys):
     [
         ("stable_baselines3_ppo.py", "4096"),
         ("pytorch_ppo.py", "16384"),
+        ("pqn.py", "16384"),
         ("batched_planner.py", "2"),
         ("afterstate_td.py", "8192"),
     ],

@@ -8,7 +8,8 @@ import pytest
 from solitaire_env import VARIANTS, InputError
 from solitaire_env.formats.pools import write_pool
 from solitaire_training.evaluation import comparison
-from solitaire_training.experiments.reruns import check_same_run, note_inputs
+from solitaire_training.experiments.plan import PlannedRun
+from solitaire_training.experiments.reruns import refuse_other_run, write_record
 from solitaire_training.learning.runs import RUN_FILE, RUN_FORMAT, Run, check_run_folder
 from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.parallel import code
@@ -77,9 +78,13 @@ def test_commands_that_share_an_agent_do_not_block_each_other(solitaire, monkeyp
     assert statuses == [0, 0, 2]
 
 
+def check_same_run(folder, settings):
+    refuse_other_run(folder, PlannedRun("mine", settings.variant, settings, None))
+
+
 def started_run(folder, settings, steps=0):
     RUN_FORMAT.write(folder / RUN_FILE, Run(settings, steps=steps).as_json())
-    note_inputs(folder, settings)
+    write_record(folder, PlannedRun("mine", settings.variant, settings, None), {})
     check_same_run(folder, settings)
 
 

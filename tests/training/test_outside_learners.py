@@ -11,7 +11,7 @@ import pytest
 from solitaire_env import VALIDATION_DEALS
 from solitaire_training import compare, evaluate
 from solitaire_training.experiments.results import shipped_baselines
-from solitaire_training.experiments.suite import TASKS
+from solitaire_training.experiments.suite import TASKS, tasks_named
 from support import SOLITAIRE
 
 MODULE = """
@@ -82,7 +82,7 @@ def test_failures_are_reported_the_rest_goes_on_and_a_rerun_does_only_what_is_le
     results = json.loads(Path("out/results.json").read_text())
     expected = evaluate("mine:policy", "gilbert", 20, forced_moves="skip").won
     assert {each["test_wins"] for each in results["runs"]} == {"".join(map(str, expected.astype(int)))}
-    assert [[point["steps"] for point in each["curve"]] for each in results["runs"]] == [[50, 100]] * 6
+    assert [[point["steps"] for point in each["curve"]] for each in results["runs"]] == [[50]] * 6
     assert {pair["chance_of_improvement"]["value"] for pair in results["pairs"]} == {0.5}
 
 
@@ -98,8 +98,8 @@ def test_the_benchmark_draws_the_shipped_baselines_and_marks_another_budget():
     assert "mine-learn *" in Path("out/report.md").read_text()
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_each_task_ships_five_seeds_of_a_baseline_that_played_it(task):
+@pytest.mark.parametrize("task", tasks_named(["quick"]))
+def test_each_quick_task_ships_five_seeds_of_a_baseline_that_played_it(task):
     runs = shipped_baselines([task], 2000)
     assert runs
     for label in {run.label for run in runs}:

@@ -57,7 +57,7 @@ def test_settings_survive_being_copied(variant, learner):
 
 def test_the_settings_that_a_release_stored_are_what_its_learners_get_now():
     runs = json.loads((ROOT / "training/solitaire_training/experiments/baselines.json").read_text())["runs"]
-    stored = [run["settings"] for run in runs if run["steps"] and run["label"] == "ppo-cards"]
+    stored = [run["settings"] for run in runs if run["label"] == "ppo-cards"]
     assert stored
     for settings in stored:
         given = ("variant", "steps", "learner", "seed", "evaluations", "evaluation_deals")

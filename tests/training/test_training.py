@@ -183,7 +183,9 @@ def test_an_experiment_runs_everything_once_and_reports_it(solitaire, tmp_path):
     assert (tmp_path / "out" / "curves.png").exists()
 
     shutil.rmtree(tmp_path / "out/gilbert/eager/seed-1")
-    assert solitaire(*command)[2].count("resuming from step 512") == 3
+    written = {path: path.stat().st_mtime_ns for path in (tmp_path / "out").glob("*/*/*/*.json")}
+    assert solitaire(*command)[0] == 0
+    assert written == {path: path.stat().st_mtime_ns for path in written}
     assert [run["test"] for run in json.loads((tmp_path / "out" / "results.json").read_text())["runs"]] == [
         run["test"] for run in runs
     ]

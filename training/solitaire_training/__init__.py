@@ -6,7 +6,7 @@ from solitaire_training.evaluation.comparison import Comparison, compare
 from solitaire_training.evaluation.playing import Evaluation, GameResult, evaluate
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.evaluation.winnability import winnable_deals
-from solitaire_training.experiments.outside import Task
+from solitaire_training.experiments.task import Task
 
 __all__ = [
     "Advice",

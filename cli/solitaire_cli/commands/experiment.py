@@ -28,8 +28,12 @@ def experiment(
 def benchmark(
     learner: Annotated[str, Argument(metavar="LEARNER", help="module:function, or one of ours such as ppo-mlp.")],
     tasks: Annotated[
-        str, Option(help="By commas: tasks such as gilbert/cards, or all of a game or a kind.")
-    ] = "gargantua,gilbert",
+        str,
+        Option(
+            help="By commas: a suite (quick, or standard for papers), a task such as gilbert/cards, "
+            "a kind such as sparse, or a game for its quick tasks."
+        ),
+    ] = "quick",
     seeds: Annotated[int, Option(min=1, max=1000, help="Runs on each task.")] = 5,
     steps: Annotated[int | None, Option(help="For a trial, in place of each task's budget.")] = None,
     more: Annotated[
@@ -45,7 +49,10 @@ def benchmark(
     from solitaire_training.learning import parse_setting
 
     label = re.sub(r"[^A-Za-z0-9_.-]+", "-", learner)[-40:].strip("-_.") or "learner"
-    table = {"learner": learner, **({} if steps is None else {"steps": steps}), **dict(map(parse_setting, more or []))}
+    table: dict[str, object] = {"learner": learner}
+    if steps is not None:
+        table["steps"] = steps
+    table.update(map(parse_setting, more or []))
     content = {
         "tasks": [task.strip() for task in tasks.split(",")],
         "seeds": [*range(seeds)],
@@ -63,6 +70,6 @@ def _run_and_report(plan: "Experiment", out: Path, workers: int | None, ray_addr
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if len(failures) < len(outcomes):
         print(write_report(out, outcomes))
-        print(f"\nWrote {out / 'report.md'}, with curves.png and results.json")
+        print(f"\nWrote {out / 'report.md'}, with its figures, table.tex and results.json")
     if failures:
         raise InputError(f"{len(failures)} of {len(outcomes)} runs failed. {failures[0]} Mend that, and run again.")

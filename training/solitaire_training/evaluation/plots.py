@@ -41,8 +41,11 @@ def check_plot_path(path: Path) -> None:
 
 def save_figure(figure: "Figure", path: Path) -> None:
     check_plot_path(path)
+    from matplotlib import rc_context
+
     picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=130)
+    with rc_context({"pdf.fonttype": 42}):  # TrueType, as publishers refuse the default Type 3
+        figure.savefig(picture, format=path.suffix[1:].lower(), dpi=130)
     write_atomically(path, picture.getvalue())
 
 

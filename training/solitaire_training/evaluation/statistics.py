@@ -1,7 +1,6 @@
-"""95% intervals."""
+"""95% intervals over deals."""
 
 import math
-from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -9,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Z = NormalDist().inv_cdf(0.975)
-_RESAMPLES = 4000
 
 
 class Estimate(NamedTuple):
@@ -57,35 +55,6 @@ def unpaired_difference(won: NDArray[np.bool_], others_won: NDArray[np.bool_]) -
     below = math.hypot(one.value - one.low, other.high - other.value)
     above = math.hypot(one.high - one.value, other.value - other.low)
     return Estimate(value, value - below, value + above)
-
-
-def interquartile_mean(rates_by_task: Sequence[Sequence[float]]) -> Estimate:
-    """The mean of the middle half of all runs, with a bootstrap interval that redraws the seeds of each task.
-
-    Agarwal et al. (2021) recommend it. One seed says nothing of the spread, so it gives [0, 1].
-    """
-    runs = np.sort(np.hstack(_with_resamples(rates_by_task)), axis=1)
-    cut = runs.shape[1] // 4
-    return _from_resamples(runs[:, cut : runs.shape[1] - cut].mean(axis=1), rates_by_task)
-
-
-def chance_of_improvement(ones: Sequence[Sequence[float]], others: Sequence[Sequence[float]]) -> Estimate:
-    """The chance that a run of one learner beats a run of another on a task drawn at random. A tie counts half."""
-    drawn, chances = _with_resamples([*ones, *others]), []
-    for one, other in zip(drawn[: len(ones)], drawn[len(ones) :], strict=True):
-        chances.append(np.mean([np.sign(run[:, np.newaxis] - other).mean(axis=1) for run in one.T], axis=0) / 2 + 0.5)
-    return _from_resamples(np.mean(chances, axis=0), [*ones, *others])
-
-
-def _with_resamples(strata: Sequence[Sequence[float]]) -> list[NDArray[np.float64]]:
-    """For each stratum its own values, and then a row for each resample."""
-    chance = np.random.default_rng(0)
-    return [np.vstack([sorted(values), chance.choice(sorted(values), (_RESAMPLES, len(values)))]) for values in strata]
-
-
-def _from_resamples(statistics: NDArray[np.float64], strata: Sequence[Sequence[float]]) -> Estimate:
-    low, high = np.quantile(statistics[1:], [0.025, 0.975]).tolist() if min(map(len, strata)) > 1 else (0.0, 1.0)
-    return Estimate(float(statistics[0]), low, high)
 
 
 def mean_chance(chances: NDArray[np.float64]) -> Estimate:

@@ -2,35 +2,25 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from solitaire_agents.references import Reference, is_reference
 from solitaire_env import TEST_DEALS, InputError
-from solitaire_env.formats import JsonFormat, decode_text, read_limited, safe_name
+from solitaire_env.formats import JsonFormat, decode_text, read_limited
 from solitaire_env.game import brief, one_of, whole_number
-from solitaire_training.experiments.outside import OutsideSettings
-from solitaire_training.experiments.suite import TASKS, tasks_named
-from solitaire_training.learning.settings import TrainingSettings, settings_from
+from solitaire_training.experiments.plan import OutsideSettings, PlannedRun
+from solitaire_training.experiments.suite import TASKS, NamedTask, tasks_named
+from solitaire_training.learning.settings import LEARNERS, settings_from
 from solitaire_training.learning.toml import parse_toml
 
+TEST_DEAL_COUNT = 2000
 _FORMAT = JsonFormat("experiment", 1, most_bytes=10**5)
 _KEYS = ("version", "games", "tasks", "seeds", "test_deals", "settings", "learners")
 _MOST_RUNS = 10_000
 _LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
-
-
-class PlannedRun(NamedTuple):
-    label: str
-    task: str  # a named task, or else the variant
-    settings: TrainingSettings | OutsideSettings
-    code: Reference | None  # of an outside learner
-
-    @property
-    def folder(self) -> Path:
-        return Path(safe_name(self.task), self.label, f"seed-{self.settings.seed}")
 
 
 @dataclass(frozen=True)
@@ -52,45 +42,78 @@ def experiment_from(content: dict[str, Any]) -> Experiment:
         one_of("key", key, _KEYS)
     if fault := _FORMAT.version_fault(content.get("version", _FORMAT.version)):
         raise InputError(f"it {fault}")
-    tasks = tasks_named(_listed(content, "tasks", None)) if "tasks" in content else []
-    games = _listed(content, "games", None) if "games" in content or not tasks else []
-    seeds, learners = _listed(content, "seeds", [0, 1, 2]), content.get("learners")
+    tasks = tasks_named(_listed(content, "tasks")) if "tasks" in content else []
+    games = _listed(content, "games") if "games" in content or not tasks else []
+    seeds = _listed(content, "seeds") if "seeds" in content else [0, 1, 2]
+    learners = content.get("learners")
     if not isinstance(learners, dict) or not learners:
         raise InputError("give each learner a table, such as [learners.ppo-mlp].")
     if (len(games) + len(tasks)) * len(seeds) * len(learners) > _MOST_RUNS:
         raise InputError(f"an experiment has at most {_MOST_RUNS:,} runs. Split it.")
-    shared, runs = _table("settings", content.get("settings", {})), list[PlannedRun]()
+    shared = _table("settings", content.get("settings", {}))
+    runs: list[PlannedRun] = []
     for label, table in learners.items():
         if not _LABEL.fullmatch(label):
             raise InputError(f"{brief(label)} names a folder, so use up to 40 letters, digits, dots and dashes.")
         values = {"learner": label} | shared | _table(f"learners.{label}", table)
-        only = tasks_named(_listed(values, "only", None)) if "only" in values else None
-        values.pop("only", None)
-        chosen = [*games, *tasks] if only is None else [task for task in tasks if task in only]
+        chosen = [*games, *tasks]
+        if "only" in values:
+            only = tasks_named(_listed(values, "only"))
+            chosen = [task for task in tasks if task in only]
+            del values["only"]
         try:
             runs += _runs_of(label, values, chosen, seeds)
         except InputError as error:
             raise InputError(f"for learner {label}: {error}") from None
     if len({planned.folder for planned in runs}) < len(runs):
         raise InputError("a game or a seed is given twice. Give each once.")
-    return Experiment(runs, whole_number("test_deals", content.get("test_deals", 2000), 1, len(TEST_DEALS)))
+    test_deals = whole_number("test_deals", content.get("test_deals", TEST_DEAL_COUNT), 1, len(TEST_DEALS))
+    return Experiment(runs, test_deals)
 
 
 def _runs_of(label: str, values: dict[str, Any], tasks: list[Any], seeds: list[Any]) -> Iterator[PlannedRun]:
     if not tasks:
         raise InputError("`only` names none of the experiment's tasks.")
-    code = Reference.find(values["learner"]) if is_reference(values["learner"]) else None
-    if code and not callable(code.resolve()):
-        raise InputError(f"{code.name} is no function. Write one: def learn(task, report).")
+    code = _users_code(values)
+    read_settings = OutsideSettings.read if is_reference(values["learner"]) else settings_from
     for task, seed in itertools.product(tasks, seeds):
         named = TASKS.get(task) if isinstance(task, str) else None
-        given = {"variant": named.variant, "steps": named.steps, **named.options} if named else {"variant": task}
-        settings = (OutsideSettings.read if code else settings_from)(given | values | {"seed": seed})
+        from_task = _settings_of_task(named, values) if named else {"variant": task}
+        settings = read_settings(from_task | values | {"seed": seed})
         yield PlannedRun(label, task if named else settings.variant, settings, code)
 
 
-def _listed(content: dict[str, Any], key: str, default: Any) -> list[Any]:
-    values = content.get(key, default)
+def _users_code(values: Mapping[str, Any]) -> Reference | None:
+    """An outside learner, or else an outside agent that one of our learners imitates."""
+    if is_reference(values["learner"]):
+        code = Reference.find(values["learner"])
+        if not callable(code.resolve()):
+            raise InputError(f"{code.name} is no function. Write one: def learn(task, report).")
+        return code
+    teacher = str(values.get("imitate")).partition("@")[0]
+    return Reference.find(teacher) if is_reference(teacher) else None
+
+
+def _settings_of_task(task: NamedTask, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a task gives a learner. The learner's own `values` override them."""
+    ours = LEARNERS.get(str(values["learner"]))
+    settings: dict[str, Any] = {"variant": task.variant, **task.options}
+    if "steps" not in values and "minutes" not in values:
+        if task.cpu_seconds and ours and ours.takes_minutes:
+            settings["minutes"] = task.cpu_seconds / 60
+        else:
+            settings["steps"] = task.steps
+    elif not ours:
+        settings["steps"] = task.steps
+    if task.evaluation_deals:
+        settings["evaluation_deals"] = task.evaluation_deals
+    if task.evaluations and ours:
+        settings["evaluations"] = task.evaluations
+    return settings
+
+
+def _listed(content: dict[str, Any], key: str) -> list[Any]:
+    values = content.get(key)
     if values is None or values == []:
         raise InputError(f'it needs {key}. For example: games = ["gargantua"] and seeds = [0, 1, 2].')
     if not isinstance(values, list):
@@ -101,8 +124,9 @@ def _listed(content: dict[str, Any], key: str, default: Any) -> list[Any]:
 def _table(name: str, table: Any) -> dict[str, Any]:
     if not isinstance(table, dict):
         raise InputError(f"{name} must be a table: write [{name}] on a line of its own.")
-    for key in table.keys() & {"variant", "seed", *_KEYS}:
-        raise InputError(
-            f"{key} does not belong under [{name}]. Give games, tasks, seeds and test_deals before any table."
-        )
+    for key in table:
+        if key in ("variant", "seed", *_KEYS):
+            raise InputError(
+                f"{key} does not belong under [{name}]. Give games, tasks, seeds and test_deals before any table."
+            )
     return table

@@ -1,205 +1,220 @@
 """Run a user's own learner: a function `learn(task, report)` that returns a policy."""
 
 import copy
-import hashlib
-import itertools
-import json
-import os
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import dataclasses
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents.agent import labelled
+import numpy as np
+
+from solitaire_agents import Agent
 from solitaire_agents.loading import PLAYING_OPTIONS, resolve
-from solitaire_agents.references import Reference
-from solitaire_env import TEST_DEALS, VALIDATION_DEALS, InputError, SolitaireVectorEnv
-from solitaire_env.formats import JsonFormat, read_pool
-from solitaire_env.game import DEFAULT_OPTIONS, get_rules, make_setup, whole_number
-from solitaire_training.evaluation.playing import Evaluation, evaluate_agent
+from solitaire_env import VALIDATION_DEALS, InputError, SolitaireVectorEnv
+from solitaire_env.game import get_rules, whole_number
+from solitaire_training.evaluation.playing import evaluate_agent
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.evaluation.tasks import describe_counting
-from solitaire_training.experiments.reruns import OUTSIDE_FILE, run_changed
-from solitaire_training.experiments.results import RunResult, wins_as_text
-from solitaire_training.experiments.suite import TASK_OPTIONS
-from solitaire_training.learning.runs import CurvePoint, stored_settings
-from solitaire_training.learning.settings import check_training_pool, mixed_seed
-from solitaire_training.parallel.progress import notify
+from solitaire_training.experiments.counting import Counts, Ledger
+from solitaire_training.experiments.plan import OutsideSettings, PlannedRun
+from solitaire_training.experiments.reruns import read_record, write_record
+from solitaire_training.experiments.results import FROM_A_POOL, RunResult
+from solitaire_training.experiments.task import Task
+from solitaire_training.experiments.testing import results_of_test
+from solitaire_training.experiments.user_modules import ModuleWatch
+from solitaire_training.learning.curve import CurvePoint, CurveRecorder
+from solitaire_training.learning.settings import mixed_seed
+from solitaire_training.parallel.processes import cpu_seconds_with_subprocesses
 
-_FORMAT = JsonFormat("outside run", 1, most_bytes=100 * 10**6)
-_DEFAULTS: dict[str, Any] = {"steps": 3_000_000, "pool": None, "evaluation_deals": 1000, "forced_moves": "skip"}
-_OVERSHOOT = 1.1  # whole rollouts seldom add up to the budget
-
-
-@dataclass(frozen=True)
-class Task:
-    """What an outside learner is asked to learn.
-
-    Attributes:
-        variant: the variant's name.
-        options: the env's options, as `gymnasium.make`, `GameBatch` and `SolitaireVecEnv` take them.
-        seed: already mixed, so that `reset(seed=task.seed)` gives two runs unrelated deals.
-        steps: the env steps that it may take, over all its envs.
-        settings: the rest of its table in the experiment file.
-        deals: the pool to train on, or None for all training deals.
-        folder: the run's own, for checkpoints. It is still there when an interrupted run is started again.
-        device: the command's `--device`.
-    """
-
-    variant: str
-    options: dict[str, str]
-    seed: int
-    steps: int
-    settings: dict[str, Any] = field(default_factory=dict)
-    deals: str | None = None
-    folder: Path = Path()
-    device: str = "cpu"
-
-    def make_vec(self, num_envs: int, **more: Any) -> Any:
-        """The native Gymnasium vector env. `more` is for such options as `autoreset_mode` and `info`."""
-        for option in more.keys() & {*self.options, "variant", "max_episode_steps"}:
-            raise InputError(
-                f"{option} is part of the task. Set it in the experiment file, so that the report shows it."
-            )
-        if "deals" in more:
-            check_training_pool(get_rules(self.variant), more["deals"])
-        return SolitaireVectorEnv(num_envs, self.variant, **dict[str, Any](self.options, deals=self.deals) | more)
+_LEDGER_FOLDER = ".counts"
+# A learner has gone on from a checkpoint of its own if it reports this many times the steps that it was seen to take.
+_SIGN_OF_RESUMING = 1.1
 
 
-@dataclass(frozen=True)
-class OutsideSettings:
-    """Everything on which the run depends, apart from the learner's code."""
+@dataclasses.dataclass
+class _Progress:
+    """What is stored of a run in progress, for when it is interrupted and its learner resumes."""
 
-    learner: str
-    variant: str
-    seed: int
-    steps: int
-    options: dict[str, str]
-    pool: str | None
-    evaluation_deals: int
-    settings: dict[str, Any]
+    curve: list[CurvePoint] = dataclasses.field(default_factory=list)
+    counts: Counts = dataclasses.field(default_factory=Counts)  # from before the ledger was last started afresh
+    best: dict[str, Any] | None = None  # the test of the best policy so far, with its `chosen_at` and `validation_rate`
 
     @classmethod
-    def read(cls, values: Mapping[str, Any]) -> "OutsideSettings":
-        own = {option: getattr(DEFAULT_OPTIONS, option) for option in TASK_OPTIONS} | _DEFAULTS | dict(values)
-        rules, options = get_rules(own.pop("variant")), {option: own.pop(option) for option in TASK_OPTIONS}
-        make_setup(rules, **options)
-        check_training_pool(rules, pool := own.pop("pool"))
-        seed, steps = whole_number("seed", own.pop("seed"), 0, 2**32 - 1), whole_number("steps", own.pop("steps"), 1)
-        deals = whole_number("evaluation_deals", own.pop("evaluation_deals"), 1, len(VALIDATION_DEALS))
-        return cls(own.pop("learner"), rules.name, seed, steps, options, pool, deals, own)
+    def from_json(cls, record: dict[str, Any]) -> "_Progress":
+        curve = [CurvePoint(**point) for point in record.get("curve", [])]
+        return cls(curve, Counts(**record.get("counts", {})), record.get("best"))
 
     def as_json(self) -> dict[str, Any]:
-        pool = self.pool and hashlib.sha256(read_pool(get_rules(self.variant), self.pool).tobytes()).hexdigest()
-        return dict(json.loads(json.dumps(vars(self) | {"pool_digest": pool}, default=str)))  # TOML has dates
-
-
-def finished_result(folder: Path, settings: OutsideSettings, code: Reference, test_deals: int) -> RunResult | None:
-    """The result that the folder holds, if it still stands. The run of an edited learner is set aside."""
-    if not (folder / OUTSIDE_FILE).exists():
-        if stored_settings(folder):
-            raise run_changed(folder, f"learner = {stored_settings(folder).get('learner')!r}")
-        return None
-    stored = _FORMAT.read(folder / OUTSIDE_FILE)
-    earlier, finished = stored["settings"], "test_wins" in stored
-    changed = [name for name, value in settings.as_json().items() if earlier.get(name) != value]
-    if changed and finished:
-        raise run_changed(folder, f"{changed[0]} = {earlier.get(changed[0])!r}, not {settings.as_json()[changed[0]]!r}")
-    if changed or stored["code"] != code.digest or (finished and len(stored["test_wins"]) < test_deals):
-        names = (folder.with_name(f"{folder.name}.outdated-{number}") for number in itertools.count(1))
-        aside = folder.rename(next(name for name in names if not name.exists()))
-        notify(f"{folder} has other code, settings or test deals, so it is run again. The old run is in {aside}.")
-        return None
-    return RunResult.from_json(stored).on_first(test_deals) if finished else None
-
-
-def keep_result(folder: Path, result: RunResult) -> None:
-    _FORMAT.write(folder / OUTSIDE_FILE, result.as_json())
+        return {"curve": [point._asdict() for point in self.curve], "counts": self.counts._asdict(), "best": self.best}
 
 
 class OutsideRun:
-    """The `report` that a learner is given, which keeps its curve."""
+    """One run of an outside learner. It is also the `report` that the learner is given."""
 
-    def __init__(self, settings: OutsideSettings, code: Reference, folder: Path) -> None:
-        self._settings, self._code, self._folder = settings, code, folder
-        self._details = {"settings": settings.as_json(), "code": code.digest}
-        stored = _FORMAT.read(folder / OUTSIDE_FILE) if (folder / OUTSIDE_FILE).exists() else {}
-        self._earlier = (
-            [CurvePoint(**point) for point in stored["curve"]] if self._details.items() <= stored.items() else []
-        )
-        self._curve: list[CurvePoint] = []
-        self._cpu_origin, self._clock_origin = _cpu_seconds(), time.monotonic()
-
-    def learn_and_test(self, label: str, task_name: str, test_deals: int, device: str) -> RunResult:
-        own, learn = self._settings, self._code.resolve()
+    def __init__(self, planned: PlannedRun, settings: OutsideSettings, folder: Path, test_deals: int) -> None:
+        assert planned.code is not None
+        self._planned = planned
+        self._settings = settings
+        self._folder = folder
+        self._test_deals = test_deals
+        self._watch = ModuleWatch(planned.code)
+        self._learn = planned.code.resolve()
+        self._ledger = Ledger(folder / _LEDGER_FOLDER)
+        record = read_record(folder)
+        self._earlier_modules = record.get("modules", {})
+        self._earlier = _Progress.from_json(record)
+        self._earlier.counts = self._earlier.counts.plus(self._ledger.total())
+        self._ledger.start_afresh()
         self._save(self._earlier)
-        seed, settings = mixed_seed(own.seed), copy.deepcopy(own.settings)
-        policy = learn(
-            Task(own.variant, dict(own.options), seed, own.steps, settings, own.pool, self._folder, device), self
-        )
-        if policy is None:
-            raise InputError(f"{own.learner} returned nothing. End it with `return policy`.")
-        if not self._curve or self._curve[-1].steps < own.steps:
-            self(own.steps, policy)
-        last, (test, played) = self._curve[-1], self._evaluate(policy, TEST_DEALS[:test_deals])
-        budget = f"{last.steps if last.steps > _OVERSHOOT * own.steps else own.steps:,}" + " from a pool" * bool(
-            own.pool
-        )
-        label, options = labelled(label, test.name != played), own.options | test.options
-        counted, details = describe_counting(own.options), self._details | {"steps": last.steps}
-        result = RunResult(
-            label,
-            task_name,
-            own.seed,
-            options,
-            budget,
-            counted,
-            last.cpu_seconds,
-            self._curve,
-            wins_as_text(test),
-            details,
-        )
-        keep_result(self._folder, result)
-        return result
+        self._progress = _Progress()
+        self._has_claimed_steps = False
+        self._reported_steps = 0
+        self._last_stage = -1
+        _compile_env(settings)
+        self._recorder = CurveRecorder(self._progress.curve, cpu_seconds_with_subprocesses)
+
+    @property
+    def cpu_seconds(self) -> float:
+        """The CPU time that the learner has used so far, with its subprocesses and without our evaluations."""
+        return self._recorder.cpu_seconds
 
     def __call__(self, steps: int, policy: Any) -> Estimate:
-        """Add a point to the curve, from validation deals, and return its win rate."""
+        """Add a point to the curve, from validation deals, and return its win rate. `steps` is the total so far."""
         steps = whole_number("The steps reported", steps, 0)
-        if not self._curve:  # a learner that resumes from a checkpoint of its own keeps the points before it
-            self._resume_before(steps)
-        elif steps < self._curve[-1].steps:
-            raise InputError(
-                f"report was given {steps:,} steps after {self._curve[-1].steps:,}. Give the total so far."
-            )
-        deals = VALIDATION_DEALS[: self._settings.evaluation_deals]
-        rate = self._evaluate(policy, deals)[0].win_rate
-        cpu_seconds, seconds = (
-            round(_cpu_seconds() - self._cpu_origin, 1),
-            round(time.monotonic() - self._clock_origin, 3),
+        if steps < self._reported_steps:
+            raise InputError(f"report was given {steps:,} steps after {self._reported_steps:,}. Give the total so far.")
+        self._reported_steps = steps
+        self._take_up_earlier_work(steps)
+        return self._validate(policy, is_last=False)
+
+    def learn_and_test(self, device: str) -> RunResult:
+        settings = self._settings
+        named = self._planned.named_task
+        task = Task(
+            variant=settings.variant,
+            options=dict(settings.options),
+            seed=mixed_seed(settings.seed),
+            steps=settings.steps,
+            settings=copy.deepcopy(settings.settings),
+            deals=self._planned.pool_in(self._folder),
+            folder=self._folder,
+            device=device,
+            cpu_seconds=named.cpu_seconds if named else None,
+            game_seconds=named.game_seconds if named else None,
+            _ledger=self._ledger,
         )
-        self._curve = [point for point in self._curve if point.steps < steps]
-        self._curve.append(CurvePoint(steps, 0, cpu_seconds, len(deals), *rate, seconds))
-        self._save(self._curve)
+        policy = self._learn(task, self)
+        if policy is None:
+            raise InputError(f"{settings.learner} returned nothing. End it with `return policy`.")
+        self._take_up_earlier_work(settings.steps)
+        self._validate(policy, is_last=True)
+        return self._result()
+
+    def _take_up_earlier_work(self, claimed_steps: int) -> None:
+        """At the first claim of any steps, see whether the learner has resumed an interrupted run or begun anew."""
+        if self._has_claimed_steps or claimed_steps == 0:
+            return
+        self._has_claimed_steps = True
+        counted = self._ledger.total().steps
+        if claimed_steps <= _SIGN_OF_RESUMING * counted:
+            return
+        earlier = self._earlier
+        self._progress.counts = earlier.counts._replace(steps=min(earlier.counts.steps, claimed_steps - counted))
+        last_kept_step = claimed_steps - counted
+        kept = [point for point in earlier.curve if point.steps <= last_kept_step and point.steps < claimed_steps]
+        if kept:
+            self._progress.curve[:] = kept
+            self._recorder.add_earlier_time(kept[-1].cpu_seconds, kept[-1].seconds)
+            best = earlier.best
+            if best and best["chosen_at"] <= kept[-1].steps and len(best["test_wins"]) == self._test_deals:
+                self._progress.best = best
+
+    def _counts(self) -> Counts:
+        return self._progress.counts.plus(self._ledger.total())
+
+    def _steps_taken(self) -> tuple[int, bool]:
+        """The steps so far, and whether that is only the learner's word."""
+        counts = self._counts()
+        if counts.steps and not counts.jax_envs:
+            return counts.steps, False
+        return max(counts.steps, self._reported_steps), True
+
+    def _validate(self, policy: Any, is_last: bool) -> Estimate:
+        steps, _ = self._steps_taken()
+        seconds = self._recorder.seconds
+        deals = VALIDATION_DEALS[: self._settings.evaluation_deals]
+        with self._recorder.evaluating():
+            agent = self._as_agent(policy)
+            rate = evaluate_agent(agent.name, agent, deals).win_rate
+        curve = self._progress.curve
+        if curve and curve[-1].steps == steps and not self._is_open:  # an open task's curve goes by time
+            curve.pop()
+        point = self._recorder.add(steps, seconds, len(deals), rate)
+        with self._recorder.evaluating():
+            if self._is_chosen(point, is_last):
+                # A live policy cannot be kept, so each new best one is tested at once. The learner is told nothing.
+                test = results_of_test(agent, self._planned, self._test_deals)
+                self._progress.best = test | {"chosen_at": steps, "validation_rate": rate.value}
+            self._save(self._progress if self._has_claimed_steps else self._earlier)
         return rate
 
-    def _resume_before(self, steps: int) -> None:
-        self._curve = [point for point in self._earlier if point.steps < steps]
-        if self._curve:
-            self._cpu_origin -= self._curve[-1].cpu_seconds
-            self._clock_origin -= self._curve[-1].seconds
+    @property
+    def _is_open(self) -> bool:
+        return self._planned.named_task is not None and self._planned.named_task.is_open
 
-    def _evaluate(self, policy: Any, deals: Sequence[int]) -> tuple[Evaluation, str]:
-        """Its games, and its name without any note."""
-        rules, options = get_rules(self._settings.variant), self._settings.options
-        playing = {option: options[option] for option in PLAYING_OPTIONS}
-        agent = resolve(policy, rules, env_options=playing, is_task=True).agent
-        return evaluate_agent(agent.name, agent, deals), agent.name
+    def _is_chosen(self, point: CurvePoint, is_last: bool) -> bool:
+        """Whether the policy of this point is now the one to test. Our learners have one candidate a stage too."""
+        task = self._planned.named_task
+        if task is None or task.evaluations is None:
+            return is_last
+        share = point.cpu_seconds / task.cpu_seconds if task.cpu_seconds else point.steps / self._settings.steps
+        stage = min(int(share * task.evaluations), task.evaluations)
+        if stage <= self._last_stage and not is_last:
+            return False
+        self._last_stage = stage
+        return self._progress.best is None or point.win_rate >= self._progress.best["validation_rate"]
 
-    def _save(self, curve: list[CurvePoint]) -> None:
-        _FORMAT.write(self._folder / OUTSIDE_FILE, self._details | {"curve": [point._asdict() for point in curve]})
+    def _as_agent(self, policy: Any) -> Agent:
+        playing = {option: self._settings.options[option] for option in PLAYING_OPTIONS}
+        return resolve(policy, get_rules(self._settings.variant), env_options=playing, is_task=True).agent
+
+    def _result(self) -> RunResult:
+        settings = self._settings
+        best = self._progress.best
+        assert best is not None
+        steps, is_reported = self._steps_taken()
+        found = {
+            "settings": settings.as_json(),
+            "options": settings.options | best["options"],
+            "budget": f"{settings.steps:,}{FROM_A_POOL if settings.pool else ''}",
+            "steps": steps,
+            "steps_reported": is_reported,
+            "steps_counted": describe_counting(settings.options),
+            "cpu_seconds": self._progress.curve[-1].cpu_seconds,
+            "curve": self._progress.as_json()["curve"],
+            "departures": self._departures(),
+            "modules": self._modules(),
+        }
+        return RunResult.from_json(best | found)
+
+    def _departures(self) -> list[str]:
+        counts = self._counts()
+        happened = {"met test deals": counts.test_deals > 0, "met validation deals": counts.validation_deals > 0}
+        if not self._is_open:
+            has_pool = self._planned.pool_in(self._folder) is not None
+            happened["used a pool"] = bool(self._settings.pool)
+            happened["left the pool that it was given" if has_pool else "used a pool of its own"] = counts.own_pools > 0
+            happened["chose its own deals or positions"] = counts.own_starts > 0
+        return [words for words, did in happened.items() if did]
+
+    def _modules(self) -> dict[str, str]:
+        return dict(self._earlier_modules | self._watch.digests())
+
+    def _save(self, progress: _Progress) -> None:
+        write_record(self._folder, self._planned, progress.as_json() | {"modules": self._modules()})
 
 
-def _cpu_seconds() -> float:
-    """With that of the processes that the learner has started and ended."""
-    return sum(os.times()[:4])
+def _compile_env(settings: OutsideSettings) -> None:
+    """The time to compile or load our code is not the learner's."""
+    envs = SolitaireVectorEnv(1, settings.variant, **dict[str, Any](settings.options))
+    _, info = envs.reset(seed=0)
+    envs.step(np.argmax(info["action_mask"], axis=1))

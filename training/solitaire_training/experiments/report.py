@@ -1,95 +1,76 @@
-"""The report of an experiment: learning curves and test win rates, with intervals across seeds."""
+"""Write the report of an experiment: tables, figures, and the results as data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import mean
+from typing import Any
 
 from solitaire_env.formats import write_atomically
-from solitaire_training.evaluation.markdown import markdown_table
-from solitaire_training.evaluation.playing import evaluate
-from solitaire_training.evaluation.statistics import Estimate, interquartile_mean
-from solitaire_training.evaluation.tasks import MARK, describe_options
-from solitaire_training.experiments.curves import plot_curves
-from solitaire_training.experiments.groups import Group, Groups, Pair, group_runs, pair_learners, variant_of
-from solitaire_training.experiments.results import EXPERIMENT_RESULTS, Failure, RunResult, shipped_baselines
+from solitaire_training.evaluation.plots import save_figure
+from solitaire_training.evaluation.seeds import FEWEST_SEEDS
+from solitaire_training.experiments.figures import learning_curves, performance_profiles
+from solitaire_training.experiments.groups import group_runs
+from solitaire_training.experiments.latex import latex_table
+from solitaire_training.experiments.references import CEILING, FLOOR, references_for
+from solitaire_training.experiments.results import (
+    EXPERIMENT_RESULTS,
+    Failure,
+    RunResult,
+    shipped_baselines,
+    win_rate_of,
+)
+from solitaire_training.experiments.scores import Standings
+from solitaire_training.experiments.tables import report_tables
 
-_METHOD = """\
-The interquartile mean (IQM) across seeds has a stratified bootstrap interval, which is too narrow with fewer than about
-five seeds (Agarwal et al., 2021). Each seed has Wilson's interval across deals. Our learners are tested with the policy
-that did best on validation deals, and others with the one that they return."""
-_FOOTNOTE = f"{MARK} Other options or another budget than the named task, or else the first row, has."
+_METHOD = f"""\
+A learner's win rate is the mean over its seeds, with Student's 95% interval. There is none for fewer than
+{FEWEST_SEEDS} seeds, or where all won alike. Seeds that either learn or fail defeat any interval, so read each seed
+too. The reference agents have Wilson's interval over deals. A score is 0 at the floor, `{FLOOR}`, a learner that never
+looks at the observation, and 1 at `{CEILING}`. Steps are counted by the task's envs, unless they are "as reported".
+On the tasks of `standard` and `accelerator` every learner is tested with its best policy on validation deals.
+Elsewhere ours are, and an outside learner is tested with the policy that it returns."""
+_FIGURE_SUFFIXES = (".png", ".pdf")
 
 
 def write_report(out: Path, outcomes: Sequence[RunResult | Failure]) -> str:
-    """Write report.md, curves.png and results.json, and return the tables. Some run must have finished."""
+    """Write report.md with its figures, table.tex and results.json, and return the tables. A run must have finished."""
     results = [each for each in outcomes if isinstance(each, RunResult)]
-    failures, deals = [each for each in outcomes if isinstance(each, Failure)], len(results[0].test_wins)
+    failures = [each for each in outcomes if isinstance(each, Failure)]
+    deals = len(results[0].test_wins)
     groups = group_runs([*results, *shipped_baselines({each.task for each in outcomes}, deals)])
-    greedy = {task: evaluate("greedy", variant_of(task), deals).win_rate for task in groups}
-    pairs = list(pair_learners(groups))
+    references = {task: references_for(task, deals, out / "references.json") for task in groups}
+    standings = Standings(groups, references, deals)
 
-    tables = [_task_table(task, learners, greedy[task], deals) for task, learners in groups.items()]
-    tables += _across_tasks(groups) + _pair_table(pairs)
-    tables += [_FOOTNOTE] * any(group.differs for learners in groups.values() for group in learners.values())
-    tables += ["## Failed runs\n\n" + "\n".join(f"    {failure}" for failure in failures)] * bool(failures)
-    summary = {
-        "learners": [group.as_json() for learners in groups.values() for group in learners.values()],
-        "pairs": [pair.as_json() for pair in pairs],
-        "failures": [failure._asdict() for failure in failures],
-    }
-    EXPERIMENT_RESULTS.write(out / "results.json", {"runs": [result.as_json() for result in results]} | summary)
-    plot_curves(out / "curves.png", groups, greedy)
-    text = "\n\n".join(tables)
-    write_atomically(out / "report.md", f"# Experiment\n\n{_METHOD}\n\n{text}\n\n![Learning curves](curves.png)\n")
+    EXPERIMENT_RESULTS.write(out / "results.json", _as_json(standings, results, failures))
+    write_atomically(out / "table.tex", latex_table(standings))
+    pictures = _write_figures(out, standings)
+    text = report_tables(standings)
+    if failures:
+        text += "\n\n## Failed runs\n\n" + "\n".join(f"    {failure}" for failure in failures)
+    write_atomically(out / "report.md", "\n\n".join(["# Experiment", _METHOD, text, *pictures]) + "\n")
     return text
 
 
-def _task_table(task: str, learners: Mapping[str, Group], greedy: Estimate, deals: int) -> str:
-    headings = ["learner", "options", "steps", "counted as steps", "CPU s", "IQM [95%]", "each seed [95%]"]
-    rows = [_row(group, deals) for group in learners.values()] + [["greedy", "default", "", "", "", "", str(greedy)]]
-    return f"## {task}, {deals:,} test deals\n\n{markdown_table(headings, rows)}"
+def _write_figures(out: Path, standings: Standings) -> list[str]:
+    """Return the Markdown that shows them."""
+    figures = {"curves": ("Learning curves: each seed, and the mean with its interval", learning_curves(standings))}
+    if standings.aggregates():
+        figures["profiles"] = ("Performance profiles", performance_profiles(standings))
+    for name, (_, figure) in figures.items():
+        for suffix in _FIGURE_SUFFIXES:
+            save_figure(figure, out / f"{name}{suffix}")
+    return [f"![{caption}]({name}.png)" for name, (caption, _) in figures.items()]
 
 
-def _row(group: Group, deals: int) -> list[str]:
-    first, seconds = group.runs[0], mean(run.cpu_seconds for run in group.runs)
-    seeds = "; ".join(str(run.test) for run in group.runs)
-    seeds += f" (of {len(first.test_wins):,} deals)" * (len(first.test_wins) != deals)
-    rate = str(interquartile_mean([group.rates])) if group.runs[1:] else ""
-    return [
-        group.marked_label,
-        describe_options(first.options),
-        group.budget,
-        first.steps_counted,
-        f"{seconds:.0f}",
-        rate,
-        seeds,
-    ]
-
-
-def _across_tasks(groups: Groups) -> list[str]:
-    everywhere = [label for label in next(iter(groups.values())) if all(label in each for each in groups.values())]
-    rows = [
-        [
-            label + f" {MARK}" * any(each[label].differs for each in groups.values()),
-            str(interquartile_mean([each[label].rates for each in groups.values()])),
-        ]
-        for label in everywhere
-    ]
-    return [f"## All {len(groups)} tasks\n\n{markdown_table(['learner', 'IQM [95%]'], rows)}"] * (
-        len(groups) > 1 and bool(rows)
-    )
-
-
-def _pair_table(pairs: Sequence[Pair]) -> list[str]:
-    headings = ["A", "B", "tasks of both", "IQM of A [95%]", "IQM of B [95%]", "chance that A beats B [95%]"]
-    rows = [
-        [
-            pair.one,
-            pair.other,
-            str(len(pair.tasks)),
-            *map(str, pair.means),
-            str(pair.chance) + f" {MARK}" * pair.differs,
-        ]
-        for pair in pairs
-    ]
-    return [f"## Learner against learner\n\n{markdown_table(headings, rows)}"] if rows else []
+def _as_json(standings: Standings, results: Sequence[RunResult], failures: Sequence[Failure]) -> dict[str, Any]:
+    return {
+        "runs": [result.as_json() for result in results],
+        "learners": [group.as_json() for learners in standings.groups.values() for group in learners.values()],
+        "references": [
+            {"task": task, "agent": name, "test_deals": len(wins), "test": win_rate_of(wins)._asdict()}
+            for task, references in standings.references.items()
+            for name, wins in references.wins.items()
+        ],
+        "aggregates": [each.as_json() for aggregates in standings.aggregates().values() for each in aggregates],
+        "pairs": [pair.as_json() for pair in standings.pairs()],
+        "failures": [failure._asdict() for failure in failures],
+    }

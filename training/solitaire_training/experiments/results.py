@@ -2,17 +2,21 @@
 
 import dataclasses
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from solitaire_env.formats import JsonFormat
 from solitaire_training.evaluation.playing import Evaluation
 from solitaire_training.evaluation.statistics import Estimate, wilson
-from solitaire_training.experiments.suite import BASELINES_FILE, TASKS
-from solitaire_training.learning.runs import CurvePoint
+from solitaire_training.experiments.suite import TASKS
+from solitaire_training.learning.curve import CurvePoint
 
 SHIPPED = " (shipped)"
+BASELINES_FILE = Path(__file__).with_name("baselines.json")
 EXPERIMENT_RESULTS = JsonFormat("experiment results", 1, most_bytes=200 * 10**6)
+FROM_A_POOL = " from a pool"
+_DERIVED_KEYS = ("test", "test_deals", "format", "version")
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,17 @@ class RunResult:
     Attributes:
         task: a named task, or else the variant.
         options: the env options that it was trained and played under.
-        budget: the steps that it was given, with anything else that it learnt from, in words.
+        budget: the steps or the time that it was given, with anything else that it learnt from, in words.
+        steps: the steps that it took.
         steps_counted: which moves were steps, in words.
+        cpu_seconds: for training, with its subprocesses and without our evaluations.
         test_wins: a 1 or a 0 for each test deal.
-        details: the rest of its run.json.
+        steps_reported: `steps` rests on the learner's word, as its envs were not ours to count.
+        departures: in words, what it did that its task does not provide for, such as meeting test deals.
+        may_look_ahead: its policy is given the game, and not only an observation.
+        game_seconds: the CPU time of a test game, on average.
+        pool_wins: on a task with a pool, a 1 or a 0 for each of those deals.
+        details: the rest of its record, such as its settings.
     """
 
     label: str
@@ -33,26 +44,37 @@ class RunResult:
     seed: int
     options: dict[str, str]
     budget: str
+    steps: int
     steps_counted: str
     cpu_seconds: float
     curve: list[CurvePoint]
     test_wins: str
-    details: dict[str, Any]
+    steps_reported: bool = False
+    departures: list[str] = field(default_factory=list)
+    may_look_ahead: bool = False
+    game_seconds: float | None = None
+    pool_wins: str | None = None
+    details: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "RunResult":
-        own = {field.name: content.get(field.name) for field in dataclasses.fields(cls)}
-        details = {key: content[key] for key in content if key not in (*own, "test", "test_deals", "format", "version")}
-        return cls(**own | {"curve": [CurvePoint(**point) for point in content["curve"]], "details": details})  # type: ignore[arg-type]
+        names = [each.name for each in dataclasses.fields(cls)]
+        own = {name: content[name] for name in names if name in content}
+        own["curve"] = [CurvePoint(**point) for point in content["curve"]]
+        own["details"] = {key: value for key, value in content.items() if key not in (*names, *_DERIVED_KEYS)}
+        if "departures" not in content:  # release 0.2.0 took an outside learner's word for its steps
+            own["steps_reported"] = "code" in content
+            own["departures"] = ["used a pool"] if content["budget"].endswith(FROM_A_POOL) else []
+        return cls(**own)
 
     def as_json(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name != "details"}
-        test = {"test_deals": len(self.test_wins), "test": self.test._asdict()}
-        return self.details | own | {"curve": [point._asdict() for point in self.curve]} | test
+        own["curve"] = [point._asdict() for point in self.curve]
+        return self.details | own | {"test_deals": len(self.test_wins), "test": self.test._asdict()}
 
     @property
     def test(self) -> Estimate:
-        return wilson(self.test_wins.count("1"), len(self.test_wins))
+        return win_rate_of(self.test_wins)
 
     def on_first(self, deals: int) -> "RunResult":
         return dataclasses.replace(self, test_wins=self.test_wins[:deals])
@@ -71,6 +93,10 @@ class Failure(NamedTuple):
 
 def wins_as_text(evaluation: Evaluation) -> str:
     return "".join(map(str, evaluation.won.astype(int)))
+
+
+def win_rate_of(wins: str) -> Estimate:
+    return wilson(wins.count("1"), len(wins))
 
 
 def shipped_baselines(tasks: Collection[str], deals: int) -> list[RunResult]:

@@ -4,31 +4,19 @@ import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from solitaire_agents.networks import POLICY_FILE
 from solitaire_env import InputError
 from solitaire_env.formats import JsonFormat, check_writable
 from solitaire_training.evaluation.statistics import Estimate
+from solitaire_training.learning.curve import CurvePoint
 from solitaire_training.learning.settings import TrainingSettings
 
 RUN_FILE = "run.json"
 LOCK_FILE = ".lock"
 RUN_FORMAT = JsonFormat("training run", 1, most_bytes=100 * 10**6)
 _PATTERNS = (RUN_FILE, POLICY_FILE, "weights-*.npz", "checkpoint-*.npz", "checkpoint-*.damaged", ".*.partial")
-
-
-class CurvePoint(NamedTuple):
-    """One evaluation on validation deals, and how far the run had come."""
-
-    steps: int
-    practice_games: int
-    cpu_seconds: float
-    validation_deals: int
-    win_rate: float
-    low: float
-    high: float
-    seconds: float = 0.0
 
 
 @dataclass
@@ -39,7 +27,7 @@ class Run:
     command: str | None = None
     steps: int = 0
     practice_games: int = 0
-    cpu_seconds: float = 0.0
+    cpu_seconds: float = 0.0  # without its evaluations
     seconds: float = 0.0  # by the clock
     started_from: dict[str, Any] | None = None
     curve: list[CurvePoint] = dataclasses.field(default_factory=list)

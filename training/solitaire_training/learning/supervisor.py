@@ -9,9 +9,10 @@ from rich.progress import Progress
 
 from solitaire_training.learning.board import Board
 from solitaire_training.learning.checkpoints import write_checkpoint
+from solitaire_training.learning.curve import CurveRecorder
 from solitaire_training.learning.runs import RUN_FILE, RUN_FORMAT, Run
 from solitaire_training.learning.trainer import Trainer
-from solitaire_training.learning.validation import add_to_curve, is_validation_due, validation_rate
+from solitaire_training.learning.validation import is_validation_due, keep_if_best, validation_rate
 from solitaire_training.parallel.progress import notify
 from solitaire_training.parallel.signals import signals_deferred
 
@@ -29,8 +30,8 @@ class Supervisor:
         self._folder = folder
         self._bar = bar
         self._checkpoint_seconds = checkpoint_seconds
-        self._cpu_origin = time.process_time() - run.cpu_seconds
-        self._clock_origin = time.monotonic() - run.seconds
+        self._recorder = CurveRecorder(run.curve)
+        self._recorder.add_earlier_time(run.cpu_seconds, run.seconds)
         self._last_saved = time.monotonic()
 
     def train(self) -> None:
@@ -65,8 +66,8 @@ class Supervisor:
 
     def _note_progress(self) -> None:
         run = self._run
-        run.cpu_seconds = round(time.process_time() - self._cpu_origin, 1)
-        run.seconds = round(time.monotonic() - self._clock_origin, 3)
+        run.cpu_seconds = self._recorder.cpu_seconds
+        run.seconds = self._recorder.seconds
         self._bar.update(self._steps_task, completed=round(min(run.share_done, 1) * self._total))
         self._bar.update(self._practice_task, completed=run.practice_games, visible=run.practice_games > 0)
 
@@ -74,10 +75,12 @@ class Supervisor:
         """False if a signal cut it short. It is then still due when the run is resumed."""
         run = self._run
         rate = None
-        with self._signals.abandoning():
+        with self._recorder.evaluating(), self._signals.abandoning():
             rate = validation_rate(self._trainer, run.settings)
         if rate is not None:
-            add_to_curve(self._trainer, run, self._folder, rate)
+            deals = run.settings.evaluation_deals or 1
+            point = self._recorder.add(run.steps, run.seconds, deals, rate, run.practice_games)
+            keep_if_best(self._trainer, run, self._folder, point)
             self._board.record({"eval/success_rate": rate.value}, run.steps)
             self._bar.update(self._steps_task, description=f"{run.settings.variant}, validation {rate.value:5.1%}")
         return rate is not None

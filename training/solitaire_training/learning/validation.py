@@ -8,7 +8,8 @@ from solitaire_env import VALIDATION_DEALS
 from solitaire_env.game import get_rules
 from solitaire_training.evaluation.playing import evaluate
 from solitaire_training.evaluation.statistics import Estimate
-from solitaire_training.learning.runs import CurvePoint, Run
+from solitaire_training.learning.curve import CurvePoint
+from solitaire_training.learning.runs import Run
 from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.learning.trainer import Trainer
 
@@ -35,12 +36,9 @@ def validation_rate(trainer: Trainer, settings: TrainingSettings, deals: int | N
     return evaluate(agent, rules, VALIDATION_DEALS[: deals or settings.evaluation_deals]).win_rate
 
 
-def add_to_curve(trainer: Trainer, run: Run, folder: Path, rate: Estimate) -> None:
-    """Add a point. If no earlier one is higher, the policy in the folder is replaced."""
-    deals = run.settings.evaluation_deals or 1
-    point = CurvePoint(run.steps, run.practice_games, run.cpu_seconds, deals, *rate, run.seconds)
-    if all(rate.value >= earlier.win_rate for earlier in run.curve):
+def keep_if_best(trainer: Trainer, run: Run, folder: Path, point: CurvePoint) -> None:
+    """Replace the policy in the folder, unless an earlier point of the curve is higher."""
+    if all(point.win_rate >= other.win_rate for other in run.curve):
         origin = {key: value for key, value in run.as_json().items() if key in ("command", "settings", "started_from")}
         description = trainer.description | origin | {"seed": run.settings.seed} | point._asdict()
         save_policy(folder, get_rules(run.settings.variant), description, trainer.weights())
-    run.curve.append(point)

@@ -2,10 +2,7 @@
 
 import itertools
 import multiprocessing
-import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -14,6 +11,7 @@ from typing import Any, TypeVar
 
 from solitaire_env.game import whole_number
 from solitaire_training.extras import require
+from solitaire_training.parallel.processes import WorkerDiedError, serve_parent, stop_processes
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -62,10 +60,6 @@ class Needs:
     device: str = "cpu"
 
 
-class WorkerDiedError(OSError):
-    pass
-
-
 SERIAL = Workers()
 MODEST = Needs()
 
@@ -82,31 +76,12 @@ def run_jobs(
         yield from ((job, work(job)) for job in jobs)
 
 
-def in_own_process(work: Callable[[Job], Result], job: Job) -> Result:
-    ((_, result),) = _on_processes(work, [job], 1)
-    return result
-
-
-def _serve_parent() -> None:
-    """Leave Ctrl-C to the parent, and stop when the parent does, however it dies."""
-
-    def stop_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ["SOLITAIRE_QUIET"] = "1"
-    threading.Thread(target=stop_with_parent, daemon=True).start()
-
-
 def _on_processes(
     work: Callable[[Job], Result], jobs: Sequence[Job], count: int
 ) -> Generator[tuple[Job, Result], None, None]:
     others = set(multiprocessing.active_children())
     waiting = iter(jobs)
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _serve_parent)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), serve_parent)
     finished = False
     try:
         running = {pool.submit(work, job): job for job in itertools.islice(waiting, 2 * count)}
@@ -121,8 +96,7 @@ def _on_processes(
         ) from None
     finally:
         if not finished:
-            for process in set(multiprocessing.active_children()) - others:
-                process.terminate()
+            stop_processes(process.pid for process in set(multiprocessing.active_children()) - others if process.pid)
         pool.shutdown(cancel_futures=True)
 
 
