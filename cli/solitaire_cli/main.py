@@ -15,6 +15,7 @@ from solitaire_cli.commands.hint import hint
 from solitaire_cli.commands.play import follow, play
 from solitaire_cli.commands.replay import replay
 from solitaire_cli.commands.review import review
+from solitaire_cli.commands.serve import serve
 from solitaire_cli.commands.solve import solve
 from solitaire_cli.commands.study import study
 from solitaire_cli.commands.train import train
@@ -35,6 +36,7 @@ for command in (
     benchmark,
     experiment,
     solve,
+    serve,
     play,
     follow,
     hint,

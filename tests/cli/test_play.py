@@ -104,6 +104,15 @@ def test_a_hint_can_be_played_by_its_letter(play, monkeypatch):
     assert re.search(rf"a\) .*  {saved()[0]}", output)
 
 
+def test_a_hint_weighs_the_move_that_is_asked_about(play, monkeypatch):
+    monkeypatch.setattr("solitaire_cli.terminal.session._HINT_RESHUFFLES", 5)
+    output = play(["hint 7c", "h d", "hint 2h"])
+    assert "7C has nowhere to go" in output
+    assert re.search(r"\ndraw (gives up|is as good)", output)
+    assert re.search(r"\) .*  2H:t2-t7(.|\n)*\n2H:t2-t7 (gives up|is as good)", output)
+    assert not SAVE.exists()
+
+
 def test_undo_and_redo_take_a_count_and_restart_can_be_redone(play):
     play(["d"] * 9 + ["u7"])
     assert saved() == ["draw"] * 2
@@ -136,7 +145,9 @@ def test_the_table_and_a_hint_fit_a_small_screen(variant, monkeypatch, capsys):
     screen._interactive = True
     games = positions(start, played(quick("planner", variant), start).moves)
     game = max(games, key=lambda game: len(str(game).splitlines()))
-    screen.show("title", view_of(game), hint_wordings(dict(zip("abc", advise(game, reshuffles=2).hints, strict=False))))
+    screen.show(
+        "title", view_of(game), hint_wordings(game, dict(zip("abc", advise(game, reshuffles=2).hints, strict=False)))
+    )
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) < 24
     assert max(map(len, lines)) <= 80
@@ -186,6 +197,18 @@ def test_enter_finishes_a_game_with_only_runs_left(play):
     assert "Only runs are left" in output
     assert "You won, in 8 moves!" in output
     assert GameRecord.load("klondike-game.json").end().won
+
+
+def test_a_player_is_told_to_quit_only_when_no_take_back_helps(play):
+    """The Three of clubs covers the Two, and only a red Four from a foundation can take it."""
+    spades = "AS 2S 3S 4S 5S 6S 7S 8S 9S TS JS QS"
+    clubs = "4C 6C 7C 8C 9C TC JC QC KC"
+    position = "variant: klondike:columns=3\nt1: {} 2C | 3C\nt2: {} | {}\nt3: {} | {}\nstock:\nup: AC KD {}"
+    hearts = "5H 6H 7H 8H 9H TH JH QH KH"
+    Path("end.txt").write_text(position.format(clubs, f"{hearts} KS", "5C", spades[:-3], "QS", "4H"))
+    output = play([], "end.txt")
+    assert "taking a card back from a foundation" in output
+    assert "or quit" not in output
 
 
 def test_a_dead_end_is_announced(play):

@@ -1,18 +1,13 @@
 """`solitaire replay`: its verdicts, its GIF, and its page in a real browser."""
 
-import contextlib
 import dataclasses
-import http.client
 import io
-import json
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from browsing import PHONE
 from PIL import Image, ImageSequence
 from typer.testing import CliRunner
 
@@ -146,62 +141,6 @@ def test_bad_arguments_name_the_remedy_and_write_nothing(arguments, message, tmp
     assert [path.name for path in tmp_path.iterdir()] == ["folder.html"]
 
 
-class Browser:
-    """The little of the WebDriver protocol that these tests need."""
-
-    def __init__(self, port, profile):
-        self._port, self._session = port, ""
-        flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-        flags += " --disable-component-update --disable-sync"
-        flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-        options = {"binary": shutil.which("chromium"), "args": [*flags.split(), f"--user-data-dir={profile}"]}
-        self._session = "/" + self.send("", capabilities={"alwaysMatch": {"goog:chromeOptions": options}})["sessionId"]
-
-    def send(self, path, method="POST", **body):
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self._port, timeout=120)) as connection:
-            connection.request(method, f"/session{self._session}{path}", json.dumps(body) if method == "POST" else None)
-            response = connection.getresponse()
-            value = json.load(response)["value"]
-        assert response.status == 200, value
-        return value
-
-    def open(self, path, width=1200, height=800):
-        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 500}
-        self.send("/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride", params=screen)
-        self.send("/url", url=path.as_uri())
-
-    def value(self, expression):
-        return self.send("/execute/sync", script=f"return {expression}", args=[])
-
-    def text(self, name):
-        return self.value(f"document.getElementById('{name}').innerText")
-
-    def cards(self):
-        return sorted(self.value("[...document.querySelectorAll('#table [data-card]')].map(c => c.dataset.card)"))
-
-    def press(self, keys):
-        strokes = [{"type": stroke, "value": key} for key in keys for stroke in ("keyDown", "keyUp")]
-        self.send("/actions", actions=[{"type": "key", "id": "keyboard", "actions": strokes}])
-
-    def click(self, name):
-        (element,) = self.send("/element", using="css selector", value=f"#{name}").values()
-        self.send(f"/element/{element}/click")
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("needs chromium and chromedriver on PATH")
-    with subprocess.Popen(["chromedriver", "--port=0"], stdout=subprocess.PIPE, text=True) as driver:
-        try:
-            port = next(filter(None, (re.search(r"successfully on port (\d+)", line) for line in driver.stdout)))[1]
-            session = Browser(int(port), tmp_path_factory.mktemp("profile"))
-            yield session
-            session.send("", "DELETE")
-        finally:
-            driver.terminate()
-
-
 @pytest.fixture(scope="module")
 def page(thrown_away, tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
@@ -218,7 +157,7 @@ def visible_cards(game):
 
 def test_keys_and_slider_step_through_the_game(browser, page, thrown_away):
     games = list(positions(thrown_away.start(), thrown_away.moves))
-    browser.open(page)
+    browser.open(page.as_uri())
     for keys, position in ((LEFT, 0), (RIGHT * 5, 5), (LEFT, 4), (END + RIGHT, -1), (HOME, 0)):
         browser.press(keys)
         assert browser.cards() == visible_cards(games[position])
@@ -230,7 +169,7 @@ def test_keys_and_slider_step_through_the_game(browser, page, thrown_away):
 
 
 def test_the_page_marks_the_fatal_move_and_steps_through_a_win(browser, page, thrown_away):
-    browser.open(page)
+    browser.open(page.as_uri())
     browser.click("turning-point")
     assert browser.text("heading").startswith(f"Move {reviewed(thrown_away).fatal_move} of")
     assert browser.text("verdict") == "In hindsight, with every card seen: this move threw the win away."
@@ -244,21 +183,54 @@ def test_the_page_marks_the_fatal_move_and_steps_through_a_win(browser, page, th
 
 
 def test_the_curve_and_the_links_lead_to_their_moves(browser, page, thrown_away):
-    browser.open(page)
+    browser.open(page.as_uri())
     browser.click("curve")
     assert abs(int(browser.text("heading").split()[1]) - len(thrown_away.moves) / 2) < 2
     worst = review(thrown_away).mistakes[0]
     browser.click("mistakes a")
     assert browser.text("heading").startswith(f"Move {worst.number} of")
     assert worst.kind in browser.text("cost")
-    browser.send("/url", url=f"{page.as_uri()}#move-4")
-    browser.send("/refresh")
+    browser.open(f"{page.as_uri()}#move-4")
     browser.press("ww")
     assert browser.text("heading").startswith("Move 4 of")
 
 
+def test_a_link_brings_the_table_into_sight(browser, page):
+    browser.open(page.as_uri(), PHONE)
+    browser.value("document.getElementById('mistakes').scrollIntoView()")
+    assert not browser.is_on_screen("#table")
+    browser.click("mistakes a")
+    assert browser.is_on_screen("#table")
+
+
+def test_the_planners_first_choice_is_marked_and_has_the_curves_chance(browser, page):
+    browser.open(page.as_uri())
+    for _ in range(6):
+        first = browser.text("options").partition("%")[0]
+        assert "first choice" in first
+        assert browser.text("chance").startswith(f"Chance of winning: {first.split()[-1]}%")
+        browser.press(RIGHT)
+
+
+def test_on_the_winning_line_the_slider_the_curve_and_the_strip_share_a_scale(browser, page):
+    browser.open(page.as_uri())
+    browser.press("tw" + RIGHT * 3)
+    share = browser.value("slider.value / slider.max")
+    curve = browser.box("#curve")
+    assert browser.box("#cursor")["x"] == pytest.approx(curve["x"] + share * curve["width"], abs=2)
+    assert browser.box("#verdicts .winnable")["width"] == pytest.approx(curve["width"], abs=1)
+
+
+def test_a_deal_that_cannot_be_won_is_called_so_at_the_top(browser, page, tmp_path):
+    first_game(lambda start, end: start == "unwinnable").save(tmp_path / "game.json")
+    replay(tmp_path / "game.json", "--out", tmp_path / "game.html", "--nodes", NODES)
+    for path, is_hopeless in ((tmp_path / "game.html", True), (page, False)):
+        browser.open(path.as_uri())
+        assert ("could not be won" in browser.text("replay-top")) == is_hopeless
+
+
 def test_space_plays_and_pauses_whichever_button_was_clicked(browser, page):
-    browser.open(page)
+    browser.open(page.as_uri())
     browser.click("next")
     browser.press(" ")
     assert browser.text("play") == "Pause"
@@ -272,7 +244,7 @@ def test_the_summary_says_that_an_agent_gave_up(thrown_away, tmp_path):
 
 
 def test_names_stay_text_and_the_page_says_whose_opinions_it_gives(browser, page):
-    browser.open(page)
+    browser.open(page.as_uri())
     assert browser.text("player") == ODD_NAME
     assert browser.value("document.getElementById('injected')") is None
     assert "“planner”, which did not play this game" in browser.text("preferences")
@@ -284,11 +256,11 @@ def test_names_stay_text_and_the_page_says_whose_opinions_it_gives(browser, page
 def test_the_page_fits_a_phone(browser, variant, tmp_path):
     record_of(Game(variant), ["draw"], "a_long_name" * 10).save(tmp_path / "game.json")
     replay(tmp_path / "game.json", "--out", tmp_path / "game.html", "--nodes", 1)
-    browser.open(tmp_path / "game.html", width=360, height=740)
+    browser.open((tmp_path / "game.html").as_uri(), PHONE)
     browser.press(END)
     rights = browser.value("[...document.querySelectorAll('.card')].map(card => card.getBoundingClientRect().right)")
     assert browser.value("document.documentElement.scrollWidth") == 360
     assert 330 < max(rights) < 360
     assert "could not tell" in browser.text("verdict")
-    assert browser.value("document.getElementById('table').getBoundingClientRect().bottom") < 740
+    assert browser.value("document.getElementById('table').getBoundingClientRect().bottom") < 640
     assert browser.value("parseFloat(getComputedStyle(document.querySelector('.label span')).fontSize)") >= 12

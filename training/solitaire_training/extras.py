@@ -8,6 +8,7 @@ __all__ = ["MissingExtraError", "require"]
 
 _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
+    "web": ("starlette", "uvicorn"),
     "ray": ("ray",),
     "data": ("minari", "h5py"),
 }

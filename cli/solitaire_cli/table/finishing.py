@@ -17,6 +17,11 @@ def only_runs_left(game: Game) -> bool:
     return not (game.won or game.face_down_cards or view.stock or view.waste)
 
 
+def is_near_the_end(game: Game) -> bool:
+    """Whether so few cards are face down that the game may be plainly won."""
+    return game.face_down_cards <= _MOST_FACE_DOWN
+
+
 def moves_straight_home(game: Game) -> list[Move]:
     """A win that only draws and sends cards home, once every card has been seen. Empty if that does not win."""
     if unseen_count(game):
@@ -50,7 +55,7 @@ def finishing_moves(game: Game) -> list[Move]:
 def _searched_moves(game: Game) -> list[Move]:
     if unseen_count(game) <= 1:
         return solve(game, nodes=_SOLVER_NODES).moves
-    if game.face_down_cards > _MOST_FACE_DOWN:
+    if not is_near_the_end(game):
         return []
     planner = load("planner", game.rules)
     unstalled = Game.from_layout(game.rules, game.layout() | {"idle_redeals": 0})

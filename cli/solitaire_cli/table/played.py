@@ -1,5 +1,6 @@
 """A game that is dealt and played here."""
 
+import itertools
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,6 +46,11 @@ class PlayedTable(Table[Step]):
 
     def play(self, moves: Sequence[Move]) -> None:
         self.history.add(Step(after(self.game, moves), moves))
+
+    def rewind(self, moves: int) -> None:
+        """Take back steps until no more than that many moves are left."""
+        made = itertools.accumulate(len(step.moves) for step in self.history.states)
+        self.history.undo(sum(count > moves for count in made))
 
     def _write(self, path: Path) -> None:
         self.record.save(path)

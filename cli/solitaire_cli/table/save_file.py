@@ -30,7 +30,7 @@ class SaveFile:
         if self.is_current:
             write(self.path)
         else:
-            self.path = save_as_new(write, _names_like(self.path))
+            self.path = save_as_new(write, names_like(self.path))
         self._on_disk = self.path.read_bytes()
 
     def save_as(self, write: Callable[[Path], None], path: Path) -> None:
@@ -60,7 +60,7 @@ def _check_keeps_a_game(path: Path) -> None:
     check_writable(path)
 
 
-def _names_like(path: Path) -> Iterator[Path]:
+def names_like(path: Path) -> Iterator[Path]:
     yield path
     for number in itertools.count(2):
         yield path.with_name(f"{path.stem}-{number}{path.suffix}")

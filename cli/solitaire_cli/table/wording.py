@@ -6,7 +6,7 @@ from solitaire_env.game import ANY_CARD, RANK_NAMES, a_rank
 
 STANDING_WORDS = {
     Standing.NO_MOVES: "Out of moves: no card can be played.",
-    Standing.NO_PROGRESS: "Out of useful moves: cards can be shifted about, but none will turn, and there is no win.",
+    Standing.NO_PROGRESS: "Out of useful moves: cards can be shifted about, but it leads nowhere.",
     Standing.NO_USEFUL_MOVES: "No plain move is left, but taking a card back from a foundation or a shift may help.",
 }
 

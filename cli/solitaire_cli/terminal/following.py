@@ -1,6 +1,7 @@
 """Keep up with a game on a real table, or in another program."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from solitaire_cli.table.followed import FollowedTable
@@ -9,7 +10,7 @@ from solitaire_cli.table.save_file import save_file_for
 from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.session import Reply, Session
 from solitaire_cli.terminal.typed_moves import cards_meant
-from solitaire_env import InputError, Rules
+from solitaire_env import InputError, Move, Rules
 from solitaire_env.formats import FollowedGame, safe_name
 from solitaire_env.game import get_rules
 
@@ -37,9 +38,9 @@ class Following(Session[FollowedTable]):
         sequel = f" {self._play(waiting)}" if waiting else self._changed()
         return f"Turned up {' '.join(cards)}.{sequel}"
 
-    def _hint(self) -> Reply:
+    def _advise(self, asked: Sequence[Move]) -> Reply:
         self._table.check_answered()
-        return super()._hint()
+        return super()._advise(asked)
 
     def _fix(self, words: str) -> str:
         numbered = re.fullmatch(r"(.*)\s([0-9]{1,4})", words)

@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from solitaire_agents import Solution
-from solitaire_cli.table.standing import Standing, standing_of
+from solitaire_cli.table.standing import Standing, searched_standing
 from solitaire_cli.table.wording import STANDING_WORDS, counted
 from solitaire_env import Game, Move
 from solitaire_env.game import View
-from solitaire_training.coach import Hint, describe
+from solitaire_training.coach import Advice, Hint, describe, line_in_words
 
 _OPTION_KEYS = "abcegijklmnoptvxyz"  # the letters that mean nothing else
 
@@ -17,18 +17,24 @@ def lettered(lines: Sequence[Sequence[Move]]) -> dict[str, Sequence[Move]]:
     return dict(zip(_OPTION_KEYS, lines, strict=False))
 
 
-def hint_wordings(hints: Mapping[str, Hint]) -> list[str]:
-    """From the fullest to the briefest."""
+def hint_wordings(game: Game, hints: Mapping[str, Hint], remarks: Sequence[str] = ()) -> list[str]:
+    """From the fullest to the briefest. Lines are cut only for a screen that cannot hold them whole."""
 
     def worded(reasons: int, parts: int | None) -> str:
         rows = []
         for rank, (key, hint) in enumerate(hints.items()):
-            rows.append(f"{key}) {hint.outcome}  {describe(hint.moves, parts)}")
+            line = line_in_words(game, hint.moves) if parts is None else describe(hint.moves, parts)
+            rows.append(f"{key}) {hint.outcome}  {line}")
             if rank < reasons:
                 rows.append(f"   {hint.reason}")
-        return "\n".join([*rows, "The chances are the planner's. A letter plays that line."])
+        return "\n".join([*rows, *remarks, "The chances are the planner's. A letter plays that line."])
 
-    return [worded(len(hints), None), worded(1, 6), worded(1, 2), worded(0, 1)]
+    return [worded(len(hints), None), worded(1, None), worded(0, None), worded(1, 6), worded(1, 2), worded(0, 1)]
+
+
+def cost_in_words(advice: Advice, move: Move) -> str:
+    points = 100 * advice.cost_of(move)
+    return f"{move} gives up {points:.1f} points." if points >= 0.05 else f"{move} is as good as any move."
 
 
 def talon_in_words(view: View) -> str:
@@ -53,7 +59,7 @@ def state_of_play(game: Game, moves: int, has_forgotten_cards: bool) -> str:
         return f"You won, in {counted(moves, 'move')}!"
     if has_forgotten_cards:
         return ""
-    standing = standing_of(game)
+    standing = searched_standing(game)
     if standing is Standing.PLAYING:
         return ""
     remedy = "Undo, or quit." if standing.is_over else "Ask for a hint."

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from solitaire_cli.table.base import Table
 from solitaire_cli.table.wording import rules_in_words
-from solitaire_cli.terminal.messages import hint_wordings, lettered, state_of_play, talon_in_words
+from solitaire_cli.terminal.messages import cost_in_words, hint_wordings, lettered, state_of_play, talon_in_words
 from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.typed_moves import moves_meant, times_meant
 from solitaire_env import Game, InputError, Move
@@ -29,7 +29,7 @@ w, w 3       the waste's top card (the one on the right)
 u, u7, r, r7 undo or redo one move, or seven
 restart      undo every move           h, hint   the best lines
 s, stock     the stock seen so far     q, quit   leave; every move is saved
-save FILE    go on saving under another name"""
+hint 7s      what that move is worth   save FILE go on under another name"""
 
 Reply = str | Sequence[str]  # a message, or its wordings from the fullest to the briefest
 AnyTable = TypeVar("AnyTable", bound=Table[Any])
@@ -56,7 +56,10 @@ class Session(Generic[AnyTable]):
             "undo": self._undo,
             "redo": self._redo,
         }
-        self._with_words: dict[str, Callable[[str], str]] = {"save": self._save_as}
+        self._with_words: dict[str, Callable[[str], Reply]] = {
+            "save": self._save_as,
+            "hint": self._hint_on,
+        }
 
     @property
     def game(self) -> Game:
@@ -83,6 +86,7 @@ class Session(Generic[AnyTable]):
 
     def _answer(self, typed: str) -> Reply:
         word, _, rest = typed.partition(" ")
+        word = _SHORT_COMMANDS.get(word.lower(), word.lower())
         command = _SHORT_COMMANDS.get(typed.lower(), typed.lower()) or "draw"
         if command in self._options:
             return self._play(self._options[command])
@@ -91,8 +95,8 @@ class Session(Generic[AnyTable]):
         for name, action in self._repeatable.items():
             if times := times_meant(name, command):
                 return action(times)
-        if word.lower() in self._with_words:
-            return self._with_words[word.lower()](rest.strip())
+        if word in self._with_words:
+            return self._with_words[word](rest.strip())
         names = [*self._commands, *self._repeatable, *self._with_words, "quit"]
         if near := difflib.get_close_matches(command[:20], names, n=1, cutoff=0.7):
             return f"Did you mean {near[0]}?"
@@ -143,13 +147,27 @@ class Session(Generic[AnyTable]):
         return f"Saved to {self._table.file.path}."
 
     def _hint(self) -> Reply:
+        return self._advise([])
+
+    def _hint_on(self, typed: str) -> Reply:
+        """Also weigh the moves that an entry may mean."""
+        if times_meant("draw", typed.lower()):
+            return self._advise([Move()])
+        return self._advise(moves_meant(self.game, typed, self._table.view))
+
+    def _advise(self, asked: Sequence[Move]) -> Reply:
         print("Thinking... (Ctrl-C stops)", flush=True)
         try:
-            advice = advise(self.game, reshuffles=_HINT_RESHUFFLES, forgotten=self._table.forgotten)
+            advice = advise(self.game, reshuffles=_HINT_RESHUFFLES, forgotten=self._table.forgotten, include=asked)
         except KeyboardInterrupt:
             return "No hint."
-        self._options = lettered([hint.moves for hint in advice.hints[:_HINTS_SHOWN]])
-        return hint_wordings(dict(zip(self._options, advice.hints, strict=False))) if advice.hints else str(advice)
+        if not advice.hints:
+            return str(advice)
+        wanted = [advice.hints[0], *map(advice.hint_for, asked)] if asked else advice.hints[:_HINTS_SHOWN]
+        hints = [hint for hint in advice.hints if hint in wanted]
+        self._options = lettered([hint.moves for hint in hints])
+        remarks = [cost_in_words(advice, move) for move in asked]
+        return hint_wordings(self.game, dict(zip(self._options, hints, strict=False)), remarks)
 
     def _state(self) -> str:
         return state_of_play(self.game, len(self.moves), bool(self._table.forgotten))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from solitaire_agents import AGENTS, Agent, load
 from solitaire_agents.agent import play_and_record
+from solitaire_agents.loading import takes_budget
 from solitaire_cli.table.opening import GameToReview, record_to_review
 from solitaire_cli.table.wording import counted
 from solitaire_cli.web.replay_gif import animation
@@ -27,14 +28,17 @@ def write_replay(
         raise InputError(f"Cannot tell what to write to {out}. End its name with .html for a page, or with .gif.")
     whole_number("nodes", nodes, 1)
     find_game = _recorded if _is_path(source) else _played
-    (record, is_known, forgotten), adviser = find_game(source, agent, deal, seed)
+    game, adviser = find_game(source, agent, deal, seed)
+    record, is_known, forgotten = game
     outcome = _outcome(record)
     if kind == ".gif":
         write_atomically(out, animation(record))
         return outcome
-    reviewed = review(record, seed=seed, progress=progress, forgotten=forgotten)
-    hindsight = find_turning_point(record, adviser, nodes if is_known else None, progress)
-    write_atomically(out, page(record, adviser, reviewed, hindsight, outcome))
+    # An agent with chances of its own is also the judge, so that the page's figures come from one analysis.
+    is_judge = takes_budget(adviser)
+    reviewed = review(record, adviser if is_judge else "planner", seed=seed, progress=progress, forgotten=forgotten)
+    hindsight = find_turning_point(record, reviewed if is_judge else adviser, nodes if is_known else None, progress)
+    write_atomically(out, page(game, None if is_judge else adviser, reviewed, hindsight, outcome))
     return f"{outcome} {reviewed.summary}\nIn hindsight: {hindsight.conclusion}"
 
 

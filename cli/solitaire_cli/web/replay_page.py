@@ -1,114 +1,71 @@
 """Put a reviewed game into one HTML file that needs nothing else."""
 
-import html
+import base64
 import json
-from collections.abc import Sequence
-from importlib import resources
+import re
 from string import Template
-from typing import Any
 
 from solitaire_agents import Agent
-from solitaire_agents.loading import takes_budget
-from solitaire_env import Game, GameRecord, Move
-from solitaire_env.game import view_of
-from solitaire_env.rendering import SHAPES
-from solitaire_training.coach import TURNING_POINT_EFFORT, Decision, Review, ReviewedMove, TurningPoint, positions
+from solitaire_cli.table.opening import GameToReview
+from solitaire_cli.web.assets import asset, framed
+from solitaire_cli.web.review_data import review_data
+from solitaire_env import GameRecord
+from solitaire_training.coach import TURNING_POINT_EFFORT, Review, TurningPoint
+
+_IMPORT = re.compile(r'from "\./([\w-]+\.js)"')
 
 
-def page(record: GameRecord, agent: Agent, reviewed: Review, hindsight: TurningPoint, outcome: str) -> str:
-    rules, deal = hindsight.games[0].rules, "" if record.deal is None else f", deal {record.deal}"
-    line_start = hindsight.games[hindsight.last_winnable]
-    data = {
-        "rules": {"draw": rules.draw, "fill": rules.fill, "twoWay": rules.two_way},
-        "piles": [{"direction": pile.direction, "suit": pile.suit} for pile in view_of(line_start).foundations],
-        "game": _track(hindsight.games[0], hindsight.moves),
-        "line": _track(line_start, hindsight.winning_line) if hindsight.winning_line else None,
-        "lastWinnable": hindsight.last_winnable,
-        "firstUnwinnable": hindsight.first_unwinnable,
-        "fatalMove": hindsight.fatal_move,
-        "hasHindsight": hindsight.nodes > 0,
-        "scoresAreChances": takes_budget(agent),
-        "chances": [round(chance, 4) for chance in reviewed.chances],
-        "judged": [_judged(move) for move in reviewed.moves],
-        "mistakes": [move.number for move in reviewed.mistakes],
-        "badCards": [move.number for move in reviewed.bad_cards],
-        "decisions": [_decision(decision) for decision in hindsight.decisions],
-    }
-    texts = {
-        "title": f"{rules.name.capitalize()}{deal}",
-        "player": record.player,
+def page(game: GameToReview, agent: Agent | None, reviewed: Review, analysis: TurningPoint, outcome: str) -> str:
+    """`agent` is the one whose preferences the analysis lists. With None it lists the review's own options."""
+    record = game.record
+    data = review_data(record, reviewed, analysis, _stand_ins(game)) | {
         "outcome": outcome,
-        "summary": reviewed.summary,
-        "conclusion": hindsight.conclusion,
-        "preferences": _whose_preferences(record, agent),
-        "nodes": f"{hindsight.nodes:,}",
-        "more_nodes": f"{hindsight.nodes * TURNING_POINT_EFFORT:,}",
+        "conclusion": analysis.conclusion,
+        "scoresAreChances": agent is None,
+        "preferences": _whose_preferences(record, agent, reviewed.agent),
+        "budget": f"{analysis.nodes:,} positions for an alternative, "
+        f"and {analysis.nodes * TURNING_POINT_EFFORT:,} around the turning point",
     }
-    return Template(_asset("page.html")).substitute(
-        # A lone surrogate is valid in a record's JSON, but cannot be written as UTF-8.
-        {name: html.escape(text.encode(errors="replace").decode()) for name, text in texts.items()},
-        data=json.dumps(data, separators=(",", ":")),  # none of it is a user's text
-        shapes="".join(map(_symbol, SHAPES)),
-        style=_asset("page.css"),
-        script="".join(map(_asset, ("table.js", "words.js", "curve.js", "page.js"))),
+    head = Template(asset("replay-head.html")).substitute(
+        style="".join(map(asset, ("base.css", "table.css", "viewer.css"))),
+        modules=json.dumps({"imports": _inline_modules("replay.js")}),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),  # a name cannot end the script
     )
+    body = Template(asset("replay.html")).substitute(viewer=asset("viewer.html"))
+    return framed(f"{data['title']}: replay", head, body)
 
 
-def _asset(name: str) -> str:
-    return (resources.files("solitaire_cli.web") / "assets" / name).read_text(encoding="utf-8")
+def _stand_ins(game: GameToReview) -> set[str]:
+    """The cards that fill the places of drawn cards with no name."""
+    layout = game.record.end().layout()
+    talon = [*layout.get("waste", []), *layout["stock"]]
+    return {talon[place] for place in game.forgotten}
 
 
-def _whose_preferences(record: GameRecord, agent: Agent) -> str:
+def _inline_modules(first: str) -> dict[str, str]:
+    """An import map with the source of this module, and of all that it imports."""
+    modules = {}
+    waiting = [first]
+    while waiting:
+        name = waiting.pop()
+        if name not in modules:
+            source = asset(name)
+            waiting += _IMPORT.findall(source)
+            by_name = _IMPORT.sub(r'from "\1"', source)  # a data: address has no folder to be relative to
+            modules[name] = f"data:text/javascript;base64,{base64.b64encode(by_name.encode()).decode()}"
+    return modules
+
+
+def _whose_preferences(record: GameRecord, agent: Agent | None, judge: str) -> str:
+    if agent is None:
+        role = "played" if record.player == judge else "did not play"
+        return (
+            "The alternatives are those that the review weighed, and their chances are the curve's. "
+            f"The judge is the agent “{judge}”, which {role} this game."
+        )
     sight = "It sees the hidden cards." if agent.sees_hidden_cards else "It sees only what a player sees."
-    role = "played this game" if agent.label == record.player else "did not play this game"
-    scale = "Numbers show how far it scores a move below its first choice."
-    scale = (
-        "Numbers are its chance of winning at first sight, so they are rougher than the curve."
-        if takes_budget(agent)
-        else scale
-    )
-    return f"The preferences are those of the agent “{agent.name}”, which {role}. {sight} {scale}"
-
-
-def _symbol(name: str) -> str:
-    outlines = (" ".join(f"{x * 100:.1f},{y * 100:.1f}" for x, y in polygon) for polygon in SHAPES[name])
-    polygons = "".join(f'<polygon points="{points}"/>' for points in outlines)
-    return f'<symbol id="shape-{name}" viewBox="0 0 100 100">{polygons}</symbol>'
-
-
-def _track(start: Game, moves: Sequence[Move]) -> dict[str, Any]:
-    return {"moves": list(map(str, moves)), "tables": [_table(game) for game in positions(start, moves)]}
-
-
-def _table(game: Game) -> dict[str, Any]:
-    view = view_of(game)
-    return {
-        "faceDown": view.face_down,
-        "faceUp": view.face_up,
-        "fan": view.waste[-view.rules.draw :],
-        "waste": len(view.waste),
-        "stock": len(view.stock),
-        "tops": [pile.top for pile in view.foundations],
-        "pass": view.pass_label,
-    }
-
-
-def _decision(decision: Decision) -> dict[str, Any]:
-    options = [
-        {
-            "move": str(option.moves[-1]),
-            "draws": len(option.moves) - 1,
-            "score": None if option.score is None else round(option.score, 4),
-            "played": option.played,
-            "verdict": option.verdict,
-        }
-        for option in decision.options
-    ]
-    return {"looking": decision.looking, "options": options}
-
-
-def _judged(move: ReviewedMove) -> dict[str, Any]:
-    figures = {"loss": [round(each, 4) for each in move.loss], "luck": round(move.luck, 4)}
-    return figures | (
-        {"kind": move.kind, "best": list(map(str, move.best)), "reason": move.reason} if move.kind else {}
+    role = "played" if agent.label == record.player else "did not play"
+    return (
+        f"The preferences are those of the agent “{agent.name}”, which {role} this game. {sight} "
+        "Numbers show how far it scores a move below its first choice."
     )
