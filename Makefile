@@ -65,7 +65,7 @@ $(VENV)/.train: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV). This takes a few minutes, once."
-	$(INSTALL) --editable '.[train,ray,data,docs,dev]'
+	$(INSTALL) --editable '.[train,jax,web,ray,data,docs,dev]'
 	@touch $@ $(VENV)/.train
 
 # RLlib pins an older Gymnasium than constraints.txt has.

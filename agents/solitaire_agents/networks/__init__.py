@@ -10,6 +10,7 @@ from solitaire_agents.networks.cards import (
     card_weight_shapes,
     wire_moves,
 )
+from solitaire_agents.networks.graph import DETOUR_BIAS, GRAPH, VALUE_HEADS, graph_outputs, graph_shape
 from solitaire_agents.networks.mlp import MlpAgent
 from solitaire_agents.networks.weights import (
     CARD_NETWORK,
@@ -29,6 +30,8 @@ __all__ = [
     "CARD_NETWORK",
     "CODE_WIDTH",
     "CONTEXT_WIDTH",
+    "DETOUR_BIAS",
+    "GRAPH",
     "GROUP_COUNT",
     "MAX_WEIGHTS_BYTES",
     "MLP",
@@ -37,10 +40,13 @@ __all__ = [
     "POLICY_FILE",
     "POOL_GAIN",
     "VALUE",
+    "VALUE_HEADS",
     "Arrays",
     "CardAgent",
     "MlpAgent",
     "card_weight_shapes",
+    "graph_outputs",
+    "graph_shape",
     "pack_arrays",
     "read_policy",
     "save_policy",

@@ -25,7 +25,7 @@ def serve(
     browser: Annotated[bool, Option(help="Open the table in your browser.")] = True,
 ) -> None:
     """Play in the browser, with a coach beside the table. Review your games, and watch agents play."""
-    from solitaire_training.extras import require
+    from solitaire_env.extras import require
 
     require("web")
 

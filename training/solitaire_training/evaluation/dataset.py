@@ -18,9 +18,9 @@ from solitaire_agents import Agent
 from solitaire_agents.agent import play_and_record
 from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Move, Rules
 from solitaire_env.envs import env_id
+from solitaire_env.extras import require
 from solitaire_env.formats import check_writable, nearest_folder, real_path, write_atomically
 from solitaire_training.evaluation.statistics import Estimate, wilson
-from solitaire_training.extras import require
 from solitaire_training.parallel.progress import progress_bar
 from solitaire_training.parallel.signals import signals_deferred
 

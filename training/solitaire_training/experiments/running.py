@@ -9,6 +9,7 @@ from pathlib import Path
 from solitaire_agents.networks import POLICY_FILE
 from solitaire_agents.references import error_in_brief
 from solitaire_env import InputError
+from solitaire_env.extras import require
 from solitaire_env.formats import write_atomically
 from solitaire_training.experiments.built_in import train_and_test
 from solitaire_training.experiments.experiment import Experiment
@@ -16,7 +17,6 @@ from solitaire_training.experiments.outside import OutsideRun
 from solitaire_training.experiments.plan import OutsideSettings, PlannedRun
 from solitaire_training.experiments.reruns import refuse_other_run, standing_result, write_record
 from solitaire_training.experiments.results import Failure, RunResult
-from solitaire_training.extras import require
 from solitaire_training.learning.runs import LOCK_FILE, RUN_FILE
 from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.parallel.jobs import Needs, Workers, run_jobs

@@ -139,9 +139,12 @@ class EnvLearnerSettings(LearnerSettings, ABC):
     def __post_init__(self) -> None:
         super().__post_init__()
         one_of("forced_moves", self.forced_moves, ("skip", "learn"))
+        self.check_sizes()
+        self.check_number("gamma")
+
+    def check_sizes(self) -> None:
         self.check_whole("envs", 1, 2**15)
         self.check_whole("batch_size", 2, 2**20)
-        self.check_number("gamma")
 
     @property
     def env_options(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from solitaire_env import InputError, Rules
 from solitaire_env.engine import FIRST_TRAINING_DEAL
 from solitaire_env.formats import read_pool
 from solitaire_env.game import brief, get_rules, one_of
+from solitaire_training.learning.jax_settings import JaxPpoSettings
 from solitaire_training.learning.learner_settings import LearnerSettings
 from solitaire_training.learning.sb3_settings import DqnSettings, PpoCardsSettings, PpoMlpSettings, PpoScorerSettings
 from solitaire_training.learning.value_settings import ValueSettings
@@ -20,6 +21,7 @@ _RECORDS: tuple[type[LearnerSettings], ...] = (
     PpoCardsSettings,
     DqnSettings,
     ValueSettings,
+    JaxPpoSettings,
 )
 LEARNERS = {record.name: record for record in _RECORDS}
 

@@ -13,7 +13,9 @@ from solitaire_training.parallel.deals import Harness
 class Trainer(Protocol):
     """A learner with its env. The run evaluates it, saves it and stops it; it only learns."""
 
-    shipped_agent: str  # the name under which weights of its kind ship
+    @property
+    def shipped_agent(self) -> str | None:
+        """The name under which weights of its kind ship, if any do."""
 
     @property
     def description(self) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from solitaire_agents.data import nearest_weights
 from solitaire_agents.loading import AGENTS
 from solitaire_agents.networks import POLICY_FILE, read_policy
 from solitaire_env import InputError
+from solitaire_env.extras import require
 from solitaire_env.game import get_rules, whole_number
-from solitaire_training.extras import require
 from solitaire_training.learning.checkpoints import Checkpoint, checkpoints_in, read_checkpoint
 from solitaire_training.learning.runs import LOCK_FILE, RUN_FILE, RUN_FORMAT, Run, check_run_folder, files_of_run
 from solitaire_training.learning.settings import TrainingSettings
@@ -98,13 +98,14 @@ def _start_from(trainer: Trainer, settings: TrainingSettings) -> dict[str, Any]:
     """Load the weights, and return how they were made."""
     rules = get_rules(settings.variant)
     source = Path(str(settings.start_from))
-    if settings.start_from == trainer.shipped_agent:
+    if trainer.shipped_agent and settings.start_from == trainer.shipped_agent:
         source = nearest_weights(trainer.shipped_agent, rules)
         rules = get_rules(source.name)
     elif settings.start_from in AGENTS and not source.exists():
+        shipped = f"{trainer.shipped_agent}, or " if trainer.shipped_agent else ""
         raise InputError(
             f"The learner {settings.learner} cannot start from the agent {settings.start_from}. "
-            f"Give {trainer.shipped_agent}, or the folder of one of its runs."
+            f"Give {shipped}the folder of one of its runs."
         )
     elif source.name == POLICY_FILE:
         source = source.parent

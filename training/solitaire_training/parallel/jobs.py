@@ -9,8 +9,8 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from solitaire_env.extras import require
 from solitaire_env.game import whole_number
-from solitaire_training.extras import require
 from solitaire_training.parallel.processes import WorkerDiedError, serve_parent, stop_processes
 
 Job = TypeVar("Job")

@@ -1,6 +1,6 @@
 """Training with Stable-Baselines3. It needs the `train` extra."""
 
-from solitaire_training.extras import require as _require
+from solitaire_env.extras import require as _require
 
 _require("train")
 

@@ -2,13 +2,14 @@
 
 import importlib.util
 
-from solitaire_env import InputError
+from solitaire_env.errors import InputError
 
 __all__ = ["MissingExtraError", "require"]
 
 _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "web": ("starlette", "uvicorn"),
+    "jax": ("jax", "flax", "optax", "tensorboard"),
     "ray": ("ray",),
     "data": ("minari", "h5py"),
 }

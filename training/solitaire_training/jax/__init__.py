@@ -1,0 +1,1 @@
+"""Everything that trains with JAX: the learner `jax-ppo`."""
