@@ -33,14 +33,14 @@ def names(moves):
 
 def wander(variant, deal, moves=250):
     """Yield the live game before each move of a loose game: mostly useful moves, and some of every kind."""
-    game, chance = Game(variant, deal), random.Random(deal)
+    game, rng = Game(variant, deal), random.Random(deal)
     for _ in range(moves):
         yield game
-        choices = game.useful_moves() if chance.random() < 0.85 else game.legal_moves()
+        choices = game.useful_moves() if rng.random() < 0.85 else game.legal_moves()
         plays = [move for move in choices if move.card]
         if not game.legal_moves():
             return
-        game.play(chance.choice(plays if plays and chance.random() < 0.9 else game.legal_moves()))
+        game.play(rng.choice(plays if plays and rng.random() < 0.9 else game.legal_moves()))
 
 
 def position(variant, *runs, **more):
@@ -54,9 +54,9 @@ def position(variant, *runs, **more):
     return Game.from_layout(variant, layout | {"stock": [*layout["stock"], *rest.elements()]})
 
 
-def random_action(mask, chance):
+def random_action(mask, rng):
     allowed = mask.nonzero()[0]
-    return int(chance.choice(allowed)) if len(allowed) else 0
+    return int(rng.choice(allowed)) if len(allowed) else 0
 
 
 SMALL_RUN = {"steps": 512, "envs": 8, "rollout": 16, "batch_size": 64, "evaluations": 2, "evaluation_deals": 20}

@@ -14,19 +14,19 @@ from support import names, position
 
 def late_position(variant, seed):
     """A few cards in a few columns. The rest are home, where moves can still take them from."""
-    chance, rules = random.Random(seed), Game(variant).rules
-    low = chance.randint(1, 7) if rules.two_way else 9 + rules.decks - 1
+    rng, rules = random.Random(seed), Game(variant).rules
+    low = rng.randint(1, 7) if rules.two_way else 9 + rules.decks - 1
     loose, tops = [], {"up": [], "down": []}
     for suit in "CDHS" * rules.decks:
-        start = low + chance.randint(-1, 1)
-        end = min(low + chance.randint(3, 5), 13) if rules.two_way else 13
+        start = low + rng.randint(-1, 1)
+        end = min(low + rng.randint(3, 5), 13) if rules.two_way else 13
         loose += [each + suit for each in RANKS[start:end]]
         tops["up"] += [RANKS[start - 1] + suit] if start else []
         tops["down"] += [RANKS[end] + suit] if end < 13 else []
-    chance.shuffle(loose)
+    rng.shuffle(loose)
     if rules.two_way:  # middle ranks on top, or nearly every position would be won at once
-        loose.sort(key=lambda card: abs(RANKS.index(card[0]) - low - 1.5) + 2 * chance.random(), reverse=True)
-    stock = [loose.pop(chance.randrange(len(loose))) for _ in range(chance.randint(0, 5))]
+        loose.sort(key=lambda card: abs(RANKS.index(card[0]) - low - 1.5) + 2 * rng.random(), reverse=True)
+    stock = [loose.pop(rng.randrange(len(loose))) for _ in range(rng.randint(0, 5))]
     tableau = [loose[column :: rules.columns] for column in range(rules.columns)]
     return Game.from_layout(variant, {"tableau": tableau, "stock": stock, "foundations": tops})
 

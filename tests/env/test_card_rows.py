@@ -95,7 +95,7 @@ def test_an_id_names_the_row_of_the_card_that_moves_and_only_gaps_share_one(vari
 
 @pytest.mark.parametrize("variant", ["gilbert", "double-klondike"])
 def test_under_a_direct_stock_card_actions_reach_the_same_positions_as_the_usual_ones(variant):
-    games, chance = GameBatch(variant, range(20), stock="direct", actions="cards"), np.random.default_rng(0)
+    games, rng = GameBatch(variant, range(20), stock="direct", actions="cards"), np.random.default_rng(0)
     for _ in range(25):
         children = []
         for batch in (games, GameBatch.of(games, actions="places")):
@@ -104,4 +104,4 @@ def test_under_a_direct_stock_card_actions_reach_the_same_positions_as_the_usual
             stepped.step(actions)
             children.append(set(stepped.keys().tolist()))
         assert children[0] == children[1]
-        games.step(np.where(games.ended, -1, (chance.random(games.masks().shape) * games.masks()).argmax(1)))
+        games.step(np.where(games.ended, -1, (rng.random(games.masks().shape) * games.masks()).argmax(1)))

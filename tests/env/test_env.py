@@ -30,7 +30,7 @@ def test_gymnasiums_checker_passes_without_a_warning(env_id):
 @pytest.mark.parametrize("moves", ["useful", "all"])
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
 def test_masks_rewards_and_endings_follow_the_plain_model(variant, moves):
-    env, chance = SolitaireEnv(variant, moves=moves, observation="open"), random.Random(0)
+    env, rng = SolitaireEnv(variant, moves=moves, observation="open"), random.Random(0)
     for seed in range(2):
         observation, info = env.reset(seed=seed)
         plain, keys = PlainGame(env.rules, env.game.layout()), info.keys()
@@ -44,7 +44,7 @@ def test_masks_rewards_and_endings_follow_the_plain_model(variant, moves):
             assert terminated == (not allowed or plain.idle_redeals == 3)
             if terminated:
                 break
-            action, before = random_action(info["action_mask"], chance), plain.copy()
+            action, before = random_action(info["action_mask"], rng), plain.copy()
             plain.play(str(env.game.move(action)))
             observation, reward, terminated, _, info = env.step(action)
             progress = (plain.home - before.home) / env.rules.cards + (before.face_down - plain.face_down) / dealt
@@ -129,10 +129,10 @@ def test_the_observation_is_as_documented(variant):
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
 def test_no_cycle_of_moves_earns_anything(variant):
-    env, chance, earned, total, cycles = SolitaireEnv(variant, moves="all"), random.Random(1), {}, 0, 0
+    env, rng, earned, total, cycles = SolitaireEnv(variant, moves="all"), random.Random(1), {}, 0, 0
     _, info = env.reset(options={"deal": 3})
     for _ in range(1500):
-        _, reward, _, _, info = env.step(random_action(info["action_mask"], chance))
+        _, reward, _, _, info = env.step(random_action(info["action_mask"], rng))
         total, key = total + reward, PlainGame(env.rules, env.game.layout()).key()
         cycles += key in earned
         assert earned.setdefault(key, total) == pytest.approx(total)
@@ -256,7 +256,7 @@ def test_a_copied_env_has_the_same_future(duplicate):
 @pytest.mark.parametrize("moves", ["useful", "all"])
 @pytest.mark.parametrize("variant", ["gilbert", "klondike-draw1", "gargantua:draw=3,passes=unlimited"])
 def test_direct_stock_actions_are_exactly_what_draws_can_reach(variant, moves):
-    env, chance = SolitaireEnv(variant, stock="direct", moves=moves, observation="full"), random.Random(0)
+    env, rng = SolitaireEnv(variant, stock="direct", moves=moves, observation="full"), random.Random(0)
     observation, info = env.reset(options={"deal": 1})
     game = Game(variant, 1)
     while "redeals" not in game.layout():
@@ -274,7 +274,7 @@ def test_direct_stock_actions_are_exactly_what_draws_can_reach(variant, moves):
         assert sorted((len(line) - 1, str(line[-1])) for line in lines) == sorted(expected)
         if not lines:
             break
-        action = random_action(info["action_mask"], chance)
+        action = random_action(info["action_mask"], rng)
         for move in env.moves_of(action):
             game.play(move)
         info = env.step(action)[4]

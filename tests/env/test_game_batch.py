@@ -30,14 +30,14 @@ CASES = [
 ]
 
 
-def random_actions(games, chance):
-    return np.array([random_action(mask, chance) for mask in games.masks()])
+def random_actions(games, rng):
+    return np.array([random_action(mask, rng) for mask in games.masks()])
 
 
 def mid_game(variant, size=12, steps=25, **options):
-    games, chance = GameBatch(variant, range(size), **options), random.Random(0)
+    games, rng = GameBatch(variant, range(size), **options), random.Random(0)
     for _ in range(steps):
-        games.step(random_actions(games, chance))
+        games.step(random_actions(games, rng))
     return games
 
 
@@ -47,7 +47,7 @@ def layouts(games):
 
 @pytest.mark.parametrize(("variant", "options"), CASES)
 def test_it_steps_exactly_as_the_env_does(variant, options):
-    games, chance = GameBatch(variant, range(3), max_episode_steps=80, **options), random.Random(0)
+    games, rng = GameBatch(variant, range(3), max_episode_steps=80, **options), random.Random(0)
     envs = [gymnasium.make("Gilbert-v0", variant=variant, max_episode_steps=80, **options) for _ in games]
     last = [(*env.reset(options={"deal": deal}), False) for deal, env in enumerate(envs)]
     for _ in range(85):
@@ -57,7 +57,7 @@ def test_it_steps_exactly_as_the_env_does(variant, options):
         assert np.array_equal(
             games.masks(), np.array([info["action_mask"] for _, info, _ in last]) * ~games.ended[:, None]
         )
-        actions = random_actions(games, chance) if chance.random() < 0.95 else np.full(3, 5)
+        actions = random_actions(games, rng) if rng.random() < 0.95 else np.full(3, 5)
         for row, reward in enumerate(games.step(actions)):
             expected = 0
             if endings[row] == "playing":
@@ -68,7 +68,7 @@ def test_it_steps_exactly_as_the_env_does(variant, options):
 
 @pytest.mark.parametrize("moves", ["useful", "all"])
 def test_skipping_plays_just_the_forced_moves_and_keeps_their_rewards(moves):
-    skipping, plain, chance, skipped = (
+    skipping, plain, rng, skipped = (
         SolitaireEnv(moves=moves, forced_moves="skip"),
         SolitaireEnv(moves=moves),
         random.Random(0),
@@ -77,7 +77,7 @@ def test_skipping_plays_just_the_forced_moves_and_keeps_their_rewards(moves):
     for deal in range(4):
         (_, info), _ = skipping.reset(options={"deal": deal}), plain.reset(options={"deal": deal})
         for _ in range(150):
-            action = random_action(info["action_mask"], chance)
+            action = random_action(info["action_mask"], rng)
             _, reward, ended, _, info = skipping.step(action)
             _, expected, done, _, plain_info = plain.step(action)
             while not done and plain_info["action_mask"].sum() == 1 == len(plain.game.useful_moves()):
@@ -313,7 +313,7 @@ def test_games_go_in_and_out_of_envs():
 @pytest.mark.parametrize("stock", ["draw", "direct"])
 @pytest.mark.parametrize("variant", ["gilbert", "double-klondike"])
 def test_moves_and_ids_translate_both_ways(variant, stock):
-    env, chance = SolitaireEnv(variant, stock=stock, moves="all"), random.Random(0)
+    env, rng = SolitaireEnv(variant, stock=stock, moves="all"), random.Random(0)
     _, info = env.reset(seed=0)
     for _ in range(60):
         for action in np.flatnonzero(info["action_mask"]):
@@ -325,7 +325,7 @@ def test_moves_and_ids_translate_both_ways(variant, stock):
             else:
                 with pytest.raises(InputError, match="moves_of"):
                     env.game.move(action)
-        *_, info = env.step(random_action(info["action_mask"], chance))
+        *_, info = env.step(random_action(info["action_mask"], rng))
     with pytest.raises(InputError, match="No action makes"):
         env.action_of("draw" if stock == "direct" else ["draw", "draw"])
 

@@ -13,17 +13,17 @@ from support import EVERY_VARIANT, names, position, wander
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
 def test_engine_agrees_with_the_plain_model_move_by_move(variant):
     for deal in range(6):
-        game, chance = Game(variant, deal), random.Random(deal)
+        game, rng = Game(variant, deal), random.Random(deal)
         plain = PlainGame(game.rules, game.layout())
         for _ in range(300):
             assert names(game.legal_moves()) == sorted(plain.legal_moves())
             assert names(game.useful_moves()) == sorted(plain.useful_moves())
             assert (game.foundation_cards, game.face_down_cards) == (plain.home, plain.face_down)
             assert game.idle_redeals == plain.idle_redeals
-            plays = plain.useful_moves() - {"draw"} if chance.random() < 0.8 else None
+            plays = plain.useful_moves() - {"draw"} if rng.random() < 0.8 else None
             if not plain.legal_moves():
                 break
-            move = chance.choice(sorted(plays or plain.legal_moves()))
+            move = rng.choice(sorted(plays or plain.legal_moves()))
             game.play(move)
             plain.play(move)
         assert PlainGame(game.rules, game.layout()).key() == plain.key()

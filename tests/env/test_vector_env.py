@@ -30,8 +30,8 @@ def assert_same(ours, theirs):
         np.testing.assert_array_equal(ours, theirs, strict=True)
 
 
-def some_illegal_actions(info, chance):
-    return np.array([random_action(mask, chance) if chance.random() < 0.95 else 5 for mask in info["action_mask"]])
+def some_illegal_actions(info, rng):
+    return np.array([random_action(mask, rng) if rng.random() < 0.95 else 5 for mask in info["action_mask"]])
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
@@ -49,11 +49,11 @@ def test_it_equals_sync_vector_env_and_never_changes_an_earlier_output(env_id, o
     theirs = gymnasium.make_vec(env_id, 6, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
     assert isinstance(ours, SolitaireVectorEnv)
     assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
-    chance, endings = random.Random(0), 0
+    rng, endings = random.Random(0), 0
     pairs = [(ours.reset(seed=11), theirs.reset(seed=11))]
     masks = pairs[0][0][1]
     for _ in range(300):
-        actions = some_illegal_actions(masks, chance)
+        actions = some_illegal_actions(masks, rng)
         pairs.append((ours.step(actions), theirs.step(actions)))
         ended = pairs[-1][0][2] | pairs[-1][0][3]
         endings += ended.sum()
@@ -78,9 +78,9 @@ def test_each_env_can_have_its_own_seed_deal_or_layout():
 
 def play(envs, steps=80):
     _, info = envs.reset(seed=0)
-    chance, outputs = np.random.default_rng(0), []
+    rng, outputs = np.random.default_rng(0), []
     for _ in range(steps):
-        *arrays, info = envs.step((info["action_mask"] * (1 + chance.random(info["action_mask"].shape))).argmax(1))
+        *arrays, info = envs.step((info["action_mask"] * (1 + rng.random(info["action_mask"].shape))).argmax(1))
         outputs.append((*arrays, info["deal"]))
     return tuple(outputs)
 

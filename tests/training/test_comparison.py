@@ -27,9 +27,9 @@ def test_wilsons_interval_agrees_with_scipy(wins, games):
 
 
 def test_the_intervals_for_differences_cover_the_truth_95_times_in_100():
-    chance, paired, unpaired = np.random.default_rng(0), [], []
+    rng, paired, unpaired = np.random.default_rng(0), [], []
     for _ in range(2000):
-        luck, other_luck = chance.random((2, 300))
+        luck, other_luck = rng.random((2, 300))
         baseline, better = luck < 0.4, (luck > 0.05) & (luck < 0.55)
         for covered, (_, low, high) in (
             (paired, paired_difference(better, baseline)),

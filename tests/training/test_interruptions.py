@@ -48,11 +48,11 @@ def undisturbed(tmp_path_factory):
 
 
 def test_a_run_killed_at_random_moments_ends_with_the_same_weights(tmp_path, undisturbed):
-    chance = random.Random(0)
+    rng = random.Random(0)
     for _ in range(3):
         before, process = steps_saved(tmp_path), start_training(tmp_path, "--checkpoint-seconds", 0)
         wait_until(lambda: steps_saved(tmp_path) > max(before, 0), process)  # noqa: B023
-        time.sleep(chance.uniform(0, 0.1))
+        time.sleep(rng.uniform(0, 0.1))
         process.kill()
         assert before < 0 or f"resuming from step {before:,}" in process.communicate()[1]
         process.wait()

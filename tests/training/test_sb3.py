@@ -41,9 +41,9 @@ def test_the_batch_equals_dummy_vec_env_and_never_changes_an_earlier_output():
     for envs in (ours, theirs):
         envs.seed(3)
         envs.set_options([{}, {"deal": 1}, {}, {}, {}])
-    pairs, chance = [(ours.reset(), theirs.reset())], random.Random(0)
+    pairs, rng = [(ours.reset(), theirs.reset())], random.Random(0)
     for _ in range(300):
-        actions = np.array([random_action(mask, chance) for mask in get_action_masks(ours)])
+        actions = np.array([random_action(mask, rng) for mask in get_action_masks(ours)])
         pairs += [tuple(envs.step(actions) for envs in (ours, theirs))]
         pairs += [tuple((get_action_masks(envs), list(envs.reset_infos)) for envs in (ours, theirs))]
     np.testing.assert_equal(*zip(*pairs, strict=True))
@@ -95,7 +95,7 @@ def test_skipping_forced_moves_loses_no_reward_and_no_ending():
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_our_inference_agrees_with_torchs(variant):
     description, weights = read_policy(DATA / "ppo" / variant, VARIANTS[variant])
-    env, agent, chance = SolitaireEnv(variant, **description["options"]), load("ppo", variant), random.Random(0)
+    env, agent, rng = SolitaireEnv(variant, **description["options"]), load("ppo", variant), random.Random(0)
     policy = MoveScorerPolicy(env.observation_space, env.action_space, lambda _: 0.0, variant=variant)
     policy.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
     observation, info = env.reset(seed=0)
@@ -105,7 +105,7 @@ def test_our_inference_agrees_with_torchs(variant):
         with torch.no_grad():
             theirs = policy.get_distribution(torch.from_numpy(observation)[None]).distribution.probs[0]
         np.testing.assert_allclose(torch.tensor(list(rated.values())).softmax(0), theirs[actions], atol=1e-4)
-        observation, _, over, _, info = env.step(random_action(info["action_mask"], chance))
+        observation, _, over, _, info = env.step(random_action(info["action_mask"], rng))
         if over:
             observation, info = env.reset()
 

@@ -58,9 +58,9 @@ def descend_once(networks, setups, replay, rate):
 
 @pytest.fixture(scope="module")
 def networks():
-    chance = np.random.default_rng(0)
-    networks = fresh_network(chance)
-    networks["rows"][0, 1:] = 0.05 * chance.standard_normal((ROW_COUNT - 1, SUM_WIDTH), np.float32)
+    rng = np.random.default_rng(0)
+    networks = fresh_network(rng)
+    networks["rows"][0, 1:] = 0.05 * rng.standard_normal((ROW_COUNT - 1, SUM_WIDTH), np.float32)
     return networks
 
 
