@@ -1,9 +1,10 @@
-"""Steps per CPU-second, with observation and mask, beside OpenSpiel's solitaire.
+"""Steps a second with observation and mask: the compiled env beside OpenSpiel, and the JAX env beside pgx.
 
-    pip install open-spiel && python benchmarks/speed.py --plot docs/images/speed.png
+    pip install open-spiel pgx && python benchmarks/speed.py --plot docs/images/speed.png
+    python benchmarks/speed.py --only jax --device cuda
 
-Every figure includes choosing a random action from the mask, and starting new games. The cases take turns in
-several rounds and each reports its median, so that a busy moment hits all alike.
+Every figure includes choosing a random action from the mask, and starting new games. The compiled cases take
+turns in several rounds and each reports its median, so that a busy moment hits all alike.
 """
 
 import argparse
@@ -14,9 +15,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
-import pyspiel
 from matplotlib.figure import Figure
-from open_spiel.python.observation import make_observation
 
 from sampling import choose
 from solitaire_agents import load
@@ -29,6 +28,9 @@ OPEN_SPIEL = "OpenSpiel"
 
 
 def open_spiel_steps():
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+
     game = pyspiel.load_game("solitaire")
     observation = make_observation(game)
     state = game.new_initial_state()
@@ -188,26 +190,42 @@ def plot(path, rates, sizes):
     save_figure(figure, path)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--seconds", type=float, default=0.15, help="for each case in each round")
-    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
-    parser.add_argument("--plot", type=Path)
-    options = parser.parse_args()
-
-    rates = measure(options.rounds, options.seconds, options.sizes)
+def report_compiled(options):
+    sizes = options.sizes or SIZES
+    rates = measure(options.rounds, options.seconds, sizes)
     print(f"{OPEN_SPIEL}: {rates[OPEN_SPIEL]:,.0f} steps per CPU-second")
     for game in GAMES:
-        for size in ("single", *options.sizes):
+        for size in ("single", *sizes):
             ceiling = f", ceiling {rates[game, size, 'ceiling']:,.0f}" if size != "single" else ""
             print(f"{game} {size}: {rates[game, size]:,.0f} = {rates[game, size] / rates[OPEN_SPIEL]:.1f}x{ceiling}")
-        gain = thread_gain(game, max(options.sizes), options.rounds, options.seconds)
-        print(f"{game} {max(options.sizes)}: two threads step {gain:.2f}x as fast as one, by the wall clock")
+        gain = thread_gain(game, max(sizes), options.rounds, options.seconds)
+        print(f"{game} {max(sizes)}: two threads step {gain:.2f}x as fast as one, by the wall clock")
     for name, (per_second, share) in batch_shares(options.rounds, options.seconds).items():
         print(f"GameBatch of 1,024, {name}: {per_second:,.0f} = {share:.2f} of the vector env's steps")
     if options.plot:
-        plot(options.plot, rates, options.sizes)
+        plot(options.plot, rates, sizes)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--only", choices=("compiled", "jax"))
+    parser.add_argument("--device", default="cpu", help="for the JAX env")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--seconds", type=float, default=0.15, help="for each case in each round")
+    parser.add_argument("--sizes", type=int, nargs="+")
+    parser.add_argument("--plot", type=Path, help="of the compiled env")
+    options = parser.parse_args()
+    if options.only == "jax" and options.plot:
+        parser.error("--plot draws the compiled env, which --only jax leaves out")
+    if options.only == "compiled" and options.device != "cpu":
+        parser.error("--device is for the JAX env, which --only compiled leaves out")
+
+    if options.only != "jax":
+        report_compiled(options)
+    if options.only != "compiled":
+        import jax_speed
+
+        jax_speed.report(options.device, options.sizes, options.rounds, options.seconds)
 
 
 if __name__ == "__main__":

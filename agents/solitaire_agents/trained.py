@@ -8,9 +8,10 @@ import numpy as np
 
 from solitaire_agents.agent import Agent
 from solitaire_agents.networks.cards import CardAgent
+from solitaire_agents.networks.graph import GraphAgent
 from solitaire_agents.networks.mlp import ACTIVATIONS, MlpAgent
 from solitaire_agents.networks.move_scorer.network import MOVE_SCORER_WEIGHTS
-from solitaire_agents.networks.weights import CARD_NETWORK, MLP, MOVE_SCORER, VALUE, Arrays
+from solitaire_agents.networks.weights import CARD_NETWORK, GRAPH, MLP, MOVE_SCORER, VALUE, Arrays
 from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.search.agent import PlannerAgent
 from solitaire_agents.search.values import TrainedValues
@@ -42,13 +43,15 @@ def policy_agent(
 ) -> Agent:
     """`budget` and `moves` are for a value network, whose planner can play under either mask."""
     with _fitting(name):
-        kind = one_of("policy", description["policy"], (MOVE_SCORER, MLP, VALUE, CARD_NETWORK))
+        kind = one_of("policy", description["policy"], (MOVE_SCORER, MLP, VALUE, CARD_NETWORK, GRAPH))
         options = description["options"]
         if kind == MLP:
             layers = [(arrays[f"{layer}.weight"], arrays[f"{layer}.bias"]) for layer in description["layers"]]
             return MlpAgent(name, rules, options, layers, one_of("activation", description["activation"], ACTIVATIONS))
         if kind == CARD_NETWORK:
             return CardAgent(name, rules, options, arrays)
+        if kind == GRAPH:
+            return GraphAgent(name, rules, options, arrays)
         if kind == MOVE_SCORER:
             return CompiledAgent(name, rules, options["moves"], options["stock"], _move_scorer(arrays), seed)
         trained = TrainedValues.read(description, arrays)

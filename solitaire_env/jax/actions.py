@@ -2,8 +2,8 @@
 
 import jax.numpy as jnp
 import numpy as np
-
 from jax import Array
+
 from solitaire_env.engine.actions import BY_DRAWS, BY_PILE, BY_RANK, BY_SUIT, SINGLE
 from solitaire_env.engine.card_actions import CARD_TARGETS, FIRST_CARD_ACTION
 from solitaire_env.engine.cardsets import NO_CARD, SUITS
@@ -51,7 +51,7 @@ class PlaceActions:
             targets_of_slot = in_slot.astype(jnp.int16) @ (moves & look_up(targets_of_source, game.place))
             slot_of_id = (self._slot[:, None] == slots).argmax(1).astype(np.int32)
             targets = jnp.where(self._numbering == kind, targets_of_slot[slot_of_id], targets)
-        return targets & only(self._target) != 0
+        return (targets & only(self._target)) != 0
 
     def _slots(self, game: Game, table: Table, numbering: int) -> Array:
         """[N] The slot that each card is in, under one way of numbering."""
@@ -80,7 +80,7 @@ class CardActions:
 
     def mask(self, game: Game, table: Table, moves: Array) -> Array:
         """[ids]"""
-        by_card = moves[:, None] & self._places(game, table) != 0
+        by_card = (moves[:, None] & self._places(game, table)) != 0
         return jnp.pad(by_card.ravel(), (FIRST_CARD_ACTION, 0))
 
     def _places(self, game: Game, table: Table) -> Array:

@@ -5,10 +5,10 @@ A card is `4 * rank + suit`, with Ace = 0 and the suits in the order clubs, diam
 
 import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
-from jax import Array
 from solitaire_env.engine.cardsets import DECK, NO_CARD, SUITS
 from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, Rules
 

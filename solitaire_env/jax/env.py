@@ -3,12 +3,12 @@
 import dataclasses
 from typing import Any, NamedTuple, TypeVar
 
+import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from jax.typing import ArrayLike
 
-import jax
-from jax import Array
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT
 from solitaire_env.engine.card_actions import DRAW_ACTION
 from solitaire_env.engine.episode import (
@@ -203,7 +203,7 @@ class Env:
         return _choose(draws, play.draw(self.rules, game, table), _choose(found, moved, game)), draws | found
 
     def _play_forced_moves(self, game: Game, legal: Array) -> Game:
-        """After a legal action, play on while the mask has one move and that is useful. Finish if only runs are left."""
+        """After a legal action, play on while the mask's only move is useful. Finish if only runs are left."""
 
         def play_if_forced(carry: tuple[Game, Array]) -> tuple[Game, Array]:
             game, _ = carry

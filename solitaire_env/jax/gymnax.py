@@ -4,11 +4,11 @@ import importlib
 import importlib.util
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
+from jax import Array
 from jax.typing import ArrayLike
 
-import jax
-from jax import Array
 from solitaire_env.errors import InputError
 from solitaire_env.jax.env import Env, State
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from jax.typing import ArrayLike
 
-from jax import Array
 from solitaire_env.engine.cardsets import DECK, NO_CARD, RANKS, SUITS
 from solitaire_env.engine.observation import CARD_CODES, MAX_IDLE_REDEALS
 from solitaire_env.engine.records import DOWN, MAX_COLUMNS, UP

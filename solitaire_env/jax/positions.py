@@ -18,19 +18,17 @@ _BITS = np.arange(DECK)
 def games_from(rules: Rules, positions: Records) -> Game:
     """A `Game` of NumPy arrays, with a leading axis over the positions."""
     shape = len(positions), rules.cards
-    game: Any = Game(
-        np.zeros(shape, np.int8),  # type: ignore[arg-type]
-        np.zeros(shape, np.int8),  # type: ignore[arg-type]
-        np.zeros(shape, bool),  # type: ignore[arg-type]
-        **{name: positions[name].astype(np.int32) for name in _COUNTERS},  # type: ignore[arg-type]
-    )
+    fields: dict[str, Any] = {name: positions[name].astype(np.int32) for name in _COUNTERS}
+    fields["place"] = np.zeros(shape, np.int8)
+    fields["index"] = np.zeros(shape, np.int8)
+    fields["seen"] = np.zeros(shape, bool)
     copies_met = np.zeros((len(positions), DECK), np.int64)
 
     def put(games: NDArray[Any], cards: NDArray[Any], place: int, index: int, seen: Any) -> None:
         rows = cards + DECK * copies_met[games, cards]
-        game.place[games, rows] = place
-        game.index[games, rows] = index
-        game.seen[games, rows] = seen
+        fields["place"][games, rows] = place
+        fields["index"][games, rows] = index
+        fields["seen"][games, rows] = seen
         copies_met[games, cards] += 1
 
     # The order is that in which twins take their rows.
@@ -46,12 +44,14 @@ def games_from(rules: Rules, positions: Records) -> Game:
         for index in range(MAX_FACE_DOWN):
             games = np.flatnonzero(index < positions["face_down"][:, column])
             put(games, positions["hidden"][games, column, index], column, index, False)
-    return Game(*game)
+    return Game(**fields)
 
 
 def positions_from(rules: Rules, game: Game) -> Records:
     """The positions of a `Game` with one leading axis."""
-    place, index, seen = np.asarray(game.place), np.asarray(game.index), np.asarray(game.seen)
+    place = np.asarray(game.place)
+    index = np.asarray(game.index)
+    seen = np.asarray(game.seen)
     cards = cards_of(rules)
     bits = np.int64(1) << cards.astype(np.int64)
     positions = np.zeros(len(place), POSITION)

@@ -7,12 +7,12 @@ import functools
 import operator
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from jax.typing import ArrayLike
 
-import jax
-from jax import Array
 from solitaire_env.engine.cardsets import DECK, NO_CARD, RANKS, SUITS
 from solitaire_env.engine.records import DOWN, MAX_COLUMNS, UP, WASTE
 from solitaire_env.game.rules import Rules
@@ -81,9 +81,8 @@ def resample(rules: Rules, game: Game, key: Array) -> Game:
     """Shuffle the unseen cards over their places. The result does not depend on where they were."""
     game = order_twins(rules, game)
     last = jnp.uint32(2**32 - 1)
-    slot = _ranking(
-        jnp.where(game.seen, last, game.place.astype(jnp.uint32) * rules.cards + game.index.astype(jnp.uint32))
-    )
+    location = game.place.astype(jnp.uint32) * rules.cards + game.index.astype(jnp.uint32)
+    slot = _ranking(jnp.where(game.seen, last, location))
     new_slot = _ranking(jnp.where(game.seen, last, _random_keys(key, rules.cards)))
     takes_over = new_slot[:, None] == slot  # [N, N]: a card, and whose place it takes
     return game._replace(
@@ -94,7 +93,7 @@ def resample(rules: Rules, game: Game, key: Array) -> Game:
 
 def _random_keys(key: Array, count: int) -> Array:
     """[count] Random numbers to sort by. The lowest bits are the row's number, so that no two are equal."""
-    return jax.random.bits(key, (count,), jnp.uint32) << _ROW_BITS | np.arange(count, dtype=np.uint32)
+    return (jax.random.bits(key, (count,), jnp.uint32) << _ROW_BITS) | np.arange(count, dtype=np.uint32)
 
 
 def _ranking(keys: Array) -> Array:
@@ -107,11 +106,10 @@ def look_at(rules: Rules, game: Game) -> Table:
     cards = cards_of(rules)
     in_column = game.place == np.arange(rules.columns, dtype=np.int8)[:, None]  # [C, N]
     face_up = in_column & game.seen
-    top, lead, face_down = jax.lax.reduce(  # a lowest, a highest and a count in one pass
-        (jnp.where(face_up, cards, NO_CARD), jnp.where(face_up, cards, 0), (in_column & ~game.seen).astype(jnp.int8)),
-        (np.int8(NO_CARD), np.int8(0), np.int8(0)),
-        lambda a, b: tuple(join(x, y) for join, x, y in zip((jnp.minimum, jnp.maximum, jnp.add), a, b, strict=True)),
-        dimensions=(1,),
+    top, lead, face_down = _min_max_and_sum(
+        jnp.where(face_up, cards, NO_CARD),
+        jnp.where(face_up, cards, 0),
+        (in_column & ~game.seen).astype(jnp.int8),
     )
 
     def heights(in_pile: Array) -> Array:
@@ -127,6 +125,16 @@ def look_at(rules: Rules, game: Game) -> Table:
         down=heights(game.place == DOWN) if rules.two_way else full,
         talon_size=(game.place == TALON).sum(dtype=jnp.int32),
     )
+
+
+def _min_max_and_sum(for_min: Array, for_max: Array, for_sum: Array) -> tuple[Array, ...]:
+    """[C] each, from [C, N]. One pass over the three is faster than a pass over each."""
+
+    def join(left: tuple[Array, ...], right: tuple[Array, ...]) -> tuple[Array, ...]:
+        return jnp.minimum(left[0], right[0]), jnp.maximum(left[1], right[1]), left[2] + right[2]
+
+    start = (np.int8(NO_CARD), np.int8(0), np.int8(0))
+    return tuple(jax.lax.reduce((for_min, for_max, for_sum), start, join, dimensions=(1,)))
 
 
 def goes_up(table: Table, card: ArrayLike) -> Array:
@@ -166,12 +174,11 @@ def is_uncovered(rules: Rules, game: Game, table: Table) -> Array:
     rank = rank_of(cards)
     suit = suit_of(cards)
     own_ace_pile = jnp.where(game.index == 0, look_up(table.up, suit), look_up(table.second_up, suit))
-    return (
-        is_face_up(game) & (cards == look_up(table.top, game.place))
-        | (game.place == TALON) & (game.index == game.waste_size - 1)
-        | (game.place == UP) & (rank == own_ace_pile - 1)
-        | (game.place == DOWN) & (rank == RANKS - look_up(table.down, suit))
-    )
+    tops_column = is_face_up(game) & (cards == look_up(table.top, game.place))
+    tops_waste = (game.place == TALON) & (game.index == game.waste_size - 1)
+    tops_ace_pile = (game.place == UP) & (rank == own_ace_pile - 1)
+    tops_king_pile = (game.place == DOWN) & (rank == RANKS - look_up(table.down, suit))
+    return tops_column | tops_waste | tops_ace_pile | tops_king_pile
 
 
 def can_redeal(rules: Rules, game: Game) -> Array:
@@ -225,10 +232,11 @@ def useful_moves(rules: Rules, game: Game, table: Table, direct: bool) -> Array:
     gaps = column_set(table.top == NO_CARD)
     later_gaps = gaps & (gaps - 1)
     homeward_tops = column_set(goes_home(table, table.top))
+    needless_splits = jnp.where(_uncovers_homeward_card(rules, game, table), homeward_tops, columns)
     useless = (
         later_gaps
         | jnp.where(whole_column, gaps, 0)
-        | jnp.where(part_of_run, jnp.where(_uncovers_homeward_card(rules, game, table), homeward_tops, columns), 0)
+        | jnp.where(part_of_run, needless_splits, 0)
         | jnp.where(whole_column & may_fill(rules, cards), homeward_tops, 0)
     )
     return jnp.where(is_home(game), 0, legal_moves(rules, game, table, direct) & ~useless)
@@ -241,7 +249,8 @@ def _uncovers_homeward_card(rules: Rules, game: Game, table: Table) -> Array:
     in_column = game.place == np.arange(rules.columns, dtype=np.int8)[:, None]
     rank_bit = jnp.int16(1) << rank_of(cards)
     homeward_ranks = jnp.where(in_column & homeward, rank_bit, 0).sum(1, dtype=jnp.int16)  # [C], a bit for each rank
-    return look_up(homeward_ranks, game.place) & (rank_bit << 1) != 0
+    rank_beneath = rank_bit << 1
+    return (look_up(homeward_ranks, game.place) & rank_beneath) != 0
 
 
 def draw(rules: Rules, game: Game, table: Table) -> Game:
@@ -249,7 +258,7 @@ def draw(rules: Rules, game: Game, table: Table) -> Game:
     redeal = game.waste_size == table.talon_size
     waste_size = jnp.where(redeal, 0, jnp.minimum(game.waste_size + rules.draw, table.talon_size))
     return game._replace(
-        seen=game.seen | (game.place == TALON) & (game.index < waste_size),
+        seen=game.seen | ((game.place == TALON) & (game.index < waste_size)),
         waste_size=waste_size,
         redeals=game.redeals + redeal,
         idle_redeals=game.idle_redeals + redeal,
@@ -273,7 +282,8 @@ def move(rules: Rules, game: Game, table: Table, row: Array, target: Array) -> G
     source = game.place[row]
     from_talon = source == TALON
     in_source = game.place == source
-    lifted = (np.arange(rules.cards) == row) | in_source & is_face_up(game) & (cards < cards[row])
+    lies_on_it = in_source & is_face_up(game) & (cards < cards[row])
+    lifted = (np.arange(rules.cards) == row) | lies_on_it
 
     lifts_whole_run = (source < MAX_COLUMNS) & (cards[row] == table.lead[source])
     turned = lifts_whole_run & in_source & ~game.seen & (game.index == table.face_down[source] - 1)

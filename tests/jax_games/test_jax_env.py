@@ -5,11 +5,11 @@ import subprocess
 import sys
 from collections import Counter
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
-import jax
 from solitaire_agents import load
 from solitaire_env import VARIANTS, GameBatch, InputError, Rules
 from solitaire_env.engine.episode import ENDING_NAMES

@@ -10,10 +10,11 @@ from solitaire_agents.networks.cards import (
     card_weight_shapes,
     wire_moves,
 )
-from solitaire_agents.networks.graph import DETOUR_BIAS, GRAPH, VALUE_HEADS, graph_outputs, graph_shape
+from solitaire_agents.networks.graph import DETOUR_BIAS, VALUE_HEADS, graph_outputs, graph_shape
 from solitaire_agents.networks.mlp import MlpAgent
 from solitaire_agents.networks.weights import (
     CARD_NETWORK,
+    GRAPH,
     MAX_WEIGHTS_BYTES,
     MLP,
     MOVE_SCORER,

@@ -17,7 +17,6 @@ from solitaire_env.engine import DECK, GIVE_UP, MAX_COLUMNS, RANKS, SUITS, Float
 Array: TypeAlias = Any  # NumPy's or JAX's
 Dense: TypeAlias = Callable[[str, Array, int], Array]  # a layer's name, its input and its number of outputs
 
-GRAPH = "graph"
 DETOUR_BIAS = -3.0  # on a move outside the useful mask. Without it, learning under moves="all" hardly starts.
 VALUE_HEADS = ("win", "progress")
 

@@ -24,6 +24,8 @@ MOVE_SCORER = "move-scorer"
 MLP = "mlp"
 VALUE = "value"
 CARD_NETWORK = "cards"
+GRAPH = "graph"
+_FIT_EVERY_GAME = (CARD_NETWORK, GRAPH)
 
 MAX_WEIGHTS_BYTES = 200 * 10**6
 
@@ -85,7 +87,7 @@ def read_policy(folder: Path, rules: Rules) -> tuple[dict[str, Any], dict[str, F
 
 
 def check_made_for(path: Path, description: Mapping[str, Any], rules: Rules) -> None:
-    if get_rules(str(description.get("variant"))) != rules and description.get("policy") != CARD_NETWORK:
+    if get_rules(str(description.get("variant"))) != rules and description.get("policy") not in _FIT_EVERY_GAME:
         raise InputError(f"{path} holds weights for {description['variant']}, not {rules.name}. Train or load others.")
     for key, label in (("env_version", "env version"), ("features_version", "move features version")):
         if description.get(key) != version_stamp(rules)[key]:

@@ -23,7 +23,7 @@ VariantOrFile = Annotated[
 FileVariant = Annotated[str | None, Option(help="The variant of a file that names none, such as Solvitaire's.")]
 Deals = Annotated[str, Option(metavar="N|A:B", help=DEALS_HELP)]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
-Device = Annotated[str, Option(help="For torch: cpu, cuda, mps, auto, ...")]
+Device = Annotated[str, Option(help="Where torch or JAX computes: cpu, cuda, auto, ...")]
 WorkerCount = Annotated[int | None, Option("--workers", help="Local processes.  [default: one for each core]")]
 RayAddress = Annotated[str | None, Option(metavar="HOST:PORT", help="Run on this Ray cluster, or on 'auto'.")]
 Resume = Annotated[

@@ -12,9 +12,9 @@ def train(
     variant: Variant,
     out: Annotated[Path, Option(help="The run's folder. `compare --agents` takes it.")],
     steps: Annotated[int | None, Option(help="Env steps in all.  [default: 3000000]")] = None,
-    minutes: Annotated[float | None, Option(help="For the value learner: time to train, in place of steps.")] = None,
+    minutes: Annotated[float | None, Option(help="For value and jax-ppo: time to train, in place of steps.")] = None,
     learner: Annotated[
-        str | None, Option(help="ppo-scorer (the default), ppo-mlp, ppo-cards, dqn-mlp or value.")
+        str | None, Option(help="ppo-scorer (the default), ppo-mlp, ppo-cards, dqn-mlp, value or jax-ppo.")
     ] = None,
     seed: Annotated[int | None, Option(help="The same seed gives the same run.  [default: 0]")] = None,
     pool: Annotated[str | None, Option(metavar="FILE", help="Train on the deals from `solve --pool`.")] = None,
@@ -29,7 +29,7 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Go on from the folder's last checkpoint.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in the folder.")] = False,
     device: Device = "cpu",
-    threads: Annotated[int, Option(help="Cores to use. The value learner gains most.")] = 1,
+    threads: Annotated[int, Option(help="Cores to use. The value learner and a graph network gain most.")] = 1,
     checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 30,
 ) -> None:
     """Train an agent, and keep the policy that does best on validation deals."""

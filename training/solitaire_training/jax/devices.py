@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import jax
+
 from solitaire_env import InputError
 from solitaire_env.game import brief
 

@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple, Protocol
 
+import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from jax.experimental import io_callback
 
-import jax
-from jax import Array
 from solitaire_env import GameBatch
 from solitaire_env.engine import FIRST_TRAINING_DEAL, GIVE_UP, TRAINING_DEAL_COUNT
 from solitaire_env.formats import read_pool
@@ -53,7 +53,8 @@ class DeviceGames:
         return states, jax.vmap(self._look)(states)
 
     def _step_one(self, state: State, action: Array, restart: Array, key: Array) -> State:
-        new, stepped = self._env.init(key), self._env.step(state, action)
+        new = self._env.init(key)
+        stepped = self._env.step(state, action)
         return State(*jax.tree.map(lambda a, b: jnp.where(restart, a, b), new, stepped))
 
     def _look(self, state: State) -> Seen:

@@ -4,8 +4,8 @@ from typing import Any
 
 import flax.linen as nn
 import jax.numpy as jnp
-
 from jax import Array
+
 from solitaire_agents.networks import DETOUR_BIAS, GRAPH, MLP, VALUE_HEADS, graph_outputs, graph_shape
 
 _OUTPUT_GAIN = 0.01  # so that the first policy is nearly uniform

@@ -7,11 +7,11 @@ game bootstraps, and is not learnt from.
 
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import optax
-
-import jax
 from jax import Array
+
 from solitaire_training.jax.games import Games, Seen
 from solitaire_training.jax.networks import Network, is_hidden_layer
 from solitaire_training.learning.jax_settings import JaxPpoSettings, Sizes

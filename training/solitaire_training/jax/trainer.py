@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
-import jax
 from solitaire_agents.networks import MAX_WEIGHTS_BYTES, Arrays
 from solitaire_env import InputError
 from solitaire_env.game import action_count, make_setup, observation_shape
