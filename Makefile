@@ -9,6 +9,7 @@ OLDEST_PYTHON ?= python3.10
 NEWEST_PYTHON ?= python3.13
 FLOORS := $(shell sed -nE 's/^ *"(gymnasium|numba|numpy)>=([0-9.]+).*/\1==\2/p' pyproject.toml)
 TEST_TOOLS := hypothesis psutil pytest
+TORCH := $(shell grep "^torch==" constraints.txt)
 TESTS ?= tests/env tests/agents tests/cli
 
 .PHONY: quickstart quick-ppo quick-planner test test-quick test-libraries test-oldest test-newest lint docs
@@ -68,9 +69,10 @@ $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[train,jax,web,ray,data,docs,dev]'
 	@touch $@ $(VENV)/.train
 
-# RLlib pins an older Gymnasium than constraints.txt has.
+# RLlib pins an older Gymnasium than constraints.txt has, so only torch is held to that file.
 $(VENV)-libraries/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python $(PIP_INSTALL) --no-compile $(TORCH)
 	$(@D)/bin/python $(PIP_INSTALL) --no-compile --editable . 'ray[rllib]' torchrl $(TEST_TOOLS)
 	@touch $@
 

@@ -232,27 +232,25 @@ def test_the_planners_values_and_scores_owe_nothing_to_unseen_cards(variant):
     assert 0 <= values.min() < values.max() <= 1
 
 
-def given_up(games):
-    games.step([-1])
-    return games
+def last_pass(*runs, waste, **more):
+    """A game of Gargantua whose stock is used up. The cards not mentioned lie under those given as `waste`."""
+    layout = position("gargantua", *runs, waste=waste, redeals=1, **more).layout()
+    return Game.from_layout("gargantua", layout | {"waste": [*layout["stock"], *waste], "stock": []})
 
 
-def test_a_value_is_exact_where_the_end_is_in_sight_whatever_the_batchs_mask():
-    piles = {"up": ["QC", "KS", "KD", "9H"]}
-    stuck = position("klondike", "KC QH TH JH", "KH", face_down=[3, 0, 0, 0, 0, 0, 0], foundations=piles)
-    last_card = position(
-        "klondike", "QC KC", face_down=[1, 0, 0, 0, 0, 0, 0], foundations={"up": ["JC", "KS", "KD", "KH"]}
-    )
-    won = position("klondike", foundations={"up": ["KC", "KS", "KD", "KH"]})
-    games = GameBatch.of([won, last_card, stuck, last_card])
-    games[[3]] = given_up(games[[3]])
-    assert games.endings.tolist() == ["won", "playing", "no_moves", "gave_up"]
-    assert load("planner", "klondike").values(games).tolist() == [
-        1,
-        pytest.approx(1, abs=0.2),
-        pytest.approx(1, abs=0.5),
-        0,
-    ]
+@pytest.mark.parametrize(("moves", "ending_before_a_take_back"), [("useful", "no_moves"), ("all", "playing")])
+def test_a_value_is_exact_where_the_end_is_in_sight_whatever_the_batchs_mask(moves, ending_before_a_take_back):
+    full_piles = ["KS", "KS", "KD", "KD", "KC", "KH"]
+    won = last_pass(waste=[], foundations={"up": [*full_piles, "KC", "KH"]})
+    one_move_from_won = last_pass(waste=["KH"], foundations={"up": [*full_piles, "KC", "QH"]})
+    needs_a_take_back = last_pass("KC QH", "KH", waste=["TH", "JH"], foundations={"up": [*full_piles, "QC", "9H"]})
+    lost_after_a_move = last_pass("9S", "8H", waste=["5H"])
+    games = GameBatch.of([won, one_move_from_won, needs_a_take_back, lost_after_a_move, one_move_from_won], moves=moves)
+    given_up = games[[4]]
+    given_up.step([-1])
+    games[[4]] = given_up
+    assert games.endings.tolist() == ["won", "playing", ending_before_a_take_back, "playing", "gave_up"]
+    assert load("planner", "gargantua").values(games).tolist() == [1, 1, 1, 0, 0]
 
 
 def test_another_variants_network_says_that_its_chances_are_not_calibrated():

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 
-from plain_rules import PlainGame, builds_on, rank
+from plain_rules import DECK, PlainGame, builds_on, rank
 from solitaire_agents import Agent, forbid, load, prefer
 from solitaire_agents.maxims.possible import card_moves, plain_draw
 from solitaire_agents.maxims.traits import TRAITS, traits_of
@@ -14,7 +14,7 @@ from solitaire_env import Game, GameBatch, InputError
 from solitaire_training import evaluate
 from solitaire_training.coach import positions
 from solitaire_training.evaluation.statistics import paired_difference
-from support import EVERY_VARIANT, played, quick, wander
+from support import EVERY_VARIANT, played, position, quick, wander
 
 
 def plain_traits(game, move):
@@ -161,6 +161,25 @@ def test_the_planner_plans_around_a_forbidden_move():
 
     agent = quick("planner", "gilbert")
     assert low_cards_sent_down(forbid(agent, "to_down and rank < 12")) < low_cards_sent_down(agent) / 2
+
+
+@pytest.mark.parametrize("name", ["planner", "search"])
+@pytest.mark.parametrize(
+    ("variant", "rule", "fetches"),
+    [
+        ("gargantua", "to_up", False),
+        ("gargantua", "to_up and draws < 100", True),
+        ("gargantua", "to_up and draw", True),
+        ("double-klondike", "to_up", True),
+    ],
+)
+def test_prefer_spends_a_limited_pass_only_on_a_rule_that_names_draws(name, variant, rule, fetches):
+    aces_last = sorted(DECK * 2, key=rank, reverse=True)
+    game = position(variant, stock=aces_last, redeals=1)
+    agent = prefer(quick(name, variant), rule)
+    while (move := agent.choose(game)).card is None:
+        game.play(move)
+    assert (rank(move.card) == 0) == fetches
 
 
 @pytest.mark.parametrize(

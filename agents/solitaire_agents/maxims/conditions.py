@@ -85,6 +85,8 @@ class TruthTable(NamedTuple):
         maxims["origin"] = sum(stride * TRAITS[name].values.start for name, stride in strides.items())
         maxims["prefers"] = prefers
         maxims["names_draw"] = "draw" in self.names
+        # To forbid a card however far off costs no draw, but to prefer it would draw all the way to it.
+        maxims["may_spend_passes"] = not prefers or "draw" in self.names or "draws" in self.names
         maxims["truth"][0, : len(bits)] = bits
         return maxims
 

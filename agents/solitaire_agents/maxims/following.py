@@ -32,7 +32,10 @@ def forbid(agent: Agent, rule: Condition) -> Agent:
 
 
 def prefer(agent: Agent, rule: Condition) -> Agent:
-    """The agent, choosing among the moves that match the rule whenever there is one. See `forbid`."""
+    """The agent, choosing among the moves that match the rule whenever there is one. See `forbid`.
+
+    Where passes are limited, it draws towards a matching stock card only if the rule names `draw` or `draws`.
+    """
     return _following(agent, rule, prefers=True)
 
 

@@ -11,12 +11,14 @@ from solitaire_agents.solver.steps import Step, move_in
 from solitaire_env.engine import (
     DRAW,
     MAX_IDLE_REDEALS,
+    UNLIMITED,
     Integers,
     MoveList,
     Position,
     Records,
     RulesRecord,
     append_if,
+    draws_of,
     list_moves,
     new_move_list,
     new_position,
@@ -31,7 +33,8 @@ MAXIM = np.dtype(
         ("strides", np.int64, len(TRAITS)),
         ("origin", np.int64),
         ("prefers", np.bool_),  # or else it forbids
-        ("names_draw", np.bool_),
+        ("names_draw", np.bool_),  # only then can a plain draw match
+        ("may_spend_passes", np.bool_),  # whether a card behind draws can match where passes are limited
         ("truth", np.uint8, MOST_CASES // 8),  # a bit for each case
     ],
     align=True,
@@ -42,6 +45,9 @@ NO_MAXIMS = np.zeros(0, MAXIM)
 @kernel
 def _matches(maxim: Any, position: Position, rules: RulesRecord, step: Step) -> bool:
     if step == DRAW and not maxim.names_draw:
+        return False
+    spends_pass = rules.passes != UNLIMITED and draws_of(move_in(step)) > 0
+    if spends_pass and not maxim.may_spend_passes:
         return False
     traits = new_trait_values()
     describe_traits(position, rules, move_in(step), traits)

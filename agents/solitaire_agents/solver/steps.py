@@ -96,9 +96,7 @@ def take_step(position: Position, rules: RulesRecord, step: Step) -> None:
 def settled_cards(position: Position, rules: RulesRecord) -> CardSet:
     """The cards that no win needs in a column: they and all that could be built on them can go straight up."""
     piles = position.up_twice if rules.decks == 2 else position.up
-    needed: CardSet = EVERY_CARD & ~(
-        (piles << SUITS) | ACES
-    )  # at first, those not yet next for their pile
+    needed: CardSet = EVERY_CARD & ~((piles << SUITS) | ACES)  # at first, those not yet next for their pile
     needed |= parents_of(needed)
     needed |= parents_of(needed)
     return EVERY_CARD & ~needed
