@@ -15,9 +15,9 @@ import pytest
 from solitaire_agents import load
 from solitaire_agents.networks import graph
 from solitaire_agents.trained import policy_agent
-from solitaire_env import VARIANTS, GameBatch, InputError
+from solitaire_env import GameBatch, InputError
 from solitaire_env.formats import write_pool
-from solitaire_env.game import state_of
+from solitaire_env.game import get_rules, state_of
 from solitaire_training import evaluate
 from solitaire_training.jax.devices import memory_errors_explained
 from solitaire_training.jax.games import DeviceGames, HostGames
@@ -59,8 +59,9 @@ def test_actions_are_drawn_by_their_probabilities():
 
 @pytest.mark.slow
 def test_the_games_on_a_device_are_those_on_the_host(tmp_path):
-    write_pool(tmp_path / "pool.json", VARIANTS["gilbert"], [20_000])
-    record = settings(moves="all", pool=str(tmp_path / "pool.json")).for_learner()
+    rules = get_rules("gilbert:fill=any")  # whose gaps soon offer moves that are not useful
+    write_pool(tmp_path / "pool.json", rules, [20_002])
+    record = settings(rules.name, moves="all", pool=str(tmp_path / "pool.json")).for_learner()
     sources = DeviceGames(record, 16), HostGames(record, 16)
     steps = [jax.jit(source.step) for source in sources]
     plays = [jax.jit(source.start)(jax.random.key(0)) for source in sources]

@@ -19,7 +19,7 @@ from solitaire_training.learning.jax_settings import JaxPpoSettings, Sizes
 _CLIP = 0.2
 _VALUE_WEIGHT = 0.5
 _MOST_GRADIENT_NORM = 0.5
-_MUON_GAIN = 4.0  # Muon's steps have a spectral norm of 1, and so are smaller than Adam's at the same rate
+_MUON_GAIN = 10.0  # Muon's steps have a spectral norm of 1, and so are smaller than Adam's at the same rate
 _MOST_DETOURS = 20  # a game is then given up. Under moves="all" a lost game would otherwise last to the step limit.
 _MASKED = -1e9
 

@@ -39,6 +39,7 @@ class JaxPpoSettings(EnvLearnerSettings):
     """PPO with whole updates under `jit`. A size left as None is chosen to suit the device.
 
     Attributes:
+        clock: "cpu" counts `minutes` in CPU time, without the evaluations.
         network: "mlp", or "graph" for the network over the cards.
         width, depth: the values in a layer and the hidden layers; or the values for each card and the blocks.
         rollout: steps of each game between updates.
@@ -54,6 +55,7 @@ class JaxPpoSettings(EnvLearnerSettings):
     extra = "jax"
     takes_minutes = True
 
+    clock: str = "wall"
     network: str = "mlp"
     width: int | None = None
     depth: int | None = None
@@ -62,10 +64,10 @@ class JaxPpoSettings(EnvLearnerSettings):
     batch_size: int | None = None  # type: ignore[assignment]
     epochs: int = 1
     forced_moves: str = "learn"
-    learning_rate: float = 2e-3
+    learning_rate: float = 1.5e-3
     gamma: float = 1.0
     gae_lambda: float = 0.9
-    entropy: float = 0.01
+    entropy: float = 0.05
     progress_fade: float = 0.0
     detour_cost: float | None = None
 
@@ -78,6 +80,7 @@ class JaxPpoSettings(EnvLearnerSettings):
                 "actions": "cards",
                 "stock": best_stock_option(rules),
                 "forced_moves": "skip",
+                "entropy": 0.01,
                 "progress_fade": 2.0,
                 "evaluations": 4,
                 "evaluation_deals": 500,
@@ -88,6 +91,7 @@ class JaxPpoSettings(EnvLearnerSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.check_clock(self.clock)
         one_of("network", self.network, _SIZES)
         self.check_whole("epochs", 1, 1000)
         self.check_number("gae_lambda")
