@@ -2,63 +2,79 @@
 
 python benchmarks/baselines.py [--tasks standard] [--workers N]
 
-Run it again to resume. It skips whatever the file has, so delete a baseline's runs
-there to make them anew. `standard` takes about five CPU-hours. The open tasks go by the clock, so keep cores free.
+Every baseline gets one seed on each of its tasks, then three, then five, so it can be stopped at any time. Run it again
+to resume. It skips whatever the file has, so delete a baseline's runs there to make them anew. Afterwards run
+benchmarks/baseline_tables.py, for the docs.
 """
 
 import argparse
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from solitaire_training.evaluation.seeds import FEWEST_SEEDS
 from solitaire_training.experiments import Failure, experiment_from
+from solitaire_training.experiments.experiment import TEST_DEAL_COUNT
 from solitaire_training.experiments.groups import marks_of
-from solitaire_training.experiments.results import EXPERIMENT_RESULTS
+from solitaire_training.experiments.results import BASELINE_SEEDS, EXPERIMENT_RESULTS
 from solitaire_training.experiments.running import run_each
-from solitaire_training.experiments.suite import tasks_named
+from solitaire_training.experiments.suite import TASKS, tasks_named
 from solitaire_training.parallel import Workers
 
-SHIPPED_FILE = Path(__file__).parents[1] / "training/solitaire_training/experiments/baselines.json"
+ROOT = Path(__file__).resolve().parents[1]
+SHIPPED_FILE = ROOT / "training/solitaire_training/experiments/baselines.json"
+LEARNING_RATES = (5e-4, 1.5e-3, 5e-3)
 TUNING_STEPS = 2_000_000
 TUNING_SEED = 100  # none of those that are reported
+TRIAL_DEALS = 20
 
 
 class Baseline(NamedTuple):
     label: str
     learner: str
     tasks: list[str]
-    learning_rates: list[float]  # to try; one alone is taken as it is
-    settings: dict
+    settings: dict  # its learning rate is tuned on each task, unless it is here
+
+
+class NoBaselineError(Exception):
+    """A run failed, or broke its task's terms."""
 
 
 QUICK = {"evaluations": 5, "evaluation_deals": 300}
-LONG_TASKS = ["default-10m", "sparse-10m", "200-deals-10m", "default-1b"]
 BASELINES = [
-    Baseline("jax-ppo", "jax-ppo", LONG_TASKS, [3e-4, 1e-3, 3e-3], {}),
-    Baseline("jax-ppo-graph", "jax-ppo", ["cards-100m"], [3e-4, 1e-3, 3e-3], {"network": "graph"}),
-    Baseline("pqn", "examples.pqn:learn", ["default-10m"], [3e-4, 1e-3, 3e-3], {}),
-    Baseline("value", "value", ["open"], [1e-3, 3e-3, 1e-2], {}),
+    Baseline("jax-ppo", "jax-ppo", ["default-10m", "sparse-10m", "200-deals-10m", "default-1b"], {}),
+    Baseline("value", "value", ["open"], {}),
+    Baseline("pqn", "examples.pqn:learn", ["default-10m"], {}),
+    Baseline("jax-ppo-graph", "jax-ppo", ["cards-100m"], {"network": "graph"}),
     Baseline(
-        "ppo-mlp", "ppo-mlp", ["default", "sparse", "all-moves"], [1e-3], QUICK | {"batch_size": 512, "rollout": 16}
+        "ppo-mlp",
+        "ppo-mlp",
+        ["default", "sparse", "all-moves"],
+        QUICK | {"learning_rate": 1e-3, "batch_size": 512, "rollout": 16},
     ),
-    Baseline("ppo-cards", "ppo-cards", ["cards"], [3e-3], QUICK),
-    Baseline("dqn-mlp", "dqn-mlp", ["default"], [1.5e-3], QUICK),
+    Baseline("ppo-cards", "ppo-cards", ["cards"], QUICK | {"learning_rate": 3e-3}),
+    Baseline("dqn-mlp", "dqn-mlp", ["default"], QUICK | {"learning_rate": 1.5e-3}),
 ]
 
 
 def read_arguments():
+    labels = [baseline.label for baseline in BASELINES]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tasks", default="standard", help="as for `solitaire benchmark`")
-    parser.add_argument("--labels", help="only these baselines, by commas")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--labels", nargs="+", choices=labels, default=labels, help="only these baselines")
+    parser.add_argument("--seeds", type=int, default=BASELINE_SEEDS)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--out", type=Path, default=Path("runs/baselines"), help="the folder for the runs")
+    parser.add_argument("--out", type=Path, help="the folder for the runs: runs/baselines, or runs/baselines-trial")
     parser.add_argument("--into", type=Path, default=SHIPPED_FILE, help="the file to merge the results into")
     parser.add_argument("--trial", type=int, metavar="STEPS", help="try it out with this budget, and few deals")
     arguments = parser.parse_args()
-    if arguments.trial and arguments.into.resolve() == SHIPPED_FILE.resolve():
+    arguments.into = arguments.into.resolve()
+    if arguments.trial and arguments.into == SHIPPED_FILE:
         parser.error("a trial is no baseline, so give it a file of its own with --into")
+    usual_out = "runs/baselines-trial" if arguments.trial else "runs/baselines"
+    arguments.out = Path(arguments.out or usual_out).resolve()
     return arguments
 
 
@@ -70,7 +86,8 @@ def read_stored(path):
 def merge(path, part, entry):
     stored = read_stored(path)
     stored[part].append(entry)
-    stored["runs"].sort(key=lambda run: run["seed"])
+    task_order = list(TASKS)
+    stored["runs"].sort(key=lambda run: (task_order.index(run["task"]), run["label"], run["seed"]))
     EXPERIMENT_RESULTS.write(path, stored)
 
 
@@ -78,66 +95,77 @@ def stored_for(path, part, baseline, task):
     return [each for each in read_stored(path)[part] if each["label"] == baseline.label and each["task"] == task]
 
 
-def results_of(arguments, task, seeds, learners, folder, test_deals):
-    """Yield the result of each run. A failure stops everything, as the choice of a rate must rest on all."""
+def outcomes_of(arguments, task, seeds, learners, folder, test_deals):
+    """Yield the result or the failure of each run."""
     if arguments.trial:
-        test_deals = min(test_deals, 20)
-        trial = {"steps": arguments.trial, "evaluation_deals": 20}
+        test_deals = min(test_deals, TRIAL_DEALS)
+        trial = {"steps": arguments.trial, "evaluation_deals": TRIAL_DEALS}
         learners = {label: table | trial for label, table in learners.items()}
     experiment = experiment_from({"tasks": [task], "seeds": seeds, "test_deals": test_deals, "learners": learners})
     for _, outcome in run_each(experiment, arguments.out / folder, Workers(arguments.workers), arguments.device):
-        if isinstance(outcome, Failure):
-            raise SystemExit(str(outcome))
         yield outcome
 
 
 def tuned_rate(arguments, baseline, task):
-    """The learning rate whose short run did best on validation deals."""
-    if len(baseline.learning_rates) == 1:
-        return baseline.learning_rates[0]
+    """The learning rate whose short run ended best on validation deals. It is chosen only once all have been tried."""
+    if "learning_rate" in baseline.settings:
+        return baseline.settings["learning_rate"]
     tried = [each["learning_rate"] for each in stored_for(arguments.into, "tuning", baseline, task)]
-    table = baseline.settings | {"learner": baseline.learner, "steps": TUNING_STEPS}
-    rates = {f"{baseline.label}-{rate:g}": rate for rate in baseline.learning_rates if rate not in tried}
+    rates = {f"{baseline.label}-{rate:g}": rate for rate in LEARNING_RATES if rate not in tried}
+    table = baseline.settings | {"learner": baseline.learner, "steps": TUNING_STEPS, "evaluations": 1}
     learners = {label: table | {"learning_rate": rate} for label, rate in rates.items()}
-    if learners:
-        for result in results_of(arguments, task, [TUNING_SEED], learners, "tuning", test_deals=1):
-            best = max(result.curve, key=lambda point: point.win_rate)
-            about = {"label": baseline.label, "task": task, "learning_rate": rates[result.label]}
-            found = {"steps": result.steps, "validation_deals": best.validation_deals, "win_rate": best.win_rate}
-            merge(arguments.into, "tuning", about | found)
+    outcomes = outcomes_of(arguments, task, [TUNING_SEED], learners, "tuning", test_deals=1) if learners else []
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            raise NoBaselineError(outcome)
+        rate = rates[outcome.label]
+        last = outcome.curve[-1]
+        about = {"label": baseline.label, "task": task, "learning_rate": rate}
+        found = {"steps": last.steps, "validation_deals": last.validation_deals, "win_rate": last.win_rate}
+        merge(arguments.into, "tuning", about | found)
+        print(f"{baseline.label} on {task}, tuning: {last.win_rate:.1%} at learning rate {rate:g}", flush=True)
     trials = stored_for(arguments.into, "tuning", baseline, task)
     return max(trials, key=lambda trial: (trial["win_rate"], -trial["learning_rate"]))["learning_rate"]
 
 
-def run_baseline(arguments, baseline, task):
+def run_baseline(arguments, baseline, task, seed_count):
     done = [run["seed"] for run in stored_for(arguments.into, "runs", baseline, task)]
-    seeds = [seed for seed in range(arguments.seeds) if seed not in done]
+    seeds = [seed for seed in range(seed_count) if seed not in done]
     if not seeds:
         return
     rate = tuned_rate(arguments, baseline, task)
     table = baseline.settings | {"learner": baseline.learner, "learning_rate": rate}
-    for result in results_of(arguments, task, seeds, {baseline.label: table}, "runs", test_deals=2000):
-        marks = marks_of(result, result)
+    for outcome in outcomes_of(arguments, task, seeds, {baseline.label: table}, "runs", TEST_DEAL_COUNT):
+        if isinstance(outcome, Failure):
+            raise NoBaselineError(outcome)
+        marks = marks_of(outcome, outcome)
         if marks and not arguments.trial:
-            raise SystemExit(f"{baseline.label} on {task} is no baseline: it {'; it '.join(marks)}.")
-        run = result.as_json()
+            raise NoBaselineError(f"{baseline.label} on {task} is no baseline: it {'; it '.join(marks)}.")
+        run = outcome.as_json()
         del run["modules"]  # the paths are this machine's
         merge(arguments.into, "runs", run)
-        print(f"{baseline.label} on {task}, learning rate {rate:g}, seed {result.seed}: {result.test}", flush=True)
+        found = f"{outcome.test} in {outcome.cpu_seconds:.0f} CPU-seconds"
+        print(f"{baseline.label} on {task}, learning rate {rate:g}, seed {outcome.seed}: {found}", flush=True)
 
 
 def main():
     arguments = read_arguments()
-    arguments.out = arguments.out.absolute()
-    arguments.into = arguments.into.absolute()
-    os.chdir(Path(__file__).parents[1])  # where `examples.pqn` is found
+    os.chdir(ROOT)  # where `examples.pqn` is found
     tasks = tasks_named(arguments.tasks.split(","))
-    for baseline in BASELINES:
-        if arguments.labels and baseline.label not in arguments.labels.split(","):
-            continue
-        for task in tasks_named(baseline.tasks):
-            if task in tasks:
-                run_baseline(arguments, baseline, task)
+    chosen = [baseline for baseline in BASELINES if baseline.label in arguments.labels]
+    work = [(baseline, task) for baseline in chosen for task in tasks_named(baseline.tasks) if task in tasks]
+    given_up = []
+    for seed_count in sorted({1, min(FEWEST_SEEDS, arguments.seeds), arguments.seeds}):
+        for baseline, task in work:
+            if (baseline, task) in given_up:  # to go on would ship only the seeds that went well
+                continue
+            try:
+                run_baseline(arguments, baseline, task, seed_count)
+            except NoBaselineError as error:
+                given_up.append((baseline, task))
+                print(error, file=sys.stderr, flush=True)
+    if given_up:
+        sys.exit(f"Unfinished: {', '.join(f'{baseline.label} on {task}' for baseline, task in given_up)}.")
 
 
 if __name__ == "__main__":

@@ -48,7 +48,8 @@ def _departures_of(settings: TrainingSettings) -> list[str]:
 
 
 def _budget_of(settings: TrainingSettings) -> str:
-    budget = f"{settings.steps:,}" if settings.steps else f"{settings.minutes:g} minutes"
+    unit = "CPU-minutes" if settings.counts_cpu_minutes else "minutes"
+    budget = f"{settings.steps:,}" if settings.steps else f"{settings.minutes:g} {unit}"
     if settings.practice_games:
         budget += f" + {settings.practice_games:,} practice games"
     if settings.imitate:

@@ -101,6 +101,7 @@ def _settings_of_task(task: NamedTask, values: Mapping[str, Any]) -> dict[str, A
     if "steps" not in values and "minutes" not in values:
         if task.cpu_seconds and ours and ours.takes_minutes:
             settings["minutes"] = task.cpu_seconds / 60
+            settings["clock"] = "cpu"
         else:
             settings["steps"] = task.steps
     elif not ours:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from statistics import mean
 from typing import Any, NamedTuple
 
 from solitaire_training.evaluation.seeds import SeedEstimate, interquartile_mean, mean_score, mean_win_rate
@@ -35,6 +36,12 @@ class Group(NamedTuple):
     @property
     def steps_reported(self) -> bool:
         return any(run.steps_reported for run in self.runs)
+
+    @property
+    def cpu_time(self) -> str:
+        """The seconds of a run, on average."""
+        seconds = f"{mean(run.cpu_seconds for run in self.runs):,.0f}"
+        return f"{seconds} with evaluations" if any(run.cpu_has_evaluations for run in self.runs) else seconds
 
     @property
     def rates(self) -> list[float]:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from solitaire_training.evaluation.seeds import SeedEstimate
+from solitaire_training.evaluation.seeds import FEWEST_SEEDS, SeedEstimate
 from solitaire_training.evaluation.tasks import MARK
 from solitaire_training.experiments.groups import Group
-from solitaire_training.experiments.references import REFERENCES
+from solitaire_training.experiments.references import CEILING, REFERENCES
 from solitaire_training.experiments.results import win_rate_of
-from solitaire_training.experiments.scores import Standings
+from solitaire_training.experiments.scores import Aggregate, Standings
 
+_LINE_BREAK = r"\\"
 _NOTES = {
     "marked": (MARK, "Not like for like."),
     "looks ahead": (r"\dagger", "Its policy may look ahead."),
@@ -23,20 +24,21 @@ def latex_table(standings: Standings) -> str:
     lines = [
         r"% Needs \usepackage{booktabs}.",
         r"\begin{table*}",
-        r"\centering\small",
+        r"\centering\footnotesize",
+        r"\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{_caption(standings)}}}",
         rf"\begin{{tabular}}{{l{'c' * len(labels)}{'r' * len(REFERENCES)}}}",
         r"\toprule",
-        _row(["Task", *map(_escaped, [*labels, *REFERENCES])]),
+        _row(["Task", *map(_heading, [*labels, *REFERENCES])]),
         r"\midrule",
     ]
     for task, learners in standings.groups.items():
-        cells = [_learner_cell(learners[label]) if label in learners else "--" for label in labels]
+        cells = [_learner_cell(learners[label], standings) if label in learners else "--" for label in labels]
         cells += [f"{100 * win_rate_of(standings.references[task].wins[name]).value:.1f}" for name in REFERENCES]
         lines.append(_row([_escaped(task), *cells]))
     for tasks, aggregates in standings.aggregates().items():
         if len(tasks) == len(standings.groups):
-            scores = {each.label: _with_interval(each.mean, scale=1, digits=2) for each in aggregates}
+            scores = {each.label: _score_cell(each) for each in aggregates}
             cells = [scores.get(label, "--") for label in labels]
             cells += [f"${_mean_score_of_reference(standings, name):.2f}$" for name in REFERENCES]
             lines += [r"\midrule", _row(["Mean score", *cells])]
@@ -48,15 +50,35 @@ def _mean_score_of_reference(standings: Standings, name: str) -> float:
     return sum(scores) / len(scores)
 
 
+def _heading(label: str) -> str:
+    if label == CEILING:
+        return f"{label}$^{{{_NOTES['looks ahead'][0]}}}$"
+    return rf"\shortstack{{{_escaped(label).replace(' (', _LINE_BREAK + '(')}}}"
+
+
+def _all_groups(standings: Standings) -> list[Group]:
+    return [group for learners in standings.groups.values() for group in learners.values()]
+
+
+def _most_seeds(standings: Standings) -> int:
+    return max(len(group.runs) for group in _all_groups(standings))
+
+
 def _caption(standings: Standings) -> str:
-    groups = [group for learners in standings.groups.values() for group in learners.values()]
-    seed_counts = " or ".join(map(str, sorted({len(group.runs) for group in groups})))
-    sentences = [
-        f"Percent won of {standings.test_deals:,} test deals:",
-        rf"the mean over {seed_counts} seeds, with its 95\% interval.",
-        "A score is 0 for the blind learner, which never looks, and 1 for the planner.",
-    ]
-    used = {note for group in groups for note in _notes_of(group)}
+    groups = _all_groups(standings)
+    seeds = _most_seeds(standings)
+    over_seeds = "one seed" if seeds == 1 else f"the mean over {seeds} seeds"
+    if seeds >= FEWEST_SEEDS:
+        over_seeds += r", with Student's 95\% interval"
+    sentences = [f"Percent won of {standings.test_deals:,} test deals: {over_seeds}."]
+    if any(len(group.runs) < seeds for group in groups):
+        sentences.append("A subscript is a smaller number of seeds.")
+    played = [group.runs[0].test_wins for group in groups]
+    played += [wins for references in standings.references.values() for wins in references.wins.values()]
+    for count in sorted({len(wins) for wins in played} - {standings.test_deals}):
+        sentences.append(f"Reference agents and shipped learners played up to {count:,} deals.")
+    sentences.append("A score is 0 for the blind learner, which never looks, and 1 for the planner.")
+    used = {"looks ahead", *(note for group in groups for note in _notes_of(group))}
     sentences += [f"$^{{{symbol}}}${words}" for note, (symbol, words) in _NOTES.items() if note in used]
     return " ".join(sentences)
 
@@ -66,14 +88,21 @@ def _notes_of(group: Group) -> list[str]:
     return [note for note in _NOTES if applies[note]]
 
 
-def _learner_cell(group: Group) -> str:
-    symbols = "".join(_NOTES[note][0] for note in _notes_of(group))
-    cell = _with_interval(group.win_rate, scale=100, digits=1)
-    return f"{cell}$^{{{symbols}}}$" if symbols else cell
+def _learner_cell(group: Group, standings: Standings) -> str:
+    notes = ""
+    if symbols := "".join(_NOTES[note][0] for note in _notes_of(group)):
+        notes += f"^{{{symbols}}}"
+    if len(group.runs) < _most_seeds(standings):
+        notes += f"_{{{len(group.runs)}}}"
+    return _with_interval(group.win_rate, scale=100, digits=1, notes=notes)
 
 
-def _with_interval(estimate: SeedEstimate, scale: int, digits: int) -> str:
-    value = f"${scale * estimate.value:.{digits}f}$"
+def _score_cell(aggregate: Aggregate) -> str:
+    return _with_interval(aggregate.mean, scale=1, digits=2, notes="" if aggregate.like_for_like else f"^{{{MARK}}}")
+
+
+def _with_interval(estimate: SeedEstimate, scale: int, digits: int, notes: str = "") -> str:
+    value = f"${scale * estimate.value:.{digits}f}{notes}$"
     if estimate.low is None or estimate.high is None:
         return value
     return rf"{value} {{\scriptsize $[{scale * estimate.low:.{digits}f}, {scale * estimate.high:.{digits}f}]$}}"

@@ -26,8 +26,9 @@ from solitaire_training.learning.settings import mixed_seed
 from solitaire_training.parallel.processes import cpu_seconds_with_subprocesses
 
 _LEDGER_FOLDER = ".counts"
-# A learner has gone on from a checkpoint of its own if it reports this many times the steps that it was seen to take.
-_SIGN_OF_RESUMING = 1.1
+# A learner that reports over this many times the steps that were counted took the rest elsewhere: before it was
+# interrupted, or on envs of its own.
+_SIGN_OF_UNSEEN_STEPS = 1.1
 
 
 @dataclasses.dataclass
@@ -115,7 +116,7 @@ class OutsideRun:
             return
         self._has_claimed_steps = True
         counted = self._ledger.total().steps
-        if claimed_steps <= _SIGN_OF_RESUMING * counted:
+        if claimed_steps <= _SIGN_OF_UNSEEN_STEPS * counted:
             return
         earlier = self._earlier
         self._progress.counts = earlier.counts._replace(steps=min(earlier.counts.steps, claimed_steps - counted))
@@ -204,6 +205,9 @@ class OutsideRun:
             happened["used a pool"] = bool(self._settings.pool)
             happened["left the pool that it was given" if has_pool else "used a pool of its own"] = counts.own_pools > 0
             happened["chose its own deals or positions"] = counts.own_starts > 0
+            steps, _ = self._steps_taken()
+            claim = f"reported {self._reported_steps:,} steps, where its task's envs counted {steps:,}"
+            happened[claim] = self._reported_steps > _SIGN_OF_UNSEEN_STEPS * steps
         return [words for words, did in happened.items() if did]
 
     def _modules(self) -> dict[str, str]:

@@ -37,6 +37,12 @@ class References(NamedTuple):
         return win_rate_of(self.wins[name]).value
 
 
+def shipped_references(task: str) -> References:
+    """Those of a named task."""
+    shipped = REFERENCES_FORMAT.read(REFERENCES_FILE)["wins"]
+    return References({name: shipped[reference_key(name, task)] for name in REFERENCES})
+
+
 def references_for(task: str, deals: int, cache: Path) -> References:
     """The shipped ones. Any others are measured on this many test deals, and kept in the file `cache`."""
     shipped = REFERENCES_FORMAT.read(REFERENCES_FILE)["wins"]

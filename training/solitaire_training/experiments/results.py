@@ -13,6 +13,7 @@ from solitaire_training.experiments.suite import TASKS
 from solitaire_training.learning.curve import CurvePoint
 
 SHIPPED = " (shipped)"
+BASELINE_SEEDS = 5  # once a baseline is complete
 BASELINES_FILE = Path(__file__).with_name("baselines.json")
 EXPERIMENT_RESULTS = JsonFormat("experiment results", 1, most_bytes=200 * 10**6)
 FROM_A_POOL = " from a pool"
@@ -35,6 +36,7 @@ class RunResult:
         departures: in words, what it did that its task does not provide for, such as meeting test deals.
         may_look_ahead: its policy is given the game, and not only an observation.
         game_seconds: the CPU time of a test game, on average.
+        cpu_has_evaluations: release 0.2.0 made it, and left our evaluations in `cpu_seconds`.
         pool_wins: on a task with a pool, a 1 or a 0 for each of those deals.
         details: the rest of its record, such as its settings.
     """
@@ -53,6 +55,7 @@ class RunResult:
     departures: list[str] = field(default_factory=list)
     may_look_ahead: bool = False
     game_seconds: float | None = None
+    cpu_has_evaluations: bool = False
     pool_wins: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
 
@@ -64,6 +67,7 @@ class RunResult:
         own["details"] = {key: value for key, value in content.items() if key not in (*names, *_DERIVED_KEYS)}
         if "departures" not in content:  # release 0.2.0 took an outside learner's word for its steps
             own["steps_reported"] = "code" in content
+            own["cpu_has_evaluations"] = True
             own["departures"] = ["used a pool"] if content["budget"].endswith(FROM_A_POOL) else []
         return cls(**own)
 

@@ -8,7 +8,7 @@ from solitaire_training.evaluation.seeds import mean_score, mean_win_rate
 from solitaire_training.evaluation.tasks import MARK, describe_counting, describe_options
 from solitaire_training.experiments.groups import Group, name_with_notes
 from solitaire_training.experiments.references import CEILING, FLOOR, REFERENCES, References
-from solitaire_training.experiments.results import win_rate_of
+from solitaire_training.experiments.results import BASELINE_SEEDS, win_rate_of
 from solitaire_training.experiments.scores import Standings
 from solitaire_training.experiments.suite import TASKS, NamedTask
 
@@ -35,6 +35,8 @@ def _task_section(standings: Standings, task: str) -> Iterator[str]:
     for group in groups:
         if group.marks:
             yield f"\\{MARK} {group.label} is not like for like: it {'; it '.join(group.marks)}."
+        if group.is_shipped and len(group.runs) < BASELINE_SEEDS:
+            yield f"{group.label} has only {len(group.runs)} of a baseline's {BASELINE_SEEDS} seeds."
     if named and not any(group.is_shipped for group in groups):
         yield "This task has no baselines yet."
     if not references.can_score:
@@ -62,9 +64,9 @@ def _learner_row(group: Group, references: References, task: NamedTask | None, d
     row["steps"] = f"{mean(run.steps for run in group.runs):,.0f}"
     if group.steps_reported:
         row["steps"] += " as reported"
-    row["CPU s"] = f"{mean(run.cpu_seconds for run in group.runs):.0f}"
+    row["CPU s"] = group.cpu_time
     if task and task.is_open:
-        row["ms a game"] = f"{1000 * mean(run.game_seconds or 0 for run in group.runs):.2g}"
+        row["ms a game"] = f"{1000 * mean(run.game_seconds or 0 for run in group.runs):,.2f}"
     if task is None or task.is_open:
         row["options"] = describe_options(first.options)
         row["counted as steps"] = first.steps_counted

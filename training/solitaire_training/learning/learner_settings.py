@@ -107,6 +107,11 @@ class LearnerSettings(ABC):
         if not isinstance(value, str | None):
             raise InputError(f"{name} must be text, not {brief(value)}")
 
+    def check_clock(self, clock: str) -> None:
+        one_of("clock", clock, ("wall", "cpu"))
+        if clock == "cpu" and self.minutes is None:
+            raise InputError("clock says how minutes are counted. Give minutes, or leave it out.")
+
     def _check_minutes(self) -> None:
         if not self.takes_minutes:
             raise InputError(f"The learner {self.name} has no setting minutes. Give steps instead.")

@@ -43,13 +43,14 @@ class Run:
 
     @property
     def share_done(self) -> float:
-        return self.share_at(self.steps, self.seconds)
+        return self.share_at(self)
 
-    def share_at(self, steps: int, seconds: float) -> float:
+    def share_at(self, reached: "Run | CurvePoint") -> float:
         """Of the steps or the minutes that the run is to take. It passes 1 by the last few steps."""
         if self.settings.minutes:
+            seconds = reached.cpu_seconds if self.settings.counts_cpu_minutes else reached.seconds
             return seconds / (60 * self.settings.minutes)
-        return steps / (self.settings.steps or 1)
+        return reached.steps / (self.settings.steps or 1)
 
     def describe_best(self) -> str:
         """A sentence about the policy that the run kept."""

@@ -113,6 +113,10 @@ class TrainingSettings:
         return {name: getattr(self, name) for name in _FIELDS} | dict(self.more or {})
 
     @property
+    def counts_cpu_minutes(self) -> bool:
+        return (self.more or {}).get("clock") == "cpu"
+
+    @property
     def env_options(self) -> dict[str, Any]:
         return self.for_learner().env_options
 

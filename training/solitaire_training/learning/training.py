@@ -88,7 +88,8 @@ def _resume(trainer: Trainer, checkpoint: Checkpoint, settings: TrainingSettings
     if settings.steps:
         goal = f" of {settings.steps:,}"
     else:
-        goal = f", after {run.seconds / 60:.1f} of {settings.minutes:g} minutes"
+        minutes = settings.minutes or 0
+        goal = f", after {run.share_done * minutes:.1f} of {minutes:g} minutes"
     practice = f", and practice game {run.practice_games:,}" if run.practice_games else ""
     notify(f"{folder}: resuming from step {run.steps:,}{goal}{practice}.")
     return run

@@ -25,7 +25,7 @@ def _evaluations_due(run: Run, reached: Run | CurvePoint) -> tuple[int, int]:
     if settings.steps:
         during_steps = reached.steps * count // settings.steps
     else:
-        during_steps = int(count * min(run.share_at(0, reached.seconds), 1))
+        during_steps = int(count * min(run.share_at(reached), 1))
     during_practice = reached.practice_games * count // (settings.practice_games or 1)
     return during_steps, during_practice
 

@@ -21,6 +21,7 @@ class ValueSettings(LearnerSettings):
     """TD(lambda) on the planner's own games. Every plain move is a step.
 
     Attributes:
+        clock: "cpu" counts `minutes` in CPU time, without the evaluations.
         td_lambda: TD's lambda.
         budget: the positions that a decision values in training.
     """
@@ -28,6 +29,7 @@ class ValueSettings(LearnerSettings):
     name = "value"
     takes_minutes = True
 
+    clock: str = "wall"
     moves: str = "all"
     observation: str = "full"
     learning_rate: float = 2e-3
@@ -45,6 +47,7 @@ class ValueSettings(LearnerSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.check_clock(self.clock)
         self.check_number("td_lambda")
         self.check_whole("budget", 1, 10_000)
         if self.actions != "places":
