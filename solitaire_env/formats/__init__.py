@@ -1,5 +1,6 @@
 """Stored files: deals, pools and game records, each versioned and written in one step."""
 
+from solitaire_env.formats.corrections import Correction, corrected, swapped
 from solitaire_env.formats.files import JsonFormat, decode_text, is_nested_too_deep, read_limited
 from solitaire_env.formats.followed import PERSON, FollowedGame
 from solitaire_env.formats.outputs import (
@@ -18,11 +19,13 @@ from solitaire_env.formats.writing import in_form
 
 __all__ = [
     "PERSON",
+    "Correction",
     "FollowedGame",
     "GameFile",
     "JsonFormat",
     "check_apart",
     "check_writable",
+    "corrected",
     "decode_text",
     "in_form",
     "is_nested_too_deep",
@@ -36,6 +39,7 @@ __all__ = [
     "record_of",
     "safe_name",
     "save_as_new",
+    "swapped",
     "write_atomically",
     "write_pool",
 ]

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -133,53 +133,6 @@ class FollowedGame:
         followed = dataclasses.replace(self, turns=tuple(turns))
         vars(followed)["_replay"] = replay
         return followed.checked()
-
-    def corrected(self, wrong: str, right: str, at: int | None = None) -> tuple["FollowedGame", int]:
-        """The game with a card renamed, and the move that showed it, or 0 for the start. Of twins, the later one."""
-        errors = []
-        for number in reversed(range(len(self.turns) + 1)):
-            if at not in (None, number):
-                continue
-            for candidate in self._renamed(wrong, right, number):
-                try:
-                    return candidate.checked(), number
-                except InputError as error:
-                    errors.append(error)
-        if not errors:
-            when = "" if at is None else f" at move {at}"
-            raise InputError(f"{wrong} has not been named{when}.")
-        raise InputError(f"With {right} for {wrong} the game does not replay. {errors[0]} You can also undo.")
-
-    def _renamed(self, wrong: str, right: str, number: int) -> Iterator["FollowedGame"]:
-        """Games with the card of this move renamed: with the later moves as they are, then with those renamed too."""
-        layouts = [self.layout]
-        turns = list(self.turns)
-        if number == 0:
-            layouts = list(_with_one_renamed(self.layout, wrong, right))
-        elif wrong in turns[number - 1].shows:
-            shows = list(turns[number - 1].shows)
-            shows[shows.index(wrong)] = right
-            turns[number - 1] = Turn(turns[number - 1].move, tuple(shows))
-        else:
-            return
-        later = [
-            Turn(dataclasses.replace(move, card=right) if move.card == wrong else move, shows)
-            for move, shows in turns[number:]
-        ]
-        for layout in layouts:
-            for moves in (turns, turns[:number] + later):
-                yield FollowedGame(self.rules, layout, tuple(moves))
-
-
-def _with_one_renamed(part: Any, wrong: str, right: str) -> Iterator[Any]:
-    """Copies of a layout, or of a part of one: a copy for each place where the card is."""
-    if part == wrong:
-        yield right
-    elif isinstance(part, Mapping):
-        yield from ({**part, key: new} for key in part for new in _with_one_renamed(part[key], wrong, right))
-    elif isinstance(part, list):
-        for index, item in enumerate(part):
-            yield from ([*part[:index], new, *part[index + 1 :]] for new in _with_one_renamed(item, wrong, right))
 
 
 def card_or_unknown(text: str) -> str:

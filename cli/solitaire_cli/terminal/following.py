@@ -11,18 +11,22 @@ from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.session import Reply, Session
 from solitaire_cli.terminal.typed_moves import cards_meant
 from solitaire_env import InputError, Move, Rules
-from solitaire_env.formats import FollowedGame, safe_name
+from solitaire_env.formats import Correction, FollowedGame, corrected, safe_name, swapped
 from solitaire_env.game import get_rules
 
 
 class Following(Session[FollowedTable]):
     command = "follow"
     reminder = "Type each move: Enter draws, or 7h, 7h 3, 2 5, w. Also: undo, fix, hint, help, quit."
-    more_help = "fix 7h 8h    the card typed as 7H was 8H (fix 7h 8h 12: the one at move 12)"
+    more_help = (
+        "fix 7h 8h    the card typed as 7H was 8H (fix 7h 8h 12: the one at move 12)\n"
+        "swap 7h 8h   each of the two was typed in the other's place"
+    )
 
     def __init__(self, table: FollowedTable) -> None:
         super().__init__(table)
         self._with_words["fix"] = self._fix
+        self._with_words["swap"] = self._swap
 
     def run(self) -> None:
         if not self._table.file.exists:
@@ -44,15 +48,21 @@ class Following(Session[FollowedTable]):
 
     def _fix(self, words: str) -> str:
         numbered = re.fullmatch(r"(.*)\s([0-9]{1,4})", words)
-        typed_cards = numbered[1] if numbered else words
-        cards = cards_meant(typed_cards) if typed_cards else []
-        if len(cards) != 2 or "??" in cards:
-            raise InputError("Give the card as you typed it, and then as it is: fix 7h 8h")
-        wrong, right = cards
-        corrected, number = self._table.followed.corrected(wrong, right, int(numbered[2]) if numbered else None)
-        self._table.history.add(corrected)
-        when = f"of move {number}" if number else "at the start"
-        return f"The {wrong} {when} is now {right}.{self._changed()}"
+        usage = "Give the card as you typed it, and then as it is: fix 7h 8h"
+        wrong, right = _two_cards(numbered[1] if numbered else words, usage)
+        return self._correct(corrected(self._table.followed, wrong, right, int(numbered[2]) if numbered else None))
+
+    def _swap(self, words: str) -> str:
+        one, other = _two_cards(words, "Give the two cards that you typed in each other's place: swap 7h 8h")
+        return self._correct(swapped(self._table.followed, one, other))
+
+    def _correct(self, correction: Correction) -> str:
+        self._table.history.add(correction.followed)
+        sentences = []
+        for naming, card in correction.changes.items():
+            when = f"of move {naming.number}" if naming.number else "at the start"
+            sentences.append(f"The {naming.card} {when} is now {card}.")
+        return " ".join(sentences) + self._changed()
 
     def _state(self) -> str:
         question = self._table.followed.question
@@ -62,6 +72,13 @@ class Following(Session[FollowedTable]):
             return f"Which {question.cards} cards were drawn? Name the top one last, or only that one."
         where = "on the waste" if question.place == "waste" else f"in {question.place}"
         return f"Which card turned up {where}?"
+
+
+def _two_cards(typed: str, usage: str) -> list[str]:
+    cards = cards_meant(typed) if typed else []
+    if len(cards) != 2 or "??" in cards or cards[0] == cards[1]:
+        raise InputError(usage)
+    return cards
 
 
 def _ask_for_deal(rules: Rules) -> FollowedGame | None:

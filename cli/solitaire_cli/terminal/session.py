@@ -157,17 +157,17 @@ class Session(Generic[AnyTable]):
 
     def _advise(self, asked: Sequence[Move]) -> Reply:
         print("Thinking... (Ctrl-C stops)", flush=True)
+        most = 1 if asked else _HINTS_SHOWN
+        forgotten = self._table.forgotten
         try:
-            advice = advise(self.game, reshuffles=_HINT_RESHUFFLES, forgotten=self._table.forgotten, include=asked)
+            advice = advise(self.game, reshuffles=_HINT_RESHUFFLES, forgotten=forgotten, include=asked, most=most)
         except KeyboardInterrupt:
             return "No hint."
         if not advice.hints:
             return str(advice)
-        wanted = [advice.hints[0], *map(advice.hint_for, asked)] if asked else advice.hints[:_HINTS_SHOWN]
-        hints = [hint for hint in advice.hints if hint in wanted]
-        self._options = lettered([hint.moves for hint in hints])
+        self._options = lettered([hint.moves for hint in advice.hints])
         remarks = [cost_in_words(advice, move) for move in asked]
-        return hint_wordings(self.game, dict(zip(self._options, hints, strict=False)), remarks)
+        return hint_wordings(self.game, dict(zip(self._options, advice.hints, strict=False)), remarks)
 
     def _state(self) -> str:
         return state_of_play(self.game, len(self.moves), bool(self._table.forgotten))

@@ -213,8 +213,8 @@ class Api:
         return state_json(table) | {"canStep": table.player in self._site.agents}
 
     async def _check_not_in_play(self, record: GameRecord) -> None:
-        for entry in await asyncio.to_thread(self._site.games.in_play):
-            if entry.record.layout == record.layout:
+        for entry in await asyncio.to_thread(self._site.games.unfinished):
+            if entry.record.moves and entry.record.layout == record.layout:
                 raise InputError(
                     f"You are still playing this deal, in {entry.name}, and an agent's game would show you its cards. "
                     "Finish that game first, or review it."

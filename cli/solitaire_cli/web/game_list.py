@@ -29,15 +29,10 @@ class GameList:
         found = filter(None, map(self._entry, self._folder.names()))
         return sorted(found, key=lambda entry: -entry.saved)
 
-    def in_play(self) -> list[Entry]:
-        """A person's games that are begun and not over. To review a game is to give it up."""
-        return [
-            entry
-            for entry in self.entries()
-            if is_a_persons(entry.record)
-            and entry.record.moves
-            and not (entry.standing.is_over or self._folder.has_review(entry.record))
-        ]
+    def unfinished(self) -> list[Entry]:
+        """A person's games that are not over. To review a game is to give it up."""
+        own = [entry for entry in self.entries() if is_a_persons(entry.record)]
+        return [entry for entry in own if not (entry.standing.is_over or self._folder.has_review(entry.record))]
 
     def as_json(self) -> dict[str, Any]:
         """A numbered deal on which no move was made is left out."""

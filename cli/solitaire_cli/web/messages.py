@@ -69,6 +69,11 @@ def _refuse_unsaved(_: Request, error: OSError) -> Response:
     return answer({"error": f"That could not be saved, so it is not done: {error.strerror}."}, 507)
 
 
+def _own_up(_: Request, __: Exception) -> Response:
+    """For a bug, here or in a user's agent. Starlette then logs it."""
+    return answer({"error": "Something went wrong. The terminal that runs the server shows what."}, 500)
+
+
 ERROR_HANDLERS: dict[Any, Any] = {
     NoSuchGameError: _refusing_with(404),
     StaleError: _refusing_with(409),
@@ -76,4 +81,5 @@ ERROR_HANDLERS: dict[Any, Any] = {
     ClientDisconnect: _refusing_with(499),  # nobody reads it
     HTTPException: _refuse_http,
     OSError: _refuse_unsaved,
+    Exception: _own_up,
 }

@@ -15,11 +15,11 @@ from solitaire_cli.web.site import Site
 
 def page_routes(site: Site) -> list[BaseRoute]:
     async def home(_: Request) -> Response:
-        """The game that the command named, or else the last one in play, or else a new one."""
+        """The game that the command named, or else the last unfinished one, or else a new one."""
         name = site.first_game
         if name is None:
-            in_play = await asyncio.to_thread(site.games.in_play)
-            name = in_play[0].name if in_play else ""
+            unfinished = await asyncio.to_thread(site.games.unfinished)
+            name = unfinished[0].name if unfinished else ""
         return RedirectResponse(f"/play/{quote(name)}", 303)
 
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and modules then fail

@@ -112,6 +112,7 @@ def advise(
     seed: int = 0,
     forgotten: Collection[int] = (),
     include: Iterable[Move | str] = (),
+    most: int = _MOST_HINTS,
     on_progress: OnProgress = None,
 ) -> Advice:
     """The best lines of play. They depend only on what has been seen, and all meet the same reshuffles.
@@ -125,12 +126,14 @@ def advise(
             the waste, and on through the stock in the order of drawing.
         include: legal moves, such as "7S:t2-t5". The best line that starts with each is among the hints, however
             poor it is.
+        most: the hints to keep, from 1 to 6, besides those. A reason speaks only of hints that are kept.
         on_progress: called often, with the share of the work that is done. Raise an exception in it to stop.
     """
     if not isinstance(game, Game):
         raise InputError(f"advise needs a Game, such as Game('gilbert', 17) or record.end(), not {brief(game)}")
     if reshuffles is not None:
         whole_number("reshuffles", reshuffles, 1, _MOST_RESHUFFLES)
+    whole_number("most", most, 1, _MOST_HINTS)
     included = list(dict.fromkeys(read_moves(include)))
     for move in included:
         after(game, [move])  # an illegal one is refused, with the reason
@@ -158,7 +161,7 @@ def advise(
         judge.share_done = done / len(lines)
         sampled.append(weigh(judge, position, line, count or 1, [seed, 0]))
 
-    ranked = _ranked(position, sampled, included)
+    ranked = _kept(_ranked(position, sampled, included), most, included)
     hints = [
         Hint(line.moves, line.chance, _reason(position, ranked, rank, included)) for rank, line in enumerate(ranked)
     ]
@@ -198,6 +201,15 @@ def _ranked(position: InformationSet, lines: Sequence[SampledLine], included: Se
     return ranked
 
 
+def _kept(ranked: Sequence[SampledLine], most: int, included: Sequence[Move]) -> list[SampledLine]:
+    """The first lines, and the best that starts with each included move."""
+    kept = list(ranked[:most])
+    for line in ranked[most:]:
+        if line.moves[0] in included and all(each.moves[0] != line.moves[0] for each in kept):
+            kept.append(line)
+    return kept
+
+
 def _ties(leader: SampledLine, line: SampledLine) -> bool:
     if leader.is_proved != line.is_proved:
         return False
@@ -233,7 +245,10 @@ def _reason(position: InformationSet, ranked: Sequence[SampledLine], rank: int, 
     aim = aim_of(position, line.moves)
     if len(ranked) == 1 or is_free_look(position.game, line.moves):
         return aim
-    if rank > 0 and (rank == len(ranked) - 1 or line.moves[0] in included):
+    is_last = rank == len(ranked) - 1
+    if is_last and rank == 1 and not is_free_look(position.game, ranked[0].moves):
+        return aim  # the best hint's reason has compared the two
+    if rank > 0 and (is_last or line.moves[0] in included):
         return f"{aim} {_against_the_best(position, line, ranked[0])}"
     return f"{aim} {_against_the_next(position, line, ranked[rank + 1])}"
 
@@ -274,5 +289,5 @@ def _notes(judge: Judge, position: InformationSet, reshuffles: int, left_out: in
     if position.has_forgotten_cards:
         notes.append(FORGOTTEN_NOTE)
     if left_out:
-        notes.append(f"Left out: {left_out} more, which tie with these or are no better at first sight.")
+        notes.append(f"Left out: {left_out} more, which seem no better than the best of these.")
     return notes + judge.caveats

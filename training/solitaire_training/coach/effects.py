@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from solitaire_env import Move
 from solitaire_env.game import RANK_NAMES, View, view_of
 from solitaire_training.coach.information_sets import InformationSet
-from solitaire_training.coach.lines import DRAW, FOUNDATIONS, after, unseen_in_stock
+from solitaire_training.coach.lines import DRAW, FOUNDATIONS, RESERVE, after, unseen_in_stock
 
 WIN, TURN, SEE_STOCK, NOTHING = "win", "turn", "see stock", "nothing"
 RED_SUITS, BLACK_SUITS = "DH", "CS"
@@ -23,6 +23,8 @@ class Effects:
     from_waste: Counter[str]
     sent_to: dict[str, Counter[str]]  # the cards that end up on each kind of foundation
     taken_back: Counter[str]
+    reserved: Counter[str]  # the cards that end up in the reserve, and were not there
+    unreserved: Counter[str]  # the other way round
     limited_draws: int  # 0 where passes are unlimited
     gaps: int  # at the end
     holders: frozenset[str]  # face-up cards at the end that can hold a card which is not yet home
@@ -41,7 +43,8 @@ class Effects:
     def idea(self) -> Hashable:
         """Equal for lines that differ only in the order of their moves, or in which column takes a card."""
         piles = (self.from_waste, self.sent_to["up"], self.sent_to["down"], self.taken_back)
-        return self.target, *(frozenset(pile.items()) for pile in piles), self.limited_draws, self.gaps
+        cards = [frozenset(pile.items()) for pile in (*piles, self.reserved, self.unreserved)]
+        return self.target, *cards, self.limited_draws, self.gaps
 
 
 def effects_of(position: InformationSet, line: Sequence[Move]) -> Effects:
@@ -59,8 +62,9 @@ def effects_of(position: InformationSet, line: Sequence[Move]) -> Effects:
     else:
         aim = NOTHING
 
-    arrived = {pile: Counter(str(move.card) for move in line if move.target == pile) for pile in FOUNDATIONS}
-    left = {pile: Counter(str(move.card) for move in line if move.source == pile) for pile in FOUNDATIONS}
+    piles = (*FOUNDATIONS, RESERVE)
+    arrived = {pile: Counter(str(move.card) for move in line if move.target == pile) for pile in piles}
+    left = {pile: Counter(str(move.card) for move in line if move.source == pile) for pile in piles}
     # The card that has just turned is a stand-in, so its column is left out.
     runs = [run for index, run in enumerate(end_view.face_up) if run and index != turned]
     wanted = {child for run in runs for child in children_of(run[-1])}
@@ -72,6 +76,8 @@ def effects_of(position: InformationSet, line: Sequence[Move]) -> Effects:
         from_waste=Counter(str(move.card) for move in line if move.source == "w"),
         sent_to={pile: arrived[pile] - left[pile] for pile in FOUNDATIONS},
         taken_back=(left["up"] + left["down"]) - (arrived["up"] + arrived["down"]),
+        reserved=arrived[RESERVE] - left[RESERVE],
+        unreserved=left[RESERVE] - arrived[RESERVE],
         limited_draws=0 if start.rules.passes is None else line.count(DRAW),
         gaps=end_view.face_up.count(()),
         holders=frozenset(card for run in runs for card in run if _is_still_needed(card, end_view)),

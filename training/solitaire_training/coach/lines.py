@@ -9,6 +9,7 @@ from solitaire_env.game import packed_moves, positions_of
 
 DRAW = Move()
 FOUNDATIONS = ("up", "down")
+RESERVE = "r"
 
 
 def positions(start: Game, moves: Iterable[Move | str]) -> Iterator[Game]:

@@ -23,7 +23,7 @@ def aim_of(position: InformationSet, line: Sequence[Move]) -> str:
         return "Looking costs nothing here, so see the whole stock before you move a card."
     effects = effects_of(position, line)
     if effects.aim == WIN:
-        return "Wins: the one unseen card can be told." if unseen_count(game) else "Wins: every card is known."
+        return "Wins: only one card is unseen, so it is known." if unseen_count(game) else "Wins: every card is known."
     if effects.aim == SEE_STOCK:
         return "Draws, to see a new card."
     if effects.aim == TURN:
@@ -56,6 +56,7 @@ def _differences(ours: Effects, theirs: Effects) -> Iterator[str]:
         return
     yield from _difference_in_aim(ours, theirs)
     yield from _differences_in_cards(ours, theirs)
+    yield from _differences_in_the_reserve(ours, theirs)
     if ours.gaps > theirs.gaps:
         yield f"ends with {counted(ours.gaps, 'empty column')}"
     if ours.limited_draws < theirs.limited_draws and ours.target == theirs.target:
@@ -110,6 +111,18 @@ def _differences_in_cards(ours: Effects, theirs: Effects) -> Iterator[str]:
         yield f"leaves {_named(left_home)} on the foundations"
     if not_sent and not holders:
         yield f"does not send {_named(not_sent)} home"
+
+
+def _differences_in_the_reserve(ours: Effects, theirs: Effects) -> Iterator[str]:
+    statements = {
+        "puts {} in the reserve": _beyond(ours.reserved, theirs.reserved),
+        "keeps {} out of the reserve": _beyond(theirs.reserved, ours.reserved),
+        "takes {} from the reserve": _beyond(ours.unreserved, theirs.unreserved),
+        "leaves {} in the reserve": _beyond(theirs.unreserved, ours.unreserved),
+    }
+    for statement, cards in statements.items():
+        if cards:
+            yield statement.format(_named(cards))
 
 
 def _beyond(cards: Counter[str], others: Counter[str]) -> list[str]:

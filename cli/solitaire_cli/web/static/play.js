@@ -27,7 +27,7 @@ class Play {
     this.table = new Table(byId("table"), state.rules);
     this.hand = new Hand(this.table, {
       onMove: (move) => this.play([move]),
-      onPoint: (moves) => this.coach?.pointAt(moves),
+      onPoint: (moves) => this.coach?.worth.pointAt(moves),
       playsAtOneTap: () => isOn("tap"),
     });
     this.coach = new Coach(name, this.table, this.hand, {
@@ -56,7 +56,7 @@ class Play {
       redo: byHand(() => (this.state.canRedo || this.state.isOwn ? this.send("redo") : this.step())),
       restart: () => this.send("undo", { to: 0 }),
       finish: () => this.send("finish"),
-      hint: () => this.coach.toggleHint(),
+      hint: () => this.coach.hints.toggle(),
       review: () => location.assign(reviewAddress(this.name)),
       "take-over": byHand(() => this.takeOver()),
       "open-help": () => byId("help").showModal(),
@@ -68,8 +68,8 @@ class Play {
       u: clicks.undo,
       r: clicks.redo,
       h: clicks.hint,
-      p: () => this.coach.playBestLine(),
-      t: () => this.coach.takeBack(),
+      p: () => this.coach.hints.playBest(),
+      t: () => this.coach.tutor.takeBack(),
       n: () => byId("new-game").click(),
       "?": clicks["open-help"],
     };
@@ -106,7 +106,7 @@ class Play {
       try {
         const state = await ask(gamePath(this.name, action), { ...body, revision: this.state.revision });
         say(null);
-        if (body.moves?.length === 1) this.coach.notice(body.moves[0]);
+        if (body.moves?.length === 1) this.coach.tutor.notice(body.moves[0]);
         this.tabs.postMessage(state.revision);
         await this.showFrames(state.frames ?? []);
         this.show(state, true);
@@ -180,7 +180,6 @@ class Play {
     if (standing.name === this.state.standing.name) return;
     this.state.standing = standing;
     this.showStanding(Boolean(this.state.played));
-    this.coach.update();
   }
 }
 

@@ -3,10 +3,9 @@
 import { ask, gamePath } from "./api.js";
 import { byId, element } from "./dom.js";
 import { Hand } from "./hand.js";
-import { moveWords, percent, points, refusalWords } from "./words.js";
+import { isMistake, moveWords, percent, points, refusalWords } from "./words.js";
 
 const HEADLINES = { best: "Best!", good: "Good.", mistake: "A mistake.", blunder: "A blunder." };
-const isSound = (grade) => grade.label === "best" || grade.label === "good";
 
 export class Retry {
   // `onSolved` gets the number of a move whose retry was sound.
@@ -90,7 +89,7 @@ export class Retry {
 
   judge(grade, isComplete) {
     const headline = element("b", "", HEADLINES[grade.label]);
-    if (!isSound(grade)) {
+    if (isMistake(grade)) {
       this.hand.allow(null);
       this.tell("bad", headline, ` That costs ${points(grade.loss.value)} points. ${grade.kind}.`);
     } else if (isComplete) {
@@ -100,7 +99,7 @@ export class Retry {
     } else {
       this.tell("", element("b", "", "Nothing is lost so far."), " Go on until a new card turns.");
     }
-    this.offer({ next: isSound(grade) && isComplete, again: true });
+    this.offer({ next: !isMistake(grade) && isComplete, again: true });
   }
 
   offer({ next, again }) {

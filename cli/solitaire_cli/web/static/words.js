@@ -19,6 +19,16 @@ export const points = (share) => (100 * Math.abs(share)).toFixed(1);
 export const plural = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;
 export const wholePoints = (share) => plural(Math.round(100 * share), "point");
 
+export const isProved = (chance) => chance.low === chance.high;
+export const isMistake = (grade) => grade.label === "mistake" || grade.label === "blunder";
+
+// Only a proved outcome reads as 0% or 100%.
+export function chanceWords(chance) {
+  if (!isProved(chance) && chance.value >= 0.995) return ">99%";
+  if (!isProved(chance) && chance.value < 0.005) return "<1%";
+  return percent(chance.value);
+}
+
 export function parseMove(text) {
   if (text === "draw") return { source: "stock" };
   const [card, source, target] = text.split(/[:-]/);
