@@ -33,19 +33,26 @@ VARIANTS = (
     "gilbert:passes=2",
     "gargantua:columns=6",
     "pantagruel",
+    "batsford",
+    "moving-left",
+    "klondike:reserve=1",
+    "klondike:slide=yes",
+    "klondike:columns=5,passes=1,fill=any,slide=yes",
 )
 UNPRUNED_VERDICTS = ("unwinnable", "winnable", "too large")
 
 
 @numba.njit
 def digest(position, rules):
-    """Of the whole position, apart from the order of the columns that have no face-down card."""
+    """Of the whole position, apart from the order of the columns that have no face-down card, where none slide."""
     total = mix_in(mix_in(np.uint64(0), position.up), position.up_twice | position.down)
     total = mix_in(mix_in(total, position.waste_size), position.redeals if rules.passes else 0)
     for card in position.talon[: position.talon_size]:
         total = mix_in(total, card)
+    for card in position.reserve[: position.reserve_size]:
+        total = mix_in(total, card)
     for column in range(rules.columns):
-        hidden = position.face_down[column] * 16 + column if position.face_down[column] else 0
+        hidden = position.face_down[column] * 16 + column if position.face_down[column] or rules.slide else 0
         total += mix_in(mix_in(np.uint64(1), hidden), position.face_up[column])
     return total
 
@@ -103,6 +110,7 @@ def check(game, truth):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("variants", nargs="*", default=VARIANTS)
     parser.add_argument("--positions", type=int, default=500, help="for each variant")
     parser.add_argument("--limit", type=int, default=100_000, help="positions for each unpruned search")
     options = parser.parse_args()
@@ -110,7 +118,7 @@ def main():
     strategy.BeamSearch.deepen = give_up
     waiting = np.empty(options.limit, POSITION)
     contradictions = 0
-    for variant in VARIANTS:
+    for variant in options.variants:
         counts = Counter()
         for deal in range(10_000, 10_000 + options.positions):
             game = late_position(variant, deal)

@@ -14,7 +14,8 @@ from solitaire_agents.agent import play_and_record
 from solitaire_env import VARIANTS, Game
 
 CUSTOM_VARIANTS = ["gilbert:passes=2,draw=2,fill=any", "gargantua:draw=3,passes=unlimited,fill=8", "klondike:columns=3"]
-EVERY_VARIANT = [*VARIANTS, *CUSTOM_VARIANTS]
+MIXED_VARIANT = "gilbert:fill=any,reserve=1,slide=yes"
+EVERY_VARIANT = [*VARIANTS, *CUSTOM_VARIANTS, MIXED_VARIANT]
 SOLITAIRE = [sys.executable, "-m", "solitaire_cli"]
 
 
@@ -49,8 +50,7 @@ def position(variant, *runs, **more):
     tableau = [run.split() for run in runs] + [[]] * (rules.columns - len(runs))
     layout = {"tableau": tableau, "stock": [], "face_down": [0] * rules.columns} | more
     plain = PlainGame(rules, layout)
-    used = [*plain.hidden, *plain.runs, plain.waste, plain.stock, *plain.piles["up"], *plain.piles["down"]]
-    rest = Counter(DECK * rules.decks) - Counter(card for cards in used for card in cards)
+    rest = Counter(DECK * rules.decks) - Counter(plain.cards)
     return Game.from_layout(variant, layout | {"stock": [*layout["stock"], *rest.elements()]})
 
 

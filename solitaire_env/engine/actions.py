@@ -36,6 +36,7 @@ from solitaire_env.engine.records import (
     DOWN,
     MAX_ACTIONS,
     PLACES,
+    RESERVE,
     STOCK,
     UP,
     WASTE,
@@ -79,19 +80,24 @@ def _blocks(rules: np.void, direct: bool) -> Iterator[tuple[int, int, int]]:
     """The source, target and numbering of each block, in the order of their ids."""
     columns = list(range(rules["columns"]))
     foundations = [UP, DOWN] if rules["two_way"] else [UP]
+    reserve = [RESERVE] if rules["reserve"] else []
+    targets = foundations + columns + reserve
     any_fill = rules["fill"] == EVERY_CARD
     if not direct:
         yield STOCK, WASTE, SINGLE
-    for target in foundations + columns:
+    for target in targets:
         yield WASTE, target, BY_DRAWS if direct else SINGLE
     for source in columns:
-        for target in foundations + columns:
+        for target in targets:
             if target != source:
                 yield source, target, BY_RANK if any_fill and target in columns else SINGLE
     for source in foundations:
-        for target in foundations + columns:
+        for target in targets:
             if target != source:
                 yield source, target, BY_PILE if any_fill and rules["decks"] == 2 else BY_SUIT
+    for source in reserve:
+        for target in foundations + columns:
+            yield source, target, SINGLE
 
 
 def action_of(table: ActionTable, position: Position, move: PackedMove) -> int:

@@ -24,7 +24,7 @@ from solitaire_env.engine.listing import list_moves
 from solitaire_env.engine.lowlevel.columns import ColumnSet
 from solitaire_env.engine.lowlevel.intrinsics import copy_record
 from solitaire_env.engine.lowlevel.jit import entry, kernel
-from solitaire_env.engine.moves import NO_MOVE, source_of
+from solitaire_env.engine.moves import NO_MOVE
 from solitaire_env.engine.observation import observe, observe_afterstate
 from solitaire_env.engine.records import Floats, Integers, Position, Records, new_move_list, new_position
 from solitaire_env.engine.rng import mix_in, new_generator
@@ -171,15 +171,18 @@ def resample_rows(games: BatchState, seed: np.uint64, start: int, stop: int) -> 
 
 
 @kernel
-def _hide_again(before: Position, after: Position, source: int) -> ColumnSet:
+def _hide_again(before: Position, after: Position) -> ColumnSet:
     """Make the cards that a move showed unseen again. Return the column whose card is face down again, if any."""
     after.talon_seen = min(after.talon_seen, before.talon_seen)
     if after.face_down_total == before.face_down_total:
         return 0
-    after.face_up[source] = 0
-    after.face_down[source] = before.face_down[source]
+    turned = 0  # after a slide it is not the column that the move left
+    while after.face_down[turned] == before.face_down[turned]:
+        turned += 1
+    after.face_up[turned] = 0
+    after.face_down[turned] = before.face_down[turned]
     after.face_down_total = before.face_down_total
-    return only(source)
+    return only(turned)
 
 
 @entry
@@ -192,7 +195,7 @@ def describe_afterstates(games: BatchState, out: Afterstates, start: int, stop: 
         move = move_of(setup.actions, before, setup.rules, out.actions[row])
         copy_record(before, after)
         out.rewards[row] = play_for_reward(after, setup, move)
-        unturned = _hide_again(before, after, source_of(move))
+        unturned = _hide_again(before, after)
         out.won[row] = is_won(after, setup.rules)
         out.reveals[row] = unturned != 0 or after.waste_size > after.talon_seen
         observe_afterstate(setup.observation, after, setup.rules, unturned, out.observations[row])

@@ -143,6 +143,19 @@ def _write_column(run: CardSet, column: int, face_down: int, claimed: CardSet, o
 
 
 @kernel
+def _write_reserve(position: Position, claimed: CardSet, out: Floats) -> CardSet:
+    """The reserve is written as a column with no number. Return `claimed` with its cards."""
+    for slot in short_range(position.reserve_size):
+        on_it = position.reserve_size - 1 - slot
+        place = _claim(position.reserve[slot], claimed, out)
+        place.in_column = 1
+        place.uncovered = on_it == 0
+        place.cards_on_it = on_it * _THIRTEENTH
+        claimed |= only(position.reserve[slot])
+    return claimed
+
+
+@kernel
 def _write_talon(position: Position, rules: RulesRecord, claimed: CardSet, out: Floats) -> CardSet:
     """Write the places of the talon's seen cards, and return those that draws alone can reach."""
     waste_size = position.waste_size
@@ -203,6 +216,7 @@ def _write_places(position: Position, rules: RulesRecord, out: Floats) -> CardSe
     for column in short_range(rules.columns):
         _write_column(position.face_up[column], column, position.face_down[column], claimed, out)
         claimed |= position.face_up[column]
+    claimed = _write_reserve(position, claimed, out)
     return _write_talon(position, rules, claimed, out)
 
 

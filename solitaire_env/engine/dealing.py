@@ -36,6 +36,7 @@ def deal(position: Position, rules: RulesRecord, number: int) -> None:
     position.talon_size = rules.dealt_stock
     position.face_down_total = rules.dealt_face_down
     position.waste_size = position.talon_seen = 0
+    position.reserve_size = 0
     position.up = position.up_twice = position.down = 0
     position.moves_played = position.redeals = position.idle_redeals = 0
 
@@ -93,11 +94,19 @@ def _talon_digest(position: Position, seed: np.uint64) -> np.uint64:
 
 
 @kernel
+def mix_in_reserve(digest: np.uint64, position: Position) -> np.uint64:
+    for slot in short_range(position.reserve_size):
+        digest = mix_in(digest, position.reserve[slot])
+    return digest
+
+
+@kernel
 def _mix_in_table(digest: np.uint64, position: Position, rules: RulesRecord) -> np.uint64:
     for column in short_range(rules.columns):
         digest = mix_in(digest, position.face_up[column] | (position.face_down[column] << DECK))
     digest = mix_in(digest, position.up)
     digest = mix_in(digest, position.up_twice | position.down)
+    digest = mix_in_reserve(digest, position)
     redeals = 0 if rules.passes == UNLIMITED else position.redeals
     return mix_in(digest, position.waste_size | (redeals << 8))
 

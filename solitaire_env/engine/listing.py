@@ -34,8 +34,19 @@ from solitaire_env.engine.moves import (
     lifting,
     pack,
 )
-from solitaire_env.engine.records import DOWN, UP, WASTE, MoveList, Position, RulesRecord, new_move_list
+from solitaire_env.engine.records import (
+    DOWN,
+    NO_COLUMN,
+    RESERVE,
+    UP,
+    WASTE,
+    MoveList,
+    Position,
+    RulesRecord,
+    new_move_list,
+)
 from solitaire_env.engine.rules import (
+    accepted_by_reserve,
     accepted_down,
     accepted_home,
     accepted_up,
@@ -44,6 +55,8 @@ from solitaire_env.engine.rules import (
     is_won,
     movable,
     offered_by,
+    reserve_top,
+    turning_column,
 )
 
 
@@ -113,6 +126,13 @@ def add_homeward_moves(position: Position, rules: RulesRecord, move: PackedMove,
 
 
 @kernel
+def add_reserving_move(position: Position, rules: RulesRecord, move: PackedMove, moves: MoveList) -> None:
+    """Append a move that has no target yet, if the reserve accepts its card."""
+    if only(card_of(move)) & accepted_by_reserve(position, rules):
+        append(moves, aimed_at(move, RESERVE))
+
+
+@kernel
 def _add_waste_moves(
     position: Position, rules: RulesRecord, reached: PackedMove, gaps: ColumnSet, moves: MoveList
 ) -> None:
@@ -120,12 +140,15 @@ def _add_waste_moves(
     move = after_draws(lifting(card_of(reached), WASTE), draws_of(reached))
     add_homeward_moves(position, rules, move, moves)
     _add_for_targets(moves, move, columns_taking(position, rules, only(card_of(move)), gaps))
+    if rules.reserve:
+        add_reserving_move(position, rules, move, moves)
 
 
 @kernel
 def add_reachable_moves(position: Position, rules: RulesRecord, gaps: ColumnSet, moves: MoveList) -> None:
     """Append the plays of every card that draws can reach."""
     playable = accepted_home(position, rules) | accepted_by_tableau(position, rules)
+    playable |= accepted_by_reserve(position, rules)
     reachable = new_move_list()
     list_reachable(position, rules, reachable)
     for index in short_range(reachable.count):
@@ -155,7 +178,7 @@ def _add_useful_whole_runs(position: Position, rules: RulesRecord, gap: ColumnSe
     while sources:
         source = trailing_zeros(sources)
         lead = lead_of(runs[source])
-        turns_card = position.face_down[source] != 0
+        turns_card = turning_column(position, rules, source) != NO_COLUMN
         targets = columns_taking(position, rules, lead, gap if turns_card else 0)
         if not turns_card and lead & rules.fill:
             targets &= ~homeward_tops
@@ -195,6 +218,25 @@ def _add_all_moves_to_columns(position: Position, rules: RulesRecord, gaps: Colu
 
 
 @kernel
+def _add_reserve_moves(position: Position, rules: RulesRecord, useful: bool, gaps: ColumnSet, moves: MoveList) -> None:
+    """Append the moves out of the reserve, and those into it from the table."""
+    king = reserve_top(position)
+    if king:
+        lifted = lifting(lowest_card(king), RESERVE)
+        add_homeward_moves(position, rules, lifted, moves)
+        _add_for_targets(moves, lifted, columns_taking(position, rules, king, gaps))
+    sources = columns_topped_by(position.face_up, accepted_by_reserve(position, rules))
+    while sources:
+        source = trailing_zeros(sources)
+        turns_card = turning_column(position, rules, source) != NO_COLUMN
+        append_if(moves, pack(lowest_card(position.face_up[source]), source, RESERVE), turns_card or not useful)
+        sources = without_lowest(sources)
+    if not useful:
+        add_each(moves, movable(position, rules, UP, RESERVE), UP, RESERVE)
+        add_each(moves, movable(position, rules, DOWN, RESERVE), DOWN, RESERVE)
+
+
+@kernel
 def add_crossings(position: Position, rules: RulesRecord, cards: CardSet, moves: MoveList) -> None:
     """Add the moves of `cards` between a suit's Ace pile and its King pile."""
     add_each(moves, cards & movable(position, rules, UP, DOWN), UP, DOWN)
@@ -216,6 +258,8 @@ def list_moves(position: Position, rules: RulesRecord, useful: bool, direct: boo
     else:
         _add_all_moves_to_columns(position, rules, gaps, moves)
         add_crossings(position, rules, EVERY_CARD, moves)
+    if rules.reserve:
+        _add_reserve_moves(position, rules, useful, gaps, moves)
     if direct:
         add_reachable_moves(position, rules, gaps, moves)
         return

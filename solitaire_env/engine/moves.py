@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 from solitaire_env.engine.lowlevel.jit import kernel
-from solitaire_env.engine.records import MAX_COLUMNS, STOCK, WASTE, MoveList
+from solitaire_env.engine.records import DOWN, MAX_COLUMNS, STOCK, UP, WASTE, MoveList
 
 PackedMove: TypeAlias = int
 
@@ -66,6 +66,11 @@ def draws_of(move: PackedMove) -> int:
 @kernel
 def is_column(place: int) -> bool:
     return place < MAX_COLUMNS
+
+
+@kernel
+def is_foundation(place: int) -> bool:
+    return place in (UP, DOWN)
 
 
 @kernel

@@ -81,7 +81,7 @@ talon_card_at = record_viewer(TALON_CARD)
 column_at = record_viewer(COLUMN)
 
 # Where each part starts.
-_PARTS = ("counts", "foundations", "waste", "columns", "face_up", "talon", "unseen", "hidden")
+_PARTS = ("counts", "foundations", "waste", "columns", "reserve", "face_up", "talon", "unseen", "hidden")
 OBSERVATION_PLAN = uniform_record(np.int64, "level", "size", *_PARTS)
 
 # Colour and suit seldom matter by themselves. At full size they give a small MLP noise to overfit.
@@ -202,6 +202,13 @@ def _write_columns(position: Position, rules: RulesRecord, sets: Any, out: Float
 
 
 @kernel
+def _write_reserve(position: Position, rules: RulesRecord, out: Floats, start: int) -> None:
+    for slot in short_range(rules.reserve):
+        card = position.reserve[slot] if slot < position.reserve_size else NO_CARD
+        copy_record(CARD_CODES[card], card_at(out, start + slot * CARD_WIDTH))
+
+
+@kernel
 def _write_memory(position: Position, rules: RulesRecord, plan: Any, out: Floats) -> None:
     """Write what the full observation adds: every face-up card, the talon, and the unseen cards' counts."""
     out[plan.face_up : plan.size] = 0
@@ -240,6 +247,7 @@ def _write_table(position: Position, rules: RulesRecord, plan: Any, sets: Any, o
     write_foundations(position, out, plan.foundations)
     _write_waste(position, rules, sets, out, plan.waste)
     _write_columns(position, rules, sets, out, plan.columns)
+    _write_reserve(position, rules, out, plan.reserve)
 
 
 @kernel

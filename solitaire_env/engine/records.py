@@ -11,14 +11,17 @@ from solitaire_env.engine.lowlevel.intrinsics import stack_allocator
 MAX_COLUMNS = 10
 MAX_CARDS = 2 * DECK
 MAX_FACE_DOWN = 20
+MAX_RESERVE = 8  # every King of two decks
 MAX_MOVES = 2048
 MAX_ACTIONS = 4096
 UNLIMITED = 0
 
 # A place is a column index or one of these.
-WASTE, UP, DOWN, STOCK = range(MAX_COLUMNS, MAX_COLUMNS + 4)
+WASTE, UP, DOWN, RESERVE, STOCK = range(MAX_COLUMNS, MAX_COLUMNS + 5)
 PLACES = STOCK + 1
+NO_COLUMN = -1
 
+# Pickles hold these records. A new field must mean nothing when it is zero: see `with_fields_of`.
 POSITION = np.dtype(
     [
         # The face-up cards of a column always form a run, so a card set gives their order too.
@@ -33,12 +36,17 @@ POSITION = np.dtype(
         ("waste_size", np.int8),  # the talon's first cards are the waste, the rest the stock
         ("talon_seen", np.int8),  # drawing keeps the order, so the seen cards are the first ones
         ("face_down_total", np.int8),
+        ("reserve_size", np.int8),
         ("face_down", np.int8, MAX_COLUMNS),
         ("talon", np.int8, MAX_CARDS),  # waste and stock together, in drawing order
         ("hidden", np.int8, (MAX_COLUMNS, MAX_FACE_DOWN)),  # face-down cards, bottom first
+        ("reserve", np.int8, MAX_RESERVE),  # bottom first
     ],
     align=True,
 )
+
+# `Rules.pruning` describes these.
+_PRUNING = np.dtype([(name, np.bool_) for name in ("alike_columns", "deadlock_check", "easier_games")])
 
 RULES = np.dtype(
     [
@@ -48,6 +56,9 @@ RULES = np.dtype(
         ("passes", np.int64),  # or UNLIMITED
         ("fill", np.int64),  # the cards that an empty column takes
         ("two_way", np.bool_),  # whether there are King piles
+        ("slide", np.bool_),  # whether an emptied column is refilled from the right
+        ("pruning", _PRUNING),
+        ("reserve", np.int64),  # the Kings that the reserve holds
         ("cards", np.int64),
         ("dealt_face_down", np.int64),
         ("dealt_stock", np.int64),
@@ -72,3 +83,13 @@ new_move_list = stack_allocator(MOVE_LIST)
 def uniform_record(kind: Any, *names: str) -> np.dtype[np.void]:
     """A record whose fields all have one type."""
     return np.dtype([(name, kind) for name in names])
+
+
+def with_fields_of(record: np.dtype[np.void], old: Records) -> Records:
+    """Unpickled records as today's type. A field that their release did not have is zero."""
+    if old.dtype == record:
+        return old.view(record)  # unpickling copies the dtype, and Numba is slow to recognise a copy
+    new = np.zeros(len(old), record)
+    for field in old.dtype.names or ():
+        new[field] = old[field]
+    return new

@@ -7,6 +7,8 @@ from solitaire_env.engine.cardsets import (
     SUITS,
     CardSet,
     children_of_top,
+    lead_of,
+    lowest_card,
     only,
     parents_of,
     top_of,
@@ -15,7 +17,7 @@ from solitaire_env.engine.lowlevel.intrinsics import count_ones
 from solitaire_env.engine.lowlevel.jit import kernel
 from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.moves import DRAW, PackedMove, card_of, draws_of, is_column, source_of, target_of
-from solitaire_env.engine.records import UNLIMITED, UP, WASTE, Position, RulesRecord
+from solitaire_env.engine.records import DOWN, NO_COLUMN, RESERVE, UNLIMITED, UP, WASTE, Position, RulesRecord
 
 
 @kernel
@@ -50,6 +52,11 @@ def accepted_home(position: Position, rules: RulesRecord) -> CardSet:
 
 
 @kernel
+def accepted_by_reserve(position: Position, rules: RulesRecord) -> CardSet:
+    return KINGS if position.reserve_size < rules.reserve else 0
+
+
+@kernel
 def accepted_by_column(position: Position, rules: RulesRecord, column: int) -> CardSet:
     run = position.face_up[column]
     return children_of_top(run) if run else rules.fill
@@ -59,7 +66,11 @@ def accepted_by_column(position: Position, rules: RulesRecord, column: int) -> C
 def accepted_by(position: Position, rules: RulesRecord, place: int) -> CardSet:
     if is_column(place):
         return accepted_by_column(position, rules, place)
-    return accepted_up(position, rules) if place == UP else accepted_down(position, rules)
+    if place == UP:
+        return accepted_up(position, rules)
+    if place == DOWN:
+        return accepted_down(position, rules)
+    return accepted_by_reserve(position, rules) if place == RESERVE else 0
 
 
 @kernel
@@ -68,8 +79,13 @@ def waste_top(position: Position) -> CardSet:
 
 
 @kernel
+def reserve_top(position: Position) -> CardSet:
+    return only(position.reserve[position.reserve_size - 1]) if position.reserve_size else 0
+
+
+@kernel
 def offered_by(position: Position, source: int, to_column: bool) -> CardSet:
-    """The cards that may leave `source` for a column or for a foundation, whether or not they fit there."""
+    """The cards that may leave `source` for a column or for any other place, whether or not they fit there."""
     if is_column(source):
         run: CardSet = position.face_up[source]
         return run if to_column else top_of(run)
@@ -77,7 +93,9 @@ def offered_by(position: Position, source: int, to_column: bool) -> CardSet:
         return waste_top(position)
     if source == UP:
         return ace_pile_tops(position.up) | ace_pile_tops(position.up_twice)
-    return king_pile_tops(position.down)
+    if source == DOWN:
+        return king_pile_tops(position.down)
+    return reserve_top(position) if source == RESERVE else 0
 
 
 @kernel
@@ -120,6 +138,16 @@ def unneeded_cards(position: Position, rules: RulesRecord) -> CardSet:
 @kernel
 def is_won(position: Position, rules: RulesRecord) -> bool:
     return wholly_home(position, rules) == EVERY_CARD
+
+
+@kernel
+def turning_column(position: Position, rules: RulesRecord, source: int) -> int:
+    """The column in which a card turns up if this column's whole run leaves, or NO_COLUMN."""
+    column = source
+    if rules.slide:
+        while not position.face_down[column] and position.face_up[column] and column + 1 < rules.columns:
+            column += 1
+    return column if position.face_down[column] else NO_COLUMN
 
 
 @kernel
@@ -166,8 +194,10 @@ def _lift(position: Position, source: int, card: CardSet) -> CardSet:
         return _lift_from_column(position, source, card)
     if source == WASTE:
         _lift_from_waste(position)
-    elif source != UP:
+    elif source == DOWN:
         position.down ^= card
+    elif source == RESERVE:
+        position.reserve_size -= 1
     elif card & ace_pile_tops(position.up_twice):
         position.up_twice ^= card
     else:
@@ -177,15 +207,28 @@ def _lift(position: Position, source: int, card: CardSet) -> CardSet:
 
 @kernel
 def _put(position: Position, target: int, cards: CardSet) -> None:
-    """Lay cards on a column or a foundation."""
+    """Lay cards on a column, a foundation or the reserve."""
     if is_column(target):
         position.face_up[target] |= cards
-    elif target != UP:
+    elif target == DOWN:
         position.down |= cards
+    elif target == RESERVE:
+        position.reserve[position.reserve_size] = lowest_card(cards)
+        position.reserve_size += 1
     elif cards & position.up:
         position.up_twice |= cards
     else:
         position.up |= cards
+
+
+@kernel
+def _slide_left(position: Position, rules: RulesRecord, source: int) -> None:
+    """Refill a column that is empty with the run on its right, and so on along the table."""
+    for gap in range(source, rules.columns - 1):
+        run = position.face_up[gap + 1]
+        if position.face_up[gap] or not run:
+            return
+        position.face_up[gap] = _lift_from_column(position, gap + 1, lead_of(run))
 
 
 @kernel
@@ -198,6 +241,8 @@ def play(position: Position, rules: RulesRecord, move: PackedMove) -> None:
         draw(position, rules)
     lifted = _lift(position, source_of(move), only(card_of(move)))
     _put(position, target_of(move), lifted)
+    if rules.slide and is_column(source_of(move)):
+        _slide_left(position, rules, source_of(move))
     position.idle_redeals = 0
     position.moves_played += 1
 

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from solitaire_env.engine.batched import EPISODE
-from solitaire_env.engine.records import Records
+from solitaire_env.engine.records import POSITION, with_fields_of
 from solitaire_env.game.batch import GameBatch, batch_holding
 from solitaire_env.game.game import game_holding, positions_of
 from solitaire_env.game.options import Options
@@ -28,7 +26,7 @@ def upgraded_env(state: dict[str, Any]) -> dict[str, Any]:
     return _with_spec(state) | {
         "_options": options,
         "_game": game,
-        "_deal_stream": _episodes_from(state["_deal_stream"]),
+        "_deal_stream": with_fields_of(EPISODE, state["_deal_stream"]),
     }
 
 
@@ -40,7 +38,8 @@ def upgraded_vector_env(state: dict[str, Any]) -> dict[str, Any]:
     others = {name: value for name, value in _with_spec(state).items() if name != "_batch"}
     limits = {"max_episode_steps": old["_step_limit"], "num_threads": old["_helpers"] + 1}
     options = _options_in(old | {"_setups": old["setups"]}).changed(limits)
-    games = batch_holding(old["rules"], options, old["positions"], _episodes_from(old["episodes"]))
+    positions = with_fields_of(POSITION, old["positions"])
+    games = batch_holding(old["rules"], options, positions, with_fields_of(EPISODE, old["episodes"]))
     return others | kept | {"_games": GameBatch.of(games) if old["started"] else games, "_started": old["started"]}
 
 
@@ -57,10 +56,3 @@ def _options_in(state: dict[str, Any]) -> Options:
         stock="direct" if setup["direct"] else "draw",
         on_illegal="raise" if state["_raises_on_illegal"] else "ignore",
     )
-
-
-def _episodes_from(old: Records) -> Records:
-    episodes = np.zeros(len(old), EPISODE)
-    for field in old.dtype.names or ():
-        episodes[field] = old[field]
-    return episodes

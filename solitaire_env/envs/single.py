@@ -56,7 +56,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
 
     `Discrete(n)`, with exactly one id for each legal move: 128 ids in Gargantua, 130 in Gilbert.
     `moves_of(action)` and `action_of(move)` translate. Ids run in this order, and within each
-    source the targets run `up`, `down` (if the variant has it), `t1`, `t2`, ...
+    source the targets run `up`, `down` (if the variant has it), `t1`, `t2`, ..., and last any reserve.
 
     | source | ids for each target |
     | --- | --- |
@@ -64,6 +64,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     | the waste | one |
     | each column | one; where a gap takes any card, one for each rank if the target is a column |
     | `up`, then `down` | one for each suit; with two decks and any-card gaps, one for each pile |
+    | the reserve | one |
 
     With `stock="direct"` there is no `draw`, and the waste has one id for each target and number of
     draws: "draw this often, then play the waste's top card there". Only the fewest draws that reach a
@@ -73,7 +74,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     `observation="cards"`. The targets are the same in every game: `up`, `down`, a gap, the first rows of its
     two parents (the club or diamond, then the heart or spade), and their second rows. Moves to different gaps
     share an id, which plays to the first. With `stock="direct"` a talon card's id includes the fewest draws
-    that reach it, and id 0 is never legal.
+    that reach it, and id 0 is never legal. Rules with a reserve refuse this option.
 
     `step` takes any legal move, in the mask or not. An illegal one changes no card, earns 0, sets
     `info["illegal_action"]` and counts towards the step limit. An id outside the space raises ValueError.
@@ -87,8 +88,10 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     2. a move to an empty column other than the first;
     3. a whole column moving to an empty one;
     4. part of a run moving, unless the card it uncovers can go home and the card it covers cannot;
-    5. a whole column, led by a card that may fill a gap, moving onto a card that can go home.
+    5. a whole column, led by a card that may fill a gap, moving onto a card that can go home;
+    6. a King that is a whole column moving to the reserve.
 
+    Rules 3, 5 and 6 do not hold back a move that turns a card by a slide.
     The mask always describes the position, so it is empty after "won" or "no_moves" and at no other time.
 
     ## Observation space
@@ -103,12 +106,13 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     | `foundations` | 2, 4 | pile height / 13 by suit (CDHS): the higher Ace pile, then the lower Ace pile or the King pile |
     | `waste` | 3, 8 | the top card, the one beneath, and the one that the next draw brings if it has been seen |
     | `columns` | columns, 16 | the top card, the leading face-up card and the counts |
+    | `reserve` | its size, 3 | only where the rules have one: its Kings, bottom first |
     | `face_up` | columns, 52 | 1 for each face-up card, at index 4 * rank + suit, with Ace = 0 |
     | `talon` | stock size, 4 | the stock from the next card on, then the waste from its bottom, with `in_waste` |
     | `unseen` | 52 | the share of each card's copies not yet seen |
     | `hidden` | columns, columns - 1, 3 | the face-down cards, the next to turn first |
 
-    `"compact"` is the first four parts. `"full"` adds the next three, and is all that a player with
+    `"compact"` is the parts up to `reserve`. `"full"` adds the next three, and is all that a player with
     perfect memory knows. `"open"` adds `hidden` and shows the whole talon: it sees hidden cards.
 
     Cards in `waste` and `columns` carry flags: `goes_up` and `goes_down` (a foundation accepts it),
@@ -119,7 +123,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
 
     `"cards"` has shape (cards + 1, 32), and holds what `"full"` does. Row `4 * rank + suit` is that card, its
     twin is 52 rows on, and the last row is the table. Of two twins the first is the one met first among the
-    foundations, the columns from the left, the talon in drawing order, and the unseen cards. A nearness is
+    foundations, the columns from the left, any reserve, the talon in drawing order, and the unseen cards. A nearness is
     1 / (1 + the steps away), and 0 for what is past or out of reach.
 
     | a card's values | content |
@@ -128,7 +132,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     | `fits_card`, `fits_gap`, `may_fill` | some column's top card accepts it; a gap does; a gap would |
     | `takes_talon_card` | a seen card that draws can reach could be built on it |
     | `near_up`, `near_second_up`, `near_down` | nearness to its suit's higher Ace pile, the lower one and the King pile |
-    | `unseen`, `on_up`, `on_down`, `in_column`, `in_waste`, `in_stock` | where it is: exactly one is 1 |
+    | `unseen`, `on_up`, `on_down`, `in_column`, `in_waste`, `in_stock` | where it is: exactly one is 1. The reserve counts as a column, with the number 0 |
     | `uncovered` | it is on top of a column, a foundation or the waste |
     | `leads_run`, `covers_face_down` | it is its column's first face-up card; and lies on a face-down one |
     | `column`, `face_down`, `cards_on_it` | its column's number / 10 and face-down cards / 10; cards on it there / 13 |

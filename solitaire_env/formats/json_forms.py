@@ -19,13 +19,13 @@ from solitaire_env.formats.parsed_deal import (
     read_entry,
 )
 from solitaire_env.game.checks import brief, one_of
-from solitaire_env.game.layouts import FOUNDATIONS
+from solitaire_env.game.layouts import FOUNDATIONS, MID_GAME_KEYS
 from solitaire_env.game.rules import RANK_NAMES
 
 SOLVITAIRE_COLUMNS = "tableau piles"
 
 _SETTINGS = ("variant", "redeals", "idle_redeals")
-_LAYOUT_KEYS = ("tableau", "stock", "face_down", "waste", "foundations", *_SETTINGS, "format", "version")
+_LAYOUT_KEYS = ("tableau", "stock", "face_down", "waste", "foundations", "reserve", *_SETTINGS, "format", "version")
 _SOLVITAIRE_KEYS = (SOLVITAIRE_COLUMNS, "stock", "waste", "foundations", "foundation", "variant")
 # A string's closing quote is optional, so that a broken file is still scanned only once.
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}\n]|[^\s"\[\]{},:]+')
@@ -135,12 +135,12 @@ def _read_layout(root: Node) -> ParsedDeal:
     parsed = ParsedDeal(face_down_remedy='give "face_down", a count for each column')
     parsed.columns = [_pile(node, f"t{index}") for index, node in enumerate(_items(members["tableau"], "tableau"), 1)]
     tops = _members(members["foundations"], "foundations", FOUNDATIONS) if "foundations" in members else {}
-    talon = {name: members[name] for name in ("stock", "waste") if name in members}
-    parsed.piles = {name: _pile(node, name) for name, node in (talon | tops).items()}
+    piles = {name: members[name] for name in ("stock", "waste", "reserve") if name in members}
+    parsed.piles = {name: _pile(node, name) for name, node in (piles | tops).items()}
     if "face_down" in members:
         counts = members["face_down"]
         parsed.settings["face_down"] = Setting(list(map(plain, _items(counts, "face_down"))), counts.line)
-    elif not members.keys().isdisjoint({"waste", "foundations", "redeals"}):  # as `Game.from_layout` reads it
+    elif not members.keys().isdisjoint(MID_GAME_KEYS):  # as `Game.from_layout` reads it
         for pile in parsed.columns:
             pile.face_down = max(len(pile.entries) - 1, 0)
     return parsed

@@ -10,7 +10,7 @@ from solitaire_env.game.rules import VARIANTS
 COLUMN = "column"
 ANY_FOUNDATION = "foundations"
 TALON = "talon"
-RULES = ("passes", "draw", "decks", "columns", "fill", "two_way")
+RULES = ("passes", "draw", "decks", "columns", "fill", "two_way", "slide")
 ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 _FOUNDATION = r"(?:foundations?|founds?|home)"
@@ -22,6 +22,7 @@ _SPELLINGS = {
     "stock": r"stock(?: ?pile)?|draw pile|deck|hand",
     TALON: r"talon",
     "waste": r"(?:waste|discards?)(?: ?pile)?|w",
+    "reserve": r"reserve(?: ?pile)?|r",
     "up": rf"{_FOUNDATION} \(?up\)?|up(?: {_FOUNDATION})?",
     "down": rf"{_FOUNDATION} \(?down\)?|down(?: {_FOUNDATION})?",
     ANY_FOUNDATION: rf"(?:{_FOUNDATION}(?: piles?)?|f){_NUMBER}",

@@ -49,7 +49,7 @@ class Pile:
 class ParsedDeal:
     face_down_remedy: str
     columns: list[Pile] = field(default_factory=list)
-    piles: dict[str, Pile] = field(default_factory=dict)  # stock, waste, and the tops of up, down or foundations
+    piles: dict[str, Pile] = field(default_factory=dict)  # by label. Of foundations, only the tops
     settings: dict[str, Setting] = field(default_factory=dict)  # variant, face_down, pass, redeals and idle_redeals
 
     def entries(self, *names: str) -> list[Entry]:
@@ -156,13 +156,14 @@ def _layout(parsed: ParsedDeal) -> dict[str, Any]:
     cards = {name: pile.cards for name, pile in parsed.piles.items()}
     mid_game = {
         "waste": cards.get("waste"),
+        "reserve": cards.get("reserve"),
         "foundations": {direction: cards[direction] for direction in FOUNDATIONS if cards.get(direction)},
     }
     layout: dict[str, Any] = {"tableau": [pile.cards for pile in parsed.columns], "stock": cards["stock"]}
     layout |= {key: value for key, value in mid_game.items() if value}
     layout |= {key: value for key, (value, _) in parsed.settings.items() if key != "variant" and value != 0}
     marked = any(pile.face_down is not None for pile in parsed.columns)
-    as_dealt = parsed.has_dealt_shape or layout.keys().isdisjoint({"waste", "redeals"})
+    as_dealt = parsed.has_dealt_shape or layout.keys().isdisjoint({"waste", "reserve", "redeals"})
     if marked or "foundations" in layout or not as_dealt:
         layout.setdefault("face_down", [pile.face_down or 0 for pile in parsed.columns])
     return layout

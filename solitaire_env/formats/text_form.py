@@ -21,7 +21,7 @@ from solitaire_env.formats.typed_piles import BAR, read_pile
 from solitaire_env.game.checks import brief
 from solitaire_env.game.layouts import FOUNDATIONS
 
-_PILES = ("stock", "waste", *FOUNDATIONS)
+_PILES = ("stock", "waste", "reserve", *FOUNDATIONS)
 _PASS = re.compile(r"(\d{1,9})(?:st|nd|rd|th)?(?: ?(?:of|/) ?(\d{1,9}))?")
 _HASHES_AS_CARDS = re.compile(r"(?:#\s+)+(?:(?:10|[2-9ATJQK])\S\s*)+", re.IGNORECASE)
 _MOST_LINES = 10_000
@@ -97,7 +97,7 @@ def _labelled_lines(text: str) -> Iterator[tuple[int, Labelled]]:
             raise LineError(
                 number,
                 f"{brief(line, 30)} starts with no known label.{guess} Keep each pile or setting on one line, after "
-                f"one of t1: t2: ... stock: waste: up: down: pass: redeals: variant: {_REMARK}",
+                f"one of t1: t2: ... stock: waste: up: down: reserve: pass: redeals: variant: {_REMARK}",
             )
         if not labelled.value and _HASHES_AS_CARDS.fullmatch(comment):
             raise LineError(number, "# may start a comment or be an unseen card. Write ?? for the card, or - for none.")

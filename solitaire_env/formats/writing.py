@@ -27,7 +27,8 @@ def _text(game: Game) -> str:
     lines: dict[str, list[Any]] = {"version": [DEAL_FORMAT.version], "variant": [game.rules.name]}
     for index, (cards, hidden) in enumerate(zip(layout["tableau"], view_of(game).face_down, strict=True), 1):
         lines[f"t{index}"] = cards if _is_new(layout) else [*cards[:hidden], BAR, *cards[hidden:]]
-    lines |= {name: layout[name] for name in ("stock", "waste") if name in layout} | layout.get("foundations", {})
+    lines |= {name: layout[name] for name in ("stock", "waste", "reserve") if name in layout}
+    lines |= layout.get("foundations", {})
     lines |= {name: [layout[name]] for name in ("redeals", "idle_redeals") if name in layout}
     return "\n".join(" ".join([f"{label}:", *map(str, values)]) for label, values in lines.items())
 

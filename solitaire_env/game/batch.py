@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from solitaire_env.engine import batched
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT, GIVE_UP, Afterstates, BatchState
 from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON
-from solitaire_env.engine.records import POSITION, Floats, Integers, Records
+from solitaire_env.engine.records import POSITION, Floats, Integers, Records, with_fields_of
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief
 from solitaire_env.game.deals import seed_word
@@ -215,7 +215,7 @@ class GameBatch:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         rules, options, positions, episodes = state
-        self._hold(rules, options, positions.view(POSITION), episodes.view(EPISODE))  # as in `Game`
+        self._hold(rules, options, with_fields_of(POSITION, positions), with_fields_of(EPISODE, episodes))
 
     def _hold(self, rules: Rules, options: Options, positions: Records, episodes: Records) -> None:
         self.rules = rules

@@ -15,6 +15,8 @@ def why_illegal(view: View, move: Move) -> str:
             return f"there are only {view.rules.columns} columns"
         if place == "down" and not view.rules.two_way:
             return f"{view.rules.name} has no King-down foundations"
+        if place == "r" and not view.rules.reserve:
+            return f"{view.rules.name} has no reserve"
     if move.target == "w":
         return "only a draw puts cards on the waste"
     if move.source == move.target:
@@ -27,6 +29,10 @@ def _why_not_free(view: View, card: str, source: str, target: str) -> str | None
         if not view.waste:
             return "the waste is empty"
         return None if view.waste[-1] == card else f"the top of the waste is {view.waste[-1]}"
+    if source == "r":
+        if not view.reserve:
+            return "the reserve is empty"
+        return None if view.reserve[-1] == card else f"the top of the reserve is {view.reserve[-1]}"
     if source in ("up", "down"):
         on_top = any(pile.direction == source and pile.top == card for pile in view.foundations)
         return None if on_top else f"{card} is not on top of a foundation built {source}"
@@ -35,10 +41,14 @@ def _why_not_free(view: View, card: str, source: str, target: str) -> str | None
         return f"{card} is not face up in {source}"
     if target in ("up", "down") and card != run[-1]:
         return f"{card} is covered by {run[-1]}, and cards go to a foundation one at a time"
+    if target == "r" and card != run[-1]:
+        return f"{card} is covered by {run[-1]}, and a card goes to the reserve alone"
     return None
 
 
 def _why_no_fit(view: View, card: str, target: str) -> str:
+    if target == "r":
+        return "the reserve is full" if card.startswith("K") else "the reserve takes only Kings"
     if target in ("up", "down"):
         order = RANK_NAMES if target == "up" else RANK_NAMES[::-1]
         tops = [pile.top for pile in view.foundations if (pile.direction, pile.suit) == (target, card[1])]

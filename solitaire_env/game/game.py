@@ -8,7 +8,7 @@ import numpy as np
 
 from solitaire_env.engine import single
 from solitaire_env.engine.moves import DRAW, NO_MOVE, PackedMove
-from solitaire_env.engine.records import MAX_MOVES, POSITION, Floats, Records
+from solitaire_env.engine.records import MAX_MOVES, POSITION, Floats, Records, with_fields_of
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief, whole_number
 from solitaire_env.game.deals import check_deal, seed_word
@@ -48,7 +48,8 @@ class Game:
         """Start from given cards: `{"tableau": [[bottom, ..., top], ...], "stock": [first drawn, ...]}`.
 
         For a position in mid-game add `face_down` (a count for each column), `waste` (bottom first),
-        `foundations` (the top cards, as in `{"up": ["3C"], "down": ["QS"]}`), `redeals` and `idle_redeals`.
+        `foundations` (the top cards, as in `{"up": ["3C"], "down": ["QS"]}`), `redeals` and `idle_redeals`;
+        and where the rules have one, `reserve` (bottom first).
         """
         rules = get_rules(variant)
         game = cls.__new__(cls)
@@ -124,8 +125,7 @@ class Game:
     __copy__ = copy
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Unpickling copies the dtype, and Numba is slow to recognise a copy.
-        vars(self).update(state, _positions=state["_positions"].view(POSITION))
+        vars(self).update(state, _positions=with_fields_of(POSITION, state["_positions"]))
 
     def resample(self, seed: int = 0) -> "Game":
         """A copy with the unseen cards reshuffled. It depends only on the seed and on what has been seen."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from solitaire_env.engine.cardsets import DECK, RED, SUITS
+from solitaire_env.engine.cardsets import DECK, KINGS, RED, SUITS
 from solitaire_env.engine.records import MAX_CARDS, MAX_FACE_DOWN, POSITION, Records
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief, one_of, whole_number
@@ -15,12 +15,13 @@ from solitaire_env.game.notation import CARD_NAMES, SUIT_NAMES, names_in, parse_
 from solitaire_env.game.rules import Rules, get_rules
 
 Layout: TypeAlias = Mapping[str, Any]
-_Piles: TypeAlias = dict[str, list[int]]  # by place: t1, t2, ..., stock, waste, and the tops of up and down
+_Piles: TypeAlias = dict[str, list[int]]  # by place: t1, t2, ..., stock, waste, reserve, and the tops of up and down
 
 UNKNOWN = "??"
 FOUNDATIONS = ("up", "down")
 
-_KEYS = ("tableau", "stock", "face_down", "waste", "foundations", "redeals", "idle_redeals", "variant")
+MID_GAME_KEYS = ("face_down", "waste", "foundations", "reserve", "redeals")
+_KEYS = ("tableau", "stock", *MID_GAME_KEYS, "idle_redeals", "variant")
 _FILE_STAMP = ("format", "version")  # so that a JSON deal file is a layout as it stands
 _MOST_REDEALS = 10**9
 _UNSEEN = -1
@@ -60,8 +61,9 @@ def read_layout(rules: Rules, layout: Layout, source: Source = _PLAIN_DATA) -> R
     _check_keys(rules, layout)
     piles = _read_piles(rules, layout, source)
     _check_foundations(rules, piles, source)
+    _check_reserve(rules, piles["reserve"], source)
     missing = _missing_cards(rules, piles, source)
-    if layout.keys().isdisjoint({"face_down", "waste", "foundations", "redeals"}):
+    if layout.keys().isdisjoint(MID_GAME_KEYS):
         _check_dealt_sizes(rules, piles, missing, source)
     _check_none_is_lost(piles, missing, source)
     face_down = _face_down_counts(rules, layout, piles, source)
@@ -84,6 +86,8 @@ def _position(piles: _Piles, face_down: list[int], redeals: int, idle_redeals: i
             is_second_copy = position["up"] & (1 << card)
             position["up_twice" if is_second_copy else "up"] |= 1 << card
     position["down"] = sum(1 << card for top in piles["down"] for card in _cards_at("down", top))
+    position["reserve"][: len(piles["reserve"])] = piles["reserve"]
+    position["reserve_size"] = len(piles["reserve"])
     position["redeals"] = redeals
     position["idle_redeals"] = idle_redeals
     talon = piles["waste"] + piles["stock"]
@@ -114,6 +118,7 @@ def write_layout(rules: Rules, position: np.void) -> dict[str, Any]:
         "face_down": None if dealt else face_down,
         "waste": talon[: position["waste_size"]],
         "foundations": {direction: cards for direction, cards in tops.items() if cards},
+        "reserve": [CARD_NAMES[card] for card in position["reserve"][: position["reserve_size"]]],
         "redeals": int(position["redeals"]),
         "idle_redeals": int(position["idle_redeals"]),
     }
@@ -167,7 +172,7 @@ def _read_piles(rules: Rules, layout: Layout, source: Source) -> _Piles:
     for direction in foundations:
         one_of("kind of foundation", direction, FOUNDATIONS)
     names = dict(zip(_column_names(rules.columns), columns, strict=True))
-    names |= {place: layout.get(place, []) for place in ("stock", "waste")}
+    names |= {place: layout.get(place, []) for place in ("stock", "waste", "reserve")}
     names |= {direction: foundations.get(direction, []) for direction in FOUNDATIONS}
     return {
         place: [_card(name, place, index, source) for index, name in enumerate(_list(place, listed))]
@@ -201,6 +206,17 @@ def _check_foundations(rules: Rules, piles: _Piles, source: Source) -> None:
             else:
                 continue
             raise source.error(fault, direction, index)
+
+
+def _check_reserve(rules: Rules, cards: list[int], source: Source) -> None:
+    if cards and not rules.reserve:
+        raise source.error(f"{rules.name} has no reserve. Check the variant.", "reserve")
+    if len(cards) > rules.reserve:
+        raise source.error(f"the reserve has {len(cards)} cards, and holds at most {rules.reserve}.", "reserve")
+    for index, card in enumerate(cards):
+        if card == _UNSEEN or not KINGS & (1 << card):
+            name = UNKNOWN if card == _UNSEEN else CARD_NAMES[card]
+            raise source.error(f"{name} cannot be in the reserve, which holds only Kings, face up.", "reserve", index)
 
 
 def _unseen_spots(piles: _Piles) -> list[tuple[str, int]]:

@@ -22,7 +22,7 @@ from solitaire_env.game.rules import RANK_NAMES
 SUIT_NAMES = "CDHS"
 CARD_NAMES = tuple(rank + suit for rank in RANK_NAMES for suit in SUIT_NAMES)
 CARDS = {name: card for card, name in enumerate(CARD_NAMES)}
-PLACE_NAMES = (*(f"t{column + 1}" for column in range(MAX_COLUMNS)), "w", "up", "down")
+PLACE_NAMES = (*(f"t{column + 1}" for column in range(MAX_COLUMNS)), "w", "up", "down", "r")
 PLACES = {name: place for place, name in enumerate(PLACE_NAMES)}
 
 # Suit symbols, black or white, become letters; the selectors that make them emoji are dropped.
@@ -49,7 +49,7 @@ class Move:
 
     Attributes:
         card: the card that moves, with any that lie on it. None for a draw, as are the places.
-        source: "w", "t1" ... "t10", "up" or "down".
+        source: "w", "t1" ... "t10", "up", "down", or "r" for the reserve.
         target: likewise.
     """
 
@@ -68,7 +68,7 @@ class Move:
         card, source, target = match.groups()
         for place in (source, target):
             if place.lower() not in PLACES:
-                raise InputError(f"{place!r} is not a place: use w, t1 to t10, up or down")
+                raise InputError(f"{place!r} is not a place: use w, t1 to t10, up, down or r")
         return cls(CARD_NAMES[parse_card(card)], source.lower(), target.lower())
 
     def __str__(self) -> str:

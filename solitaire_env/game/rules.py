@@ -4,17 +4,26 @@ import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from solitaire_env.engine.records import MAX_RESERVE
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief, one_of, whole_number
 
 RANK_NAMES = "A23456789TJQK"
 ANY_CARD = "any"
-_LIMITS = {"decks": (1, 2), "columns": (2, 10), "draw": (1, 10), "passes": (1, 100)}
+_LIMITS = {"decks": (1, 2), "columns": (2, 10), "draw": (1, 10), "passes": (1, 100), "reserve": (0, MAX_RESERVE)}
 _MAIN_VARIANTS = ("gargantua", "gilbert", "klondike")  # other rules are named as changes to one of these
+
+
+class Pruning(NamedTuple):
+    """Which of the solver's arguments hold under some rules. docs/solver.md gives each, and what replaces it."""
+
+    alike_columns: bool  # those with no face-down card are interchangeable, so any settled card can go up at once
+    deadlock_check: bool
+    easier_games: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +37,8 @@ class Rules:
         passes: passes through the stock, 1 to 100, or None for no limit.
         fill: the rank that an empty column takes ("A", "2" ... "T", "J", "Q", "K"), or "any".
         two_way: whether each suit also has a foundation built from the King down.
+        reserve: the Kings that a reserve pile can hold, 0 to 8.
+        slide: whether a column that a move empties is refilled with the face-up cards of the next on the right.
     """
 
     decks: int = 1
@@ -36,6 +47,8 @@ class Rules:
     passes: int | None = None
     fill: str = "K"
     two_way: bool = False
+    reserve: int = 0
+    slide: bool = False
 
     def __post_init__(self) -> None:
         for field, (least, most) in _LIMITS.items():
@@ -45,8 +58,9 @@ class Rules:
         fill = str(self.fill) if isinstance(self.fill, str | np.integer) else brief(self.fill)
         fill = fill.upper().replace("10", "T").replace(ANY_CARD.upper(), ANY_CARD)
         object.__setattr__(self, "fill", one_of("fill rank", fill, [*RANK_NAMES, ANY_CARD]))
-        if not isinstance(self.two_way, bool):
-            raise InputError(f"two_way must be True or False, not {brief(self.two_way)}")
+        for field in ("two_way", "slide"):
+            if not isinstance(getattr(self, field), bool):
+                raise InputError(f"{field} must be True or False, not {brief(getattr(self, field))}")
         if self.two_way and self.decks != 1:
             raise InputError("Two-way foundations share a suit's 13 cards between two piles, so they need decks=1.")
         if self.stock_size < 0:
@@ -71,6 +85,15 @@ class Rules:
         if self.draw == 1 and (self.passes is None or self.passes > 5):
             return 2000 if self.decks == 1 else 5000
         return 1000 if self.decks == 1 or self.passes is not None else 2000
+
+    @property
+    def pruning(self) -> Pruning:
+        """Which of the solver's arguments hold: `alike_columns`, `deadlock_check` and `easier_games`."""
+        return Pruning(
+            alike_columns=not self.slide,
+            deadlock_check=not self.slide,
+            easier_games=self.decks == 1 and not self.slide and not self.reserve,
+        )
 
     @property
     def name(self) -> str:
@@ -100,6 +123,8 @@ VARIANTS: Mapping[str, Rules] = MappingProxyType(
         "pantagruel": Rules(decks=2, columns=9, draw=1, passes=1, fill=ANY_CARD),
         "harp": Rules(decks=2, columns=10, draw=1, passes=1, fill=ANY_CARD),
         "steps": Rules(decks=2, columns=7, draw=1, passes=2, fill=ANY_CARD),
+        "batsford": Rules(decks=2, columns=10, draw=1, passes=1, reserve=3),
+        "moving-left": Rules(decks=2, columns=10, draw=1, passes=1, slide=True),
     }
 )
 

@@ -56,6 +56,8 @@ def observation_map(variant: str | Rules, observation: str = "compact") -> Mappi
         "waste": ((3,), WASTE_CARD),
         "columns": ((rules.columns,), COLUMN),
     }
+    if rules.reserve:
+        rows["reserve"] = (rules.reserve,), CARD
     if level != COMPACT:
         rows["face_up"] = (rules.columns, DECK), None
         rows["talon"] = (rules.stock_size,), TALON_CARD
@@ -101,6 +103,8 @@ def make_setup(
             f"stock='direct' needs unlimited passes, and {rules.name} has {rules.passes}: "
             "looking through its stock is not free. Use stock='draw'."
         )
+    if actions == "cards" and rules.reserve:
+        raise InputError(f"actions='cards' has no target for the reserve of {rules.name}. Use actions='places'.")
     return _build_setup(rules, moves, observation, reward, stock, forced_moves, actions)
 
 
@@ -127,8 +131,10 @@ def _build_setup(
 
 
 def _fill_rules(record: np.void, rules: Rules) -> None:
-    for field in ("decks", "columns", "draw", "two_way", "cards"):
+    for field in ("decks", "columns", "draw", "two_way", "reserve", "slide", "cards"):
         record[field] = getattr(rules, field)
+    for argument, holds in rules.pruning._asdict().items():
+        record["pruning"][argument] = holds
     record["passes"] = rules.passes or UNLIMITED
     record["fill"] = EVERY_CARD if rules.fill == ANY_CARD else ACES << (SUITS * RANK_NAMES.index(rules.fill))
     record["dealt_stock"] = rules.stock_size

@@ -27,6 +27,7 @@ class View:
     stock: tuple[str | None, ...]  # first drawn first; None for a card not yet seen
     foundations: tuple[Foundation, ...]
     redeals: int
+    reserve: tuple[str, ...]  # bottom first
 
     @property
     def pass_label(self) -> str:
@@ -50,6 +51,7 @@ def view_of_position(rules: Rules, position: np.void) -> View:
         stock=tuple(card if index < seen else None for index, card in enumerate(layout["stock"])),
         foundations=tuple(foundations),
         redeals=int(position["redeals"]),
+        reserve=tuple(layout.get("reserve", ())),
     )
 
 

@@ -1,4 +1,4 @@
-"""The table as a picture: stock and waste on the left, then the columns, then a row of foundations for each suit."""
+"""The table as a picture: stock and waste, the columns, a row of foundations for each suit, and any reserve."""
 
 import functools
 import math
@@ -46,7 +46,9 @@ def draw_table(view: View) -> Image.Image:
     for column in range(view.rules.columns):
         _draw_column(table, view, column)
     _draw_foundations(table, view)
-    if not (view.stock or view.waste or any(view.face_up)):
+    if view.rules.reserve:
+        _draw_reserve(table, view)
+    if not (view.stock or view.waste or view.reserve or any(view.face_up)):
         middle = (_column_left(view.rules, 0) + _column_left(view.rules, view.rules.columns - 1)) // 2
         _write(table, caption("Won", DIRECTION_COLOURS["up"], 56), middle, _HEIGHT // 2 - 30)
     return table
@@ -70,13 +72,18 @@ def _foundation_directions(rules: Rules) -> list[str]:
     return ["up", "down"] if rules.two_way else ["up"] * rules.decks
 
 
+def _right_side_width(rules: Rules) -> int:
+    piles = len(_foundation_directions(rules))
+    return _side_width(piles + 1 if rules.reserve else piles)
+
+
 def _width(rules: Rules) -> int:
-    needed = _side_width(1) + _side_width(rules.columns) + _side_width(len(_foundation_directions(rules)))
+    needed = _side_width(1) + _side_width(rules.columns) + _right_side_width(rules)
     return math.ceil(needed / _VIDEO_BLOCK) * _VIDEO_BLOCK
 
 
 def _foundations_edge(rules: Rules) -> int:
-    return _width(rules) - _side_width(len(_foundation_directions(rules)))
+    return _width(rules) - _right_side_width(rules)
 
 
 def _column_left(rules: Rules, column: int) -> int:
@@ -141,3 +148,11 @@ def _draw_foundations(table: Image.Image, view: View) -> None:
             _lay(table, card_face(pile.top) if pile.top else empty_foundation(pile.direction, suit), *place)
             if view.rules.two_way:
                 _lay(table, foundation_rim(pile.direction), *place)
+
+
+def _draw_reserve(table: Image.Image, view: View) -> None:
+    left = _foundation_left(view.rules, len(_foundation_directions(view.rules)))
+    _write(table, caption(f"reserve {len(view.reserve)}/{view.rules.reserve}"), left, _CAPTIONS)
+    fan = [card_face(name) for name in view.reserve] or [empty_place("K")]
+    for index, sprite in enumerate(fan):
+        _lay(table, sprite, left, _TOP + index * _FACE_UP_STEP)

@@ -37,6 +37,9 @@ def _board(view: View, show: Callable[[str], str], stacked: bool) -> str:
         lines.append(f"{direction:<6}" + " ".join(show(pile.top or _NO_CARD) for pile in piles))
     waste = " ".join(map(show, view.waste[-3:] or [_NO_CARD]))
     lines.append(f"{'w':<6}{waste}   waste {len(view.waste)}, stock {len(view.stock)}, {view.pass_label}")
+    if view.rules.reserve:
+        free_places = [_NO_CARD] * (view.rules.reserve - len(view.reserve))
+        lines.append(f"{'r':<6}" + " ".join(map(show, [*view.reserve, *free_places])))
     lines += ["", " ".join(f" t{index + 1:<2}" for index in range(view.rules.columns))]
     columns = []
     for face_down, run in zip(view.face_down, view.face_up, strict=True):

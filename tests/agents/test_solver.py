@@ -39,6 +39,12 @@ SMALL_VARIANTS = [
     "gilbert:columns=3,draw=1,passes=2",
     "gargantua:columns=3",
     "steps:columns=2",
+    "batsford:columns=2",
+    "batsford:columns=2,reserve=1",
+    "klondike:columns=2,reserve=2",
+    "moving-left:columns=3",
+    "klondike:columns=3,slide=yes",
+    "gilbert:columns=3,slide=yes,reserve=1",
 ]
 
 
@@ -65,6 +71,50 @@ def test_verdicts_agree_with_unpruned_search(variant, moves, any_strategy):
             assert solve(game, nodes=10**6, moves=moves).verdict == ("winnable" if winnable else "unwinnable"), seed
             checked[winnable] += 1
     assert min(checked[True], checked[False]) >= 2
+
+
+def uneven_position(variant, seed):
+    """Its cards lie in a few deep columns, among gaps and lone cards, so the order of the columns matters."""
+    rng = random.Random(seed)
+    layout = late_position(variant, seed).layout()
+    cards = [card for column in layout["tableau"] for card in column]
+    tableau = [[cards.pop() for _ in range(rng.choice([0, 1, 1, 1]))] for _ in layout["tableau"][1:]]
+    tableau.insert(rng.randrange(1, len(tableau) + 1), cards)
+    face_down = [max(len(column) - 1, 0) for column in tableau]
+    return Game.from_layout(variant, layout | {"tableau": tableau, "face_down": face_down})
+
+
+@pytest.mark.parametrize("variant", ["klondike:columns=4,slide=yes", "klondike:columns=3,slide=yes,fill=Q"])
+def test_under_slides_verdicts_hold_wherever_the_gaps_lie(variant, any_strategy):
+    checked = Counter()
+    for seed in range(60):
+        game = uneven_position(variant, seed)
+        winnable = can_be_won(PlainGame(game.rules, game.layout()), 600)
+        if winnable is not None:
+            assert solve(game, nodes=10**6).verdict == ("winnable" if winnable else "unwinnable"), seed
+            checked[winnable] += 1
+    assert min(checked[True], checked[False]) >= 2
+
+
+def test_a_slide_frees_a_column_that_would_otherwise_be_deadlocked():
+    cards = {"face_down": [0, 1], "foundations": {"up": ["KC", "KD", "QS", "JH"]}}
+    slides = position("klondike:columns=2,fill=A,slide=yes", "KS", "QH KH", **cards)
+    assert solve(slides, nodes=1000).verdict == "winnable"
+    stays = position("klondike:columns=2,fill=A", "KS", "QH KH", **cards)
+    assert solve(stays, nodes=1000).verdict == "unwinnable"
+
+
+@pytest.mark.parametrize("variant", ["batsford", "moving-left"])
+def test_no_position_along_a_winning_line_is_called_lost(variant, monkeypatch):
+    games = [Game(variant, deal) for deal in range(6)]
+    lines = [solve(game, nodes=100_000).moves for game in games]
+    assert sum(map(bool, lines)) >= 2
+    monkeypatch.setattr(strategy.BeamSearch, "deepen", lambda beam: setattr(beam, "over", True) or 1000)
+    for game, line in zip(games, lines, strict=True):
+        for number, move in enumerate(line):
+            if number % 8 == 0:
+                assert solve(game, nodes=3000).verdict != "unwinnable", (game, number)
+            game.play(move)
 
 
 @pytest.mark.parametrize("moves", ["all", "useful"])

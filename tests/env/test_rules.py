@@ -27,14 +27,14 @@ def test_engine_agrees_with_the_plain_model_move_by_move(variant):
             game.play(move)
             plain.play(move)
         assert PlainGame(game.rules, game.layout()).key() == plain.key()
+        assert PlainGame(game.rules, game.layout()).runs == plain.runs
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
 def test_no_card_is_lost_or_doubled(variant):
     for game in wander(variant, 1):
         plain = PlainGame(game.rules, game.layout())
-        piles = [*plain.hidden, *plain.runs, plain.stock, plain.waste, *plain.piles["up"], *plain.piles["down"]]
-        assert Counter(card for pile in piles for card in pile) == Counter(DECK * game.rules.decks)
+        assert Counter(plain.cards) == Counter(DECK * game.rules.decks)
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
@@ -57,7 +57,7 @@ def assert_no_cycle(game, path=(), cleared=None):
     assert key not in path
     if key not in cleared:
         for move in game.useful_moves():
-            if move.card and move.source.startswith("t") and move.target.startswith("t"):  # no other can be undone
+            if move.card and move.source != "w" and move.target not in ("up", "down"):  # no other can be undone
                 after = game.copy()
                 after.play(move)
                 if after.face_down_cards == game.face_down_cards:
@@ -122,6 +122,8 @@ def test_a_king_does_not_wrap_round_onto_an_ace():
         ({"draw": 1.5}, "whole number"),
         ({"fill": "Z"}, "fill rank"),
         ({"two_way": "yes"}, "True or False"),
+        ({"slide": 1}, "True or False"),
+        ({"reserve": 9}, "from 0 to 8"),
     ],
 )
 def test_impossible_rules_are_refused_with_the_reason(changes, reason):

@@ -21,14 +21,15 @@ _YES = range(1, 2)
 _EITHER = range(0, 2)
 _SOME = range(1, MAX_CARDS + 1)
 _BELOW_KING = range(1, RANKS)
+_KING = range(RANKS, RANKS + 1)
 
 # The features that are 0 unless a source, or a target, says otherwise.
 _FROM_NOWHERE = dict.fromkeys(
     ("draw", "draws", "from_waste", "this_pass_only", "from_foundation", "from_column", "source_depth", "deepest"), _NO
-) | dict.fromkeys(("turns_card", "empties_column", "splits_run", "carried"), _NO)
+) | dict.fromkeys(("turns_card", "empties_column", "splits_run", "carried", "from_reserve"), _NO)
 _TO_NOWHERE = dict.fromkeys(
     ("to_up", "to_down", "to_foundation", "next_waiting", "to_gap", "to_card", "target_depth", "covers_homeward"), _NO
-)
+) | {"to_reserve": _NO}
 _NO_CARD = dict.fromkeys(("rank", "ahead", "fits_foundation", "needed", "takes_waiting", "rival_waiting"), _NO)
 
 
@@ -39,9 +40,10 @@ def plain_draw(rules: Rules) -> Bounds:
 def card_moves(rules: Rules) -> Iterator[Bounds]:
     """The bounds of each kind of move that these rules allow."""
     any_card = {"rank": range(1, RANKS + 1)}
-    for source, target in itertools.product(_sources(), _targets(rules)):
+    for source, target in itertools.product(_sources(rules), _targets(rules)):
         crosses_foundations = source["from_foundation"] == target["to_foundation"] == _YES
-        if crosses_foundations and not rules.two_way:
+        stays_in_reserve = source["from_reserve"] == target["to_reserve"] == _YES
+        if stays_in_reserve or (crosses_foundations and not rules.two_way):
             continue
         bounds = _intersection(_table(rules), any_card, source, target)
         if all(bounds.values()):
@@ -71,7 +73,7 @@ def _table(rules: Rules) -> Bounds:
     return bounds
 
 
-def _sources() -> Iterator[Bounds]:
+def _sources(rules: Rules) -> Iterator[Bounds]:
     waste = _FROM_NOWHERE | {"from_waste": _YES, "this_pass_only": _EITHER}
     yield waste | {"waste": _SOME, "waste_fits": _YES}
     yield waste | {"draw": _YES, "draws": _SOME}
@@ -80,6 +82,10 @@ def _sources() -> Iterator[Bounds]:
     yield column | {"empties_column": _YES}
     yield column | {"splits_run": _YES, "source_depth": TRAITS["source_depth"].values, "rank": _BELOW_KING}
     yield _FROM_NOWHERE | {"from_foundation": _YES, "home": _SOME}
+    if rules.slide:
+        yield column | {"turns_card": _YES, "face_down": _SOME}
+    if rules.reserve:
+        yield _FROM_NOWHERE | {"from_reserve": _YES, "rank": _KING}
 
 
 def _targets(rules: Rules) -> Iterator[Bounds]:
@@ -87,6 +93,8 @@ def _targets(rules: Rules) -> Iterator[Bounds]:
     yield home | {"to_up": _YES}
     if rules.two_way:
         yield home | {"to_down": _YES}
+    if rules.reserve:
+        yield _TO_NOWHERE | {"to_reserve": _YES, "rank": _KING, "carried": _NO}
     gap = _TO_NOWHERE | {"to_gap": _YES, "gaps": _SOME}
     if rules.fill != ANY_CARD:
         rank = RANK_NAMES.index(rules.fill) + 1

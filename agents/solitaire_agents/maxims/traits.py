@@ -11,7 +11,9 @@ from solitaire_env.engine import (
     MAX_CARDS,
     MAX_COLUMNS,
     MAX_FACE_DOWN,
+    NO_COLUMN,
     RANKS,
+    RESERVE,
     SUITS,
     UP,
     WASTE,
@@ -29,6 +31,7 @@ from solitaire_env.engine import (
     draws_of,
     empty_columns,
     is_column,
+    is_foundation,
     lead_of,
     lowest_card,
     new_position,
@@ -41,6 +44,7 @@ from solitaire_env.engine import (
     suit_of,
     target_of,
     top_of,
+    turning_column,
     whole_suit,
     wholly_home,
     without_lowest,
@@ -74,13 +78,15 @@ TRAITS = {
     "from_waste": Trait("The card comes from the waste, after any draws"),
     "from_column": Trait("It comes from a column"),
     "from_foundation": Trait("It comes off a foundation"),
+    "from_reserve": Trait("It comes from the reserve"),
     "to_up": Trait("It goes to an Ace pile"),
     "to_down": Trait("It goes to a King pile"),
     "to_foundation": Trait("It goes to either"),
     "to_gap": Trait("It goes to an empty column"),
     "to_card": Trait("It is built on a card in a column"),
-    "turns_card": Trait("The move turns a face-down card"),
-    "empties_column": Trait("It leaves its column empty"),
+    "to_reserve": Trait("It goes to the reserve"),
+    "turns_card": Trait("The move turns a face-down card, in its own column or by a slide"),
+    "empties_column": Trait("It takes a whole column away, and turns no card"),
     "splits_run": Trait("It leaves face-up cards behind in its column"),
     "rank": Trait("The card's rank, from 1 for an Ace to 13 for a King", range(RANKS + 1)),
     "ahead": Trait("Its rank, less the height of the other colour's lowest Ace pile", range(1 - RANKS, RANKS + 1)),
@@ -178,8 +184,9 @@ def _describe_column_source(position: Position, rules: RulesRecord, move: Packed
     depth = position.face_down[source_of(move)]
     is_whole_run = card == lead_of(run)
     out.from_column = True
-    out.turns_card = is_whole_run and depth > 0
-    out.empties_column = is_whole_run and depth == 0
+    covers_a_card = turning_column(position, rules, source_of(move)) != NO_COLUMN
+    out.turns_card = is_whole_run and covers_a_card
+    out.empties_column = is_whole_run and not covers_a_card
     out.splits_run = not is_whole_run
     out.source_depth = depth
     if is_column(target_of(move)):
@@ -199,14 +206,16 @@ def _describe_source(position: Position, rules: RulesRecord, move: PackedMove, o
     elif is_column(source):
         _describe_column_source(position, rules, move, out)
     else:
-        out.from_foundation = source in (UP, DOWN)
+        out.from_foundation = is_foundation(source)
+        out.from_reserve = source == RESERVE
 
 
 @kernel
 def _describe_target(position: Position, rules: RulesRecord, target: int, out: Any) -> None:
     out.to_up = target == UP
     out.to_down = target == DOWN
-    out.to_foundation = target in (UP, DOWN)
+    out.to_foundation = is_foundation(target)
+    out.to_reserve = target == RESERVE
     if is_column(target):
         run = position.face_up[target]
         out.to_gap = run == 0

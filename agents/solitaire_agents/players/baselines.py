@@ -5,6 +5,7 @@ import numpy as np
 from solitaire_agents.scoring import Player, score_moves
 from solitaire_env.engine import (
     DRAW,
+    NO_COLUMN,
     WASTE,
     Floats,
     MoveList,
@@ -13,10 +14,12 @@ from solitaire_env.engine import (
     RulesRecord,
     card_of,
     is_column,
+    is_foundation,
     lead_of,
     only,
     source_of,
     target_of,
+    turning_column,
 )
 from solitaire_env.engine.lowlevel import implement, kernel, short_range
 
@@ -27,13 +30,13 @@ _OTHER, _DRAW, _EMPTIES_COLUMN, _FROM_WASTE, _TURNS_CARD, _HOME, _HOME_AND_TURNS
 
 
 @kernel
-def _greedy_priority(position: Position, move: PackedMove) -> int:
+def _greedy_priority(position: Position, rules: RulesRecord, move: PackedMove) -> int:
     if move == DRAW:
         return _DRAW
     source = source_of(move)
     whole_run = is_column(source) and only(card_of(move)) == lead_of(position.face_up[source])
-    turns_card = whole_run and position.face_down[source] > 0
-    if not is_column(target_of(move)):
+    turns_card = whole_run and turning_column(position, rules, source) != NO_COLUMN
+    if is_foundation(target_of(move)):
         return _HOME_AND_TURNS_CARD if turns_card else _HOME
     if turns_card:
         return _TURNS_CARD
@@ -45,7 +48,7 @@ def _greedy_priority(position: Position, move: PackedMove) -> int:
 @kernel
 def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
     for index in short_range(moves.count):
-        scores[index] = _greedy_priority(position, moves.items[index]) if player.greedy else 0
+        scores[index] = _greedy_priority(position, rules, moves.items[index]) if player.greedy else 0
 
 
 implement(score_moves, BASELINE, _score)

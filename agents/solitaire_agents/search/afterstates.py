@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_agents.maxims.narrowing import narrow
-from solitaire_agents.solver.nodes import is_as_good_as_won, key_talon
+from solitaire_agents.solver.nodes import column_sort, is_as_good_as_won, key_talon
 from solitaire_agents.solver.steps import Step, list_steps, move_in, safe_step, settled_cards, take_step
 from solitaire_agents.solver.table import new_key
 from solitaire_env.engine import (
@@ -22,6 +22,7 @@ from solitaire_env.engine import (
     lead_of,
     list_moves,
     mix_in,
+    mix_in_reserve,
     new_move_list,
     source_of,
 )
@@ -112,13 +113,17 @@ def list_blind_steps(position: Position, setup: Setup, steps: MoveList) -> None:
 @kernel
 def pattern_key(position: Position, setup: Setup) -> np.uint64:
     """Equal for positions that offer the same steps, among those that descend from one root. Never 0."""
+    rules = setup.rules
     talon = new_key()
-    key_talon(position, setup.rules, talon)
+    key_talon(position, rules, talon)
     key = mix_in(mix_in(talon.first, position.up), position.up_twice | position.down)
-    for column in short_range(setup.rules.columns):
+    key = mix_in_reserve(key, position)
+    for column in short_range(rules.columns):
         run = position.face_up[column]
-        depth = np.uint64(position.face_down[column]) << np.uint64(56)  # in the byte above the cards
-        key += mix_in(depth, run if setup.useful else lead_of(run))  # a sum, as the columns' order does not matter
+        # Blanked cards are all alike, so without slides only their number tells two columns apart.
+        sort = position.face_down[column] if rules.pruning.alike_columns else column_sort(position, rules, column)
+        beneath = np.uint64(sort) << np.uint64(56)  # in the byte above the cards
+        key += mix_in(beneath, run if setup.useful else lead_of(run))  # a sum, as the columns' order does not matter
     return key | np.uint64(1)
 
 

@@ -42,15 +42,14 @@ from solitaire_agents.search.tree import (
 from solitaire_agents.solver.nodes import is_as_good_as_won
 from solitaire_agents.solver.steps import Step, move_in, uncovering_move
 from solitaire_env.engine import (
-    DOWN,
     NO_MOVE,
-    UP,
     MoveList,
     Position,
     Records,
     Setup,
     append,
     append_if,
+    is_foundation,
     new_move_list,
     new_position,
     source_of,
@@ -149,7 +148,7 @@ def _add_child(network: ValueNetwork, setup: Setup, planning: Any, tree: Tree, b
     accumulate_from(network, child, rules, branch.accumulator, sums)
     value = _value_of(network, child, sums)
     effort = parent.effort + planning.step_cost
-    if source_of(step) == UP or source_of(step) == DOWN:
+    if is_foundation(source_of(step)):
         effort += planning.return_cost
     is_leaf = ends_search(child)
     progress = progress_of(child, rules) - progress_of(tree.branches[ROOT].position, rules)

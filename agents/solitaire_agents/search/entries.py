@@ -19,13 +19,14 @@ from solitaire_env.engine import (
     RulesRecord,
     append,
     count_unseen,
+    is_won,
     new_move_list,
     new_pack,
     new_position,
     play,
     sort_unseen,
 )
-from solitaire_env.engine.lowlevel import all_tops, copy_record, entry, kernel
+from solitaire_env.engine.lowlevel import copy_record, entry, kernel
 
 
 class Workspace(NamedTuple):
@@ -66,7 +67,7 @@ def line_to(workspace: Workspace, positions: Records, goal: int, out: Integers, 
 def _send_runs_home(start: Position, rules: RulesRecord, line: MoveList) -> None:
     position = new_position()
     copy_record(start, position)
-    while all_tops(position.face_up):
+    while not is_won(position, rules):
         move = lowest_card_home(position)
         append(line, move)
         play(position, rules, move)

@@ -4,14 +4,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from solitaire_agents.solver.steps import Step, list_steps, safe_step, settled_cards, take_step
+from solitaire_agents.solver.steps import Step, last_covered_column, list_steps, safe_step, settled_cards, take_step
 from solitaire_agents.solver.table import KEY, Key
 from solitaire_env.engine import (
     DECK,
+    DOWN,
     MAX_COLUMNS,
     MAX_FACE_DOWN,
+    MAX_RESERVE,
     NO_MOVE,
     POSITION,
+    RESERVE,
     UNLIMITED,
     UP,
     WASTE,
@@ -26,6 +29,7 @@ from solitaire_env.engine import (
     lead_of,
     list_moves,
     mix_in,
+    mix_in_reserve,
     only,
     source_of,
     target_of,
@@ -49,6 +53,7 @@ _ON_UP = _random_keys(0, DECK)
 _ON_DOWN = _random_keys(1, DECK)
 _AT_BASE = _random_keys(2, DECK)  # the lead of a column with no face-down card
 _TURNED = _random_keys(3, MAX_COLUMNS, MAX_FACE_DOWN + 1)
+_IN_RESERVE = _random_keys(4, MAX_RESERVE, DECK)
 
 
 @kernel
@@ -71,34 +76,63 @@ def _key_pattern_after(node: Node, step: Step, key: Key) -> None:
     source = source_of(step)
     target = target_of(step)
     copy_record(node.table, key)
-    if not is_column(source):
-        if source != WASTE:
-            _subtract(key, _ON_UP[card] if source == UP else _ON_DOWN[card])
-    elif only(card) == lead_of(position.face_up[source]):
+    if source == UP:
+        _subtract(key, _ON_UP[card])
+    elif source == DOWN:
+        _subtract(key, _ON_DOWN[card])
+    elif source == RESERVE:
+        _subtract(key, _IN_RESERVE[position.reserve_size - 1, card])
+    elif is_column(source) and only(card) == lead_of(position.face_up[source]):
         if position.face_down[source]:
             _add(key, _TURNED[source, position.face_down[source]])
         else:
             _subtract(key, _AT_BASE[card])
         if position.face_down[source] == 1:
             _add(key, _AT_BASE[position.hidden[source, 0]])
-    if not is_column(target):
-        _add(key, _ON_UP[card] if target == UP else _ON_DOWN[card])
+    if target == UP:
+        _add(key, _ON_UP[card])
+    elif target == DOWN:
+        _add(key, _ON_DOWN[card])
+    elif target == RESERVE:
+        _add(key, _IN_RESERVE[position.reserve_size, card])
     elif not position.face_up[target]:
         _add(key, _AT_BASE[card])
 
 
 @kernel
-def _key_arrangement(position: Position, rules: RulesRecord, key: Key) -> None:
-    """Tell apart positions of one pattern, as the useful mask does. Only the order of the bare columns is lost."""
+def column_sort(position: Position, rules: RulesRecord, column: int) -> int:
+    """A number below 256 that is equal for interchangeable columns.
+
+    Under slides, those with no face-down card are so only within a stretch, which is known by the column that ends it.
+    """
+    if position.face_down[column]:
+        return int(position.face_down[column] * MAX_COLUMNS + column)
+    if rules.pruning.alike_columns or column >= last_covered_column(position, rules):
+        return 0
+    end = column + 1
+    while position.face_up[end] and not position.face_down[end]:
+        end += 1
+    return end
+
+
+@kernel
+def _key_table(position: Position, rules: RulesRecord, whole_runs: bool, key: Key) -> None:
+    """Key the table from scratch. `whole_runs` tells apart positions of one pattern, as the useful mask does."""
     second_piles = position.up_twice | position.down
-    key.first = mix_in(mix_in(np.uint64(1), position.up), second_piles)
-    key.second = mix_in(mix_in(np.uint64(2), position.up), second_piles)
+    key.first = mix_in_reserve(mix_in(mix_in(np.uint64(1), position.up), second_piles), position)
+    key.second = mix_in_reserve(mix_in(mix_in(np.uint64(2), position.up), second_piles), position)
     for column in short_range(rules.columns):
-        face_down = position.face_down[column]
-        beneath = face_down * MAX_COLUMNS + column if face_down else 0
-        word = position.face_up[column] | (beneath << DECK)
+        run = position.face_up[column]
+        cards = run if whole_runs else lead_of(run)
+        word = cards | (column_sort(position, rules, column) << DECK)
         key.first += mix_in(_ON_UP[0].first, word)
         key.second += mix_in(_ON_UP[0].second, word)
+
+
+@kernel
+def _is_keyed_by_step(setup: Setup) -> bool:
+    """Whether a step's change to the key can be told without taking it."""
+    return bool(setup.rules.pruning.alike_columns and not setup.useful)
 
 
 @kernel
@@ -141,17 +175,17 @@ def make_root(setups: Records, positions: Records, nodes: Records) -> None:
     root = nodes[0]
     copy_record(positions[0], root.position)
     key_talon(root.position, setups[0].rules, root.talon)
-    _key_arrangement(root.position, setups[0].rules, root.table)
+    _key_table(root.position, setups[0].rules, True, root.table)
 
 
 @kernel
 def make_child(node: Node, setup: Setup, step: Step, child: Node) -> None:
     copy_record(node, child)
     take_step(child.position, setup.rules, step)
-    if setup.useful:
-        _key_arrangement(child.position, setup.rules, child.table)
-    else:
+    if _is_keyed_by_step(setup):
         _key_pattern_after(node, step, child.table)
+    else:
+        _key_table(child.position, setup.rules, setup.useful, child.table)
     if source_of(step) == WASTE:
         key_talon(child.position, setup.rules, child.talon)
 
@@ -159,7 +193,7 @@ def make_child(node: Node, setup: Setup, step: Step, child: Node) -> None:
 @kernel
 def key_child(node: Node, setup: Setup, step: Step, key: Key) -> None:
     """Set `key` to a child's. Most children have been met before, so where possible the child is not made."""
-    if setup.useful or source_of(step) == WASTE:
+    if source_of(step) == WASTE or not _is_keyed_by_step(setup):
         child = new_node()
         make_child(node, setup, step, child)
         key_node(child, key)
@@ -186,5 +220,5 @@ def list_choices(position: Position, setup: Setup, steps: MoveList) -> None:
 
 @kernel
 def is_as_good_as_won(position: Position) -> bool:
-    """Whether only runs are left. The lowest card in the columns is then always uncovered, and can go up."""
+    """Whether only runs and the reserve are left. The lowest card is then always free to go up."""
     return bool(position.face_down_total == 0 and position.talon_size == 0)

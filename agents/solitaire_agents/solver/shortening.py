@@ -18,6 +18,7 @@ from solitaire_env.engine import (
     card_of,
     draws_of,
     is_column,
+    is_won,
     list_moves,
     new_move_list,
     new_position,
@@ -28,7 +29,6 @@ from solitaire_env.engine import (
     target_of,
 )
 from solitaire_env.engine.lowlevel import (
-    all_tops,
     columns_topped_by,
     copy_record,
     entry,
@@ -152,7 +152,7 @@ def _spell_out(setups: Records, positions: Records, steps: Integers, out: Intege
         out[count] = move_in(step)
         count += 1
         take_step(position, rules, step)
-    while all_tops(position.face_up):
+    while not is_won(position, rules):
         out[count] = lowest_card_home(position)
         play(position, rules, out[count])
         count += 1

@@ -10,6 +10,7 @@ from solitaire_env.engine import (
     DOWN,
     EVERY_CARD,
     NO_MOVE,
+    RESERVE,
     SUITS,
     UNLIMITED,
     UP,
@@ -19,13 +20,16 @@ from solitaire_env.engine import (
     PackedMove,
     Position,
     RulesRecord,
+    accepted_by_reserve,
     accepted_by_tableau,
     accepted_home,
     accepted_up,
     add_crossings,
     add_homeward_moves,
+    add_reserving_move,
     after_draws,
     aimed_at,
+    append,
     append_if,
     card_of,
     children_of,
@@ -42,12 +46,14 @@ from solitaire_env.engine import (
     pack,
     parents_of,
     play,
+    reserve_top,
     source_of,
     top_of,
     without_lowest,
 )
 from solitaire_env.engine.lowlevel import (
     ColumnSet,
+    all_leads,
     all_tops,
     columns_holding,
     columns_topped_by,
@@ -93,19 +99,30 @@ def take_step(position: Position, rules: RulesRecord, step: Step) -> None:
 
 
 @kernel
+def has_alike_columns(position: Position, rules: RulesRecord) -> bool:
+    """Whether the columns with no face-down card are interchangeable. Once no slide can turn a card, they are."""
+    return bool(rules.pruning.alike_columns or position.face_down_total == 0)
+
+
+@kernel
 def settled_cards(position: Position, rules: RulesRecord) -> CardSet:
     """The cards that no win needs in a column: they and all that could be built on them can go straight up."""
     piles = position.up_twice if rules.decks == 2 else position.up
     needed: CardSet = EVERY_CARD & ~((piles << SUITS) | ACES)  # at first, those not yet next for their pile
     needed |= parents_of(needed)
     needed |= parents_of(needed)
-    return EVERY_CARD & ~needed
+    settled: CardSet = EVERY_CARD & ~needed
+    if settled & rules.fill and not has_alike_columns(position, rules):
+        return 0  # in a gap, even such a card could start a slide
+    return settled
 
 
 @kernel
 def safe_step(position: Position, rules: RulesRecord) -> Step:
     """A step after which a win, if there is one, is nearer. NO_MOVE if none is known."""
     safe = settled_cards(position, rules) & accepted_up(position, rules)
+    if not has_alike_columns(position, rules):
+        safe &= ~all_leads(position.face_up)  # when a lead leaves decides where a card turns
     sources = columns_topped_by(position.face_up, safe)
     if sources:
         source = trailing_zeros(sources)
@@ -127,33 +144,65 @@ def _add_to_one_card(position: Position, rules: RulesRecord, lifted: Step, steps
 
 
 @kernel
-def _add_to_gap(rules: RulesRecord, lifted: Step, gaps: ColumnSet, steps: MoveList) -> None:
-    may_fill = (only(card_of(lifted)) & rules.fill) != 0
-    append_if(steps, aimed_at(lifted, trailing_zeros(gaps)), gaps != 0 and may_fill)
+def _distinct_gaps(position: Position, rules: RulesRecord) -> ColumnSet:
+    """One empty column of each sort. Under slides, each that lies left of a face-down card is a sort of its own."""
+    gaps = empty_columns(position, rules)
+    if has_alike_columns(position, rules):
+        return top_of(gaps)
+    before_face_down = only(last_covered_column(position, rules)) - 1
+    return (gaps & before_face_down) | top_of(gaps & ~before_face_down)
+
+
+@kernel
+def last_covered_column(position: Position, rules: RulesRecord) -> int:
+    """The rightmost column that has a face-down card, or else the first."""
+    column: int = rules.columns - 1
+    while column > 0 and not position.face_down[column]:
+        column -= 1
+    return column
+
+
+@kernel
+def _add_to_gaps(rules: RulesRecord, lifted: Step, gaps: ColumnSet, steps: MoveList) -> None:
+    while gaps and only(card_of(lifted)) & rules.fill:
+        append(steps, aimed_at(lifted, trailing_zeros(gaps)))
+        gaps = without_lowest(gaps)
+
+
+@kernel
+def _accepted_alone(position: Position, rules: RulesRecord) -> CardSet:
+    """The cards that a foundation or the reserve would take, once nothing lies on them."""
+    return accepted_home(position, rules) | accepted_by_reserve(position, rules)
+
+
+@kernel
+def _add_alone(position: Position, rules: RulesRecord, lifted: Step, steps: MoveList) -> None:
+    add_homeward_moves(position, rules, lifted, steps)
+    add_reserving_move(position, rules, lifted, steps)
 
 
 @kernel
 def _add_column_steps(position: Position, rules: RulesRecord, source: int, gaps: ColumnSet, steps: MoveList) -> None:
-    """Append the steps of a column's cards: home, onto a card, and into a gap."""
+    """Append the steps of a column's cards: home, to the reserve, onto a card, and into a gap."""
     run = position.face_up[source]
-    cards = run & accepted_home(position, rules)
+    cards = run & _accepted_alone(position, rules)
     while cards:
         cover = run & children_of(top_of(cards))
         lifted = lifting(lowest_card(cards), source)
         aside = columns_taking(position, rules, cover, 0)
         if not cover:
-            add_homeward_moves(position, rules, lifted, steps)
+            _add_alone(position, rules, lifted, steps)
         elif aside:
-            add_homeward_moves(position, rules, _after_shifting_cover(lifted, trailing_zeros(aside)), steps)
+            _add_alone(position, rules, _after_shifting_cover(lifted, trailing_zeros(aside)), steps)
         cards = without_lowest(cards)
     _add_to_one_card(position, rules, lifting(lowest_card(lead_of(run)), source), steps)
     if not gaps:
         return
     cards = run & rules.fill
-    if not position.face_down[source]:  # a whole column would only change places with the gap
-        cards &= ~lead_of(run)
+    if not position.face_down[source] and has_alike_columns(position, rules):
+        cards &= ~lead_of(run)  # a whole column would only change places with the gap
     while cards:
-        _add_to_gap(rules, lifting(lowest_card(cards), source), gaps, steps)
+        _add_to_gaps(rules, lifting(lowest_card(cards), source), gaps, steps)
         cards = without_lowest(cards)
 
 
@@ -163,7 +212,8 @@ def _add_returns(position: Position, rules: RulesRecord, source: int, cards: Car
     cards &= offered_by(position, source, True)
     while cards:
         _add_to_one_card(position, rules, lifting(lowest_card(cards), source), steps)
-        _add_to_gap(rules, lifting(lowest_card(cards), source), empty_columns(position, rules), steps)
+        _add_to_gaps(rules, lifting(lowest_card(cards), source), _distinct_gaps(position, rules), steps)
+        add_reserving_move(position, rules, lifting(lowest_card(cards), source), steps)
         cards = without_lowest(cards)
 
 
@@ -171,8 +221,8 @@ def _add_returns(position: Position, rules: RulesRecord, source: int, cards: Car
 def list_steps(position: Position, rules: RulesRecord, may_return: CardSet, steps: MoveList) -> None:
     """One step for each pattern that a move can lead to. Of the cards at home only `may_return` move."""
     steps.count = 0
-    gaps = empty_columns(position, rules)
-    wanted = accepted_by_tableau(position, rules)
+    gaps = _distinct_gaps(position, rules)
+    wanted = accepted_by_tableau(position, rules) | accepted_by_reserve(position, rules)
     playable = wanted | accepted_home(position, rules)
     sources = columns_holding(position.face_up, playable)
     while sources:
@@ -184,9 +234,13 @@ def list_steps(position: Position, rules: RulesRecord, may_return: CardSet, step
         reached = reachable.items[index]
         if only(card_of(reached)) & playable:
             lifted = after_draws(lifting(card_of(reached), WASTE), draws_of(reached))
-            add_homeward_moves(position, rules, lifted, steps)
+            _add_alone(position, rules, lifted, steps)
             _add_to_one_card(position, rules, lifted, steps)
-            _add_to_gap(rules, lifted, gaps, steps)
+            _add_to_gaps(rules, lifted, gaps, steps)
+    if position.reserve_size:
+        lifted = lifting(lowest_card(reserve_top(position)), RESERVE)
+        add_homeward_moves(position, rules, lifted, steps)
+        _add_to_gaps(rules, lifted, gaps, steps)
     if may_return:
         _add_returns(position, rules, UP, may_return & wanted, steps)
         _add_returns(position, rules, DOWN, may_return & wanted, steps)
@@ -195,6 +249,11 @@ def list_steps(position: Position, rules: RulesRecord, may_return: CardSet, step
 
 @kernel
 def lowest_card_home(position: Position) -> PackedMove:
-    """The next move of a game with only runs left: the lowest card in the columns is uncovered, and can go up."""
+    """The next move of a game with only runs left: the lowest card in the columns is uncovered, and can go up.
+
+    The reserve's Kings go last.
+    """
+    if not all_tops(position.face_up):
+        return pack(lowest_card(reserve_top(position)), RESERVE, UP)
     card = lowest_card(all_tops(position.face_up))
     return pack(card, trailing_zeros(columns_topped_by(position.face_up, only(card))), UP)

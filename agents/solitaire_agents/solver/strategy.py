@@ -36,7 +36,7 @@ def search(
     """
     deadline = time.perf_counter() + seconds
     spent = 0
-    if relaxations and is_deadlocked(setups, positions):
+    if relaxations and setups[0]["rules"]["pruning"]["deadlock_check"] and is_deadlocked(setups, positions):
         return Finding(UNWINNABLE, [], 0)
     for finding in _in_turns(_methods(setups, positions, memory, relaxations)):
         spent += finding.nodes
@@ -59,7 +59,7 @@ def _methods(setups: Records, positions: Records, memory: int, relaxations: bool
     eighth = memory // 8
     beam_memory = decks * eighth
     proof_memory = 6 * eighth
-    if not relaxations or decks == 2:
+    if not (relaxations and setups[0]["rules"]["pruning"]["easier_games"]):
         return [_search_real_game(setups, root, beam_memory, ExhaustiveSearch(setups, root, proof_memory))]
 
     proof = ExhaustiveSearch(setups, root, proof_memory // 2)

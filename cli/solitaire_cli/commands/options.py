@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 VARIANT_HELP = (
-    "gargantua, gilbert, klondike, klondike-draw1, double-klondike, pantagruel, harp or steps. "
+    "gargantua, gilbert, klondike, klondike-draw1, double-klondike, pantagruel, harp, steps, batsford or "
+    "moving-left. "
     "Rules can be changed, as in gargantua:passes=3,fill=any."
 )
 AGENT_HELP = (

@@ -8,10 +8,11 @@ from solitaire_env.game import CARD_NAMES, PLACES, View, brief, parse_card, view
 
 _HOME = "home"  # any foundation
 _CARD = r"(?:10|[2-9atjqk])[cdhs♣♦♥♠♧♢♡♤❤][\ufe0e\ufe0f]?"
-_PLACE = r"t?(?:10|[1-9])|waste|w|up|u|down|home|f"
+_PLACE = r"t?(?:10|[1-9])|waste|w|up|u|down|home|f|reserve|r"
 _GAP = r"(?:[\s,:>-]|to|on)*"
 _ENTRY = re.compile(rf"({_CARD})?{_GAP}({_PLACE})??{_GAP}({_PLACE}|{_CARD})?")
-_SYNONYMS = {"waste": "w", "u": "up", "f": _HOME}
+_SYNONYMS = {"waste": "w", "u": "up", "f": _HOME, "reserve": "r"}
+_PILE_NAMES = {"w": "the waste", "r": "the reserve"}
 _LONGEST_ENTRY = 40
 _LONGEST_CARDS = 200
 
@@ -88,12 +89,15 @@ def _places(view: View, name: str | None) -> list[str]:
         raise InputError(f"There are only {view.rules.columns} columns.")
     if name == "down" and not view.rules.two_way:
         raise InputError(f"{view.rules.name} has no King-down foundations.")
+    if name == "r" and not view.rules.reserve:
+        raise InputError(f"{view.rules.name} has no reserve.")
     return [name]
 
 
 def _free_cards(view: View) -> list[tuple[str, str]]:
     """Each card that may be lifted, with its place."""
     free = [(card, "w") for card in view.waste[-1:]]
+    free += [(card, "r") for card in view.reserve[-1:]]
     free += [(card, f"t{index}") for index, run in enumerate(view.face_up, 1) for card in run]
     return free + [(pile.top, pile.direction) for pile in view.foundations if pile.top]
 
@@ -109,7 +113,7 @@ def _why_not(view: View, card: str | None, sources: list[str], targets: list[str
         if len(cards) == 1:
             return f"{cards[0]} has nowhere to go: no column or foundation can take it now."
         return f"No card in {' or '.join(sources)} has anywhere to go."
-    means_top_card = card is None and targets[0] in ("up", "down")
+    means_top_card = card is None and targets[0] in ("up", "down", "r")
     name, place = free[-1] if means_top_card else free[0]
     reasons = dict.fromkeys(why_illegal(view, Move(name, place, target)) for target in targets)
     return f"Cannot move {name} from {place} to {' or '.join(targets)}: {'; '.join(reasons)}."
@@ -117,10 +121,12 @@ def _why_not(view: View, card: str | None, sources: list[str], targets: list[str
 
 def _why_not_free(view: View, card: str | None, sources: list[str]) -> str:
     if card is None:
-        return f"There is no card in {'the waste' if sources == ['w'] else ' or '.join(sources)}."
+        return f"There is no card in {' or '.join(_PILE_NAMES.get(source, source) for source in sources)}."
     if sources:
         elsewhere = "t2" if "t1" in sources else "t1"
         return f"Cannot play {card}: {why_illegal(view, Move(card, sources[0], elsewhere))}."
+    if card in view.reserve:
+        return f"{card} is covered in the reserve, whose top card is {view.reserve[-1]}."
     if card in view.waste:
         return f"{card} is buried in the waste, whose top card is {view.waste[-1]}."
     return f"{card} is not free to play: it is not face up in a column, or on top of the waste or a foundation."

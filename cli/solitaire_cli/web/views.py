@@ -31,7 +31,7 @@ def rules_json(view: View) -> dict[str, Any]:
         "draw": rules.draw,
         "fill": rules.fill,
         "twoWay": rules.two_way,
-        "reserve": getattr(rules, "reserve", 0),
+        "reserve": rules.reserve,
         "foundations": [{"direction": pile.direction, "suit": pile.suit} for pile in view.foundations],
         "words": rules_in_words(rules).splitlines(),
     }
@@ -45,7 +45,7 @@ def table_json(view: View) -> dict[str, Any]:
         "waste": list(view.waste),
         "stock": list(view.stock),
         "foundations": [pile.top for pile in view.foundations],
-        "reserve": list(getattr(view, "reserve", ())),
+        "reserve": list(view.reserve),
         "pass": view.pass_label,
         "canRedeal": has_pass_left and bool(view.waste),
     }

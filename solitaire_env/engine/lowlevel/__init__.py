@@ -1,6 +1,13 @@
 """Every line that leans on Numba's or LLVM's internals. Look here first if a new Numba release breaks the build."""
 
-from solitaire_env.engine.lowlevel.columns import ColumnSet, all_face_up, all_tops, columns_holding, columns_topped_by
+from solitaire_env.engine.lowlevel.columns import (
+    ColumnSet,
+    all_face_up,
+    all_leads,
+    all_tops,
+    columns_holding,
+    columns_topped_by,
+)
 from solitaire_env.engine.lowlevel.intrinsics import (
     copy_record,
     count_ones,
@@ -26,6 +33,7 @@ __all__ = [
     "ColumnSet",
     "add_to_row",
     "all_face_up",
+    "all_leads",
     "all_tops",
     "columns_holding",
     "columns_topped_by",

@@ -13,7 +13,9 @@ from solitaire_env.engine import (
     DOWN,
     DRAW,
     MAX_COLUMNS,
+    NO_COLUMN,
     RANKS,
+    RESERVE,
     SUITS,
     UP,
     WASTE,
@@ -36,6 +38,7 @@ from solitaire_env.engine import (
     suit_of,
     target_of,
     top_of,
+    turning_column,
     uniform_record,
     whole_suit,
     wholly_home,
@@ -177,9 +180,11 @@ def _describe_places(position: Position, rules: RulesRecord, move: PackedMove, o
     out.from_waste = source == WASTE
     out.to_up = target == UP
     out.to_down = target == DOWN
+    out.to_gap = target == RESERVE  # which serves a King as a gap does
     if is_column(source):
         run = position.face_up[source]
-        face_down = position.face_down[source]
+        turning = turning_column(position, rules, source)
+        face_down = 0 if turning == NO_COLUMN else position.face_down[turning]
         whole = card == lead_of(run)
         out.turns = whole and face_down > 0
         out.empties = whole and face_down == 0

@@ -1,5 +1,7 @@
 """The move scorer's inputs for a batch of full observations, so that torch can train it from any env."""
 
+from typing import Any
+
 import numpy as np
 
 from solitaire_agents.networks.move_scorer.features import (
@@ -10,6 +12,7 @@ from solitaire_agents.networks.move_scorer.features import (
 )
 from solitaire_agents.networks.move_scorer.summary import new_summary, summarize
 from solitaire_env.engine import (
+    CARD_WIDTH,
     COLUMN_WIDTH,
     DECK,
     NO_CARD,
@@ -23,6 +26,7 @@ from solitaire_env.engine import (
     Records,
     Setup,
     action_of,
+    card_at,
     column_at,
     counts_at,
     list_moves,
@@ -40,6 +44,23 @@ def _count(share: np.float32, whole: int) -> int:
     if 0 < share <= 1:
         return min(int(share * whole + 0.5), whole)
     return 0
+
+
+@kernel
+def _card_in(code: Any) -> int:
+    """The card behind a `CARD` record, or NO_CARD."""
+    rank = _count(code.rank, RANKS) - 1
+    suit = 2 * (code.suit > 0) + (code.suit != code.colour)
+    return int(rank * SUITS + suit) if rank >= 0 else NO_CARD
+
+
+@kernel
+def _read_reserve(observation: Floats, setup: Setup, position: Position) -> None:
+    position.reserve_size = 0
+    for slot in short_range(setup.rules.reserve):
+        card = _card_in(card_at(observation, setup.observation.reserve + slot * CARD_WIDTH))
+        position.reserve[position.reserve_size] = card
+        position.reserve_size += card != NO_CARD
 
 
 @kernel
@@ -88,11 +109,9 @@ def _read_talon(observation: Floats, setup: Setup, position: Position) -> None:
     position.talon_seen = 0
     for slot in short_range(waste + stock):
         turn = slot + stock if slot < waste else slot - waste  # the observation lists the stock first
-        code = talon_card_at(observation, setup.observation.talon + turn * TALON_CARD_WIDTH).card
-        rank = _count(code.rank, RANKS) - 1
-        suit = 2 * (code.suit > 0) + (code.suit != code.colour)
-        position.talon[slot] = rank * SUITS + suit if rank >= 0 else NO_CARD
-        position.talon_seen += rank >= 0
+        card = _card_in(talon_card_at(observation, setup.observation.talon + turn * TALON_CARD_WIDTH).card)
+        position.talon[slot] = card
+        position.talon_seen += card != NO_CARD
     position.redeals = 0
     if rules.passes != UNLIMITED:
         allowed = rules.passes - 1
@@ -116,6 +135,7 @@ def describe_observations(
         _read_columns(observations[row], setup, position)
         _read_foundations(observations[row], setup, position)
         _read_talon(observations[row], setup, position)
+        _read_reserve(observations[row], setup, position)
         list_moves(position, setup.rules, setup.useful, setup.direct, moves)
         summarize(position, setup.rules, summary)
         describe_table(summary, setup.rules, table_features_at(tables[row], 0))

@@ -123,6 +123,14 @@ def _tally_talon(summary: Summary, rules: RulesRecord) -> None:
 
 
 @kernel
+def _tally_reserve(summary: Summary) -> None:
+    """Its Kings count as talon cards, of which the top one is at hand."""
+    position = summary.position
+    for slot in short_range(position.reserve_size):
+        _note(summary, position.reserve[slot], _SOON if slot + 1 == position.reserve_size else _LATER)
+
+
+@kernel
 def summarize(position: Position, rules: RulesRecord, summary: Summary) -> None:
     """Fill `summary` with a blanked copy of the position, where each card is, and the mobility."""
     copy_record(position, summary.position)
@@ -135,6 +143,7 @@ def summarize(position: Position, rules: RulesRecord, summary: Summary) -> None:
         summary.tallies[card + _MARGIN] = home * _HOME + (rules.decks - home) * _UNSEEN
     _tally_columns(summary, rules)
     _tally_talon(summary, rules)
+    _tally_reserve(summary)
     unseen = 0
     for card in range(DECK):
         is_unseen = (summary.tallies[card + _MARGIN] & _UNSEEN_BYTE) != 0

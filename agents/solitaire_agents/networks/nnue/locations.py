@@ -236,6 +236,18 @@ def _locate_talon(position: Position, rules: RulesRecord, locations: CardLocatio
 
 
 @kernel
+def _locate_reserve(position: Position, locations: CardLocations) -> None:
+    """Its Kings take two of the talon's places. Batsford has one pass, in which no talon card has either."""
+    for slot in short_range(position.reserve_size):
+        card = position.reserve[slot]
+        is_top = slot + 1 == position.reserve_size
+        _note(locations, card, _AHEAD if is_top else _LATER)
+        _note_seen(locations, only(card))
+        locations.soon |= only(card) if is_top else 0
+        locations.later |= only(card)
+
+
+@kernel
 def _sum_up_kind(
     locations: CardLocations, kind: CardSet, returnable: CardSet, unseen_twice: CardSet
 ) -> tuple[int, int]:
@@ -276,6 +288,7 @@ def locate_cards(position: Position, rules: RulesRecord, locations: CardLocation
     _locate_home(position, locations)
     _locate_columns(position, rules, locations)
     _locate_talon(position, rules, locations)
+    _locate_reserve(position, locations)
     _sum_up_kinds(position, rules, locations)
     locations.fits = children_of(locations.tops & EVERY_CARD) | (rules.fill if locations.gaps else 0)
     locations.homeward = accepted_home(position, rules)
