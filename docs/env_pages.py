@@ -6,7 +6,7 @@ from pathlib import Path
 import gymnasium
 from PIL import Image
 
-from solitaire_env import VARIANTS, SolitaireEnv, observation_map
+from solitaire_env import SolitaireEnv, observation_map
 from solitaire_training.evaluation.markdown import markdown_table
 
 
@@ -21,6 +21,10 @@ def page_of(env_id, env):
         ["A gap takes", rules.fill],
         ["Foundations", "up from the Ace, and down from the King" if rules.two_way else "up from the Ace"],
     ]
+    if rules.reserve:
+        facts.append(["Reserve", f"{rules.reserve} Kings"])
+    if rules.slide:
+        facts.append(["An emptied column", "is refilled from the right"])
     parts = [
         [f"`{name}`", f"{part.slice.start} to {part.slice.stop - 1}", str(part.shape)]
         for name, part in observation_map(rules).items()
@@ -38,15 +42,22 @@ def page_of(env_id, env):
     )
 
 
+def bisley_page(env_id, env):
+    summary, _, specification = inspect.getdoc(env.unwrapped.__class__).partition("\n")
+    guide = f'`gymnasium.make("solitaire_env:{env_id}")`. [Its page](../bisley.md) has the rules and the results.'
+    return "\n\n".join(["# Bisley", "![A new deal](bisley.png)", f"{summary} {guide}", specification])
+
+
 def write_pages(app):
     folder = Path(app.srcdir, "envs")
     folder.mkdir(exist_ok=True)
     for env_id, spec in gymnasium.registry.items():
-        if str(spec.entry_point).startswith("solitaire_env") and spec.kwargs["variant"] in VARIANTS:
+        if str(spec.entry_point).startswith("solitaire_env"):
             env = gymnasium.make(env_id, render_mode="rgb_array")
             env.reset(options={"deal": 0})
             Image.fromarray(env.render()).save(folder / f"{env.unwrapped.rules.name}.png")
-            (folder / f"{env.unwrapped.rules.name}.md").write_text(page_of(env_id, env), encoding="utf-8")
+            page = page_of if isinstance(env.unwrapped, SolitaireEnv) else bisley_page
+            (folder / f"{env.unwrapped.rules.name}.md").write_text(page(env_id, env), encoding="utf-8")
 
 
 def point_to_pages(app, what, name, obj, options, lines):

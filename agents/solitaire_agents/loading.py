@@ -29,6 +29,7 @@ __all__ = [
     "load",
     "plays_under",
     "resolve",
+    "split_options",
     "takes_budget",
 ]
 
@@ -68,7 +69,7 @@ def load(
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent is given by its name or its path, not {brief(name)}")
     rules = get_rules(variant)
-    bare_name, options = _split_options(name)
+    bare_name, options = split_options(name)
     for option, value in (("budget", budget), ("moves", moves), ("stock", stock)):
         if value is None:
             continue
@@ -114,7 +115,7 @@ def resolve(
         agent = _adapt(with_default_options(given, env_options) if is_task else given, rules, env_options)
         is_bare_model = isinstance(agent, Policy) and not isinstance(given, Agent)
         return Resolved(agent, is_named=False, took_env_options=is_bare_model)
-    bare_name, own_options = _split_options(given)
+    bare_name, own_options = split_options(given)
     if is_reference(bare_name):
         agent = _import_agent(str(given), rules, _NO_OPTIONS if is_task else env_options)
         return Resolved(agent, is_named=True, took_env_options=not is_task)
@@ -150,7 +151,7 @@ def _can_take(name: Any, agent: Agent, option: str, value: Any) -> bool:
     return plays_under(agent, option, value)
 
 
-def _split_options(name: Any) -> tuple[Any, dict[str, Any]]:
+def split_options(name: Any) -> tuple[Any, dict[str, Any]]:
     """A name without the options that follow it, and those options."""
     match = _NAME_WITH_OPTIONS.fullmatch(name) if isinstance(name, str) else None
     if match is None or Path(name).exists():
@@ -199,7 +200,7 @@ def _read_agent(path: Path, rules: Rules, seed: int, budget: int | None, moves: 
 
 def _import_agent(name: str, rules: Rules, default_options: Mapping[str, Any]) -> Agent:
     """An agent given as `module:function`. Options in its name override the defaults."""
-    bare_name, own_options = _split_options(name)
+    bare_name, own_options = split_options(name)
     options = {**default_options, **own_options}
     for option in options:
         one_of(f"option for {bare_name}:", option, (*PLAYING_OPTIONS, "batched"))

@@ -10,6 +10,8 @@ from gymnasium import spaces
 from solitaire_env import InputError
 from solitaire_env.game import brief
 
+__all__ = ["scaling_of"]
+
 _BOUND = 1  # of the size of every value in the env's observations
 _SCALING_REMEDY = (
     "Give it as Policy(model, normalize=VecNormalize.load(path, env)), with the statistics saved in its training, "

@@ -19,6 +19,8 @@ from solitaire_env.game import (
     whole_number,
 )
 
+__all__ = ["keywords_of"]
+
 
 class Policy(Agent):
     """An outside model or function, with the options that it was made for. `evaluate` and `compare` take it.
@@ -54,7 +56,7 @@ class Policy(Agent):
         self._normalize = scaling_of(model, normalize)
         self._input_maker: InputMaker | None = None  # made once the variant is known
         self._batched = hasattr(model, "predict") if batched is None else batched
-        self._keywords = _keywords_of(model.predict) if hasattr(model, "predict") else None
+        self._keywords = keywords_of(model.predict) if hasattr(model, "predict") else None
 
     def act(self, games: GameBatch) -> Integers:
         own = self._as_it_sees(games)
@@ -171,7 +173,7 @@ def name_of(outsider: Any) -> str:
     return str(getattr(outsider, "__name__", type(outsider).__name__))
 
 
-def _keywords_of(predict: Callable[..., Any]) -> list[str]:
+def keywords_of(predict: Callable[..., Any]) -> list[str]:
     """Those of Stable-Baselines3's that it takes. Only some models take a mask, and they name it."""
     parameters = inspect.signature(predict).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())

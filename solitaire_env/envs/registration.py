@@ -5,6 +5,8 @@ import gymnasium
 from solitaire_env.envs.options import ENV_VERSION
 from solitaire_env.game.rules import VARIANTS
 
+BISLEY_STEP_LIMIT = 1000
+
 
 def env_id(variant: str) -> str:
     return f"{variant.title().replace('-', '')}-v{ENV_VERSION}"
@@ -22,3 +24,10 @@ def register_ids() -> None:
             order_enforce=False,
             disable_env_checker=True,
         )
+    gymnasium.register(
+        env_id("bisley"),
+        entry_point="solitaire_env.bisley:BisleyEnv",
+        max_episode_steps=BISLEY_STEP_LIMIT,
+        order_enforce=False,
+        disable_env_checker=True,
+    )

@@ -13,6 +13,7 @@ TALON = "talon"
 RULES = ("passes", "draw", "decks", "columns", "fill", "two_way", "slide")
 ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
+_VARIANT = "|".join([*VARIANTS, "bisley"])
 _FOUNDATION = r"(?:foundations?|founds?|home)"
 _NUMBER = r"(?: ?\d(?= ?[:=]))?"
 _BARE_COLUMN = r"\d\d?(?![:.]\d+\b)(?: ?(?=:)|[.)])"  # not a time or a date
@@ -29,7 +30,7 @@ _SPELLINGS = {
     "pass": r"pass|round",
     "redeals": r"redeals",
     "idle_redeals": r"idle[ _-]redeals",
-    "variant": rf"variant|game(?=[\s,;:=]*(?:{'|'.join(VARIANTS)})(?::\S+)?$)",
+    "variant": rf"variant|game(?=[\s,;:=]*(?:{_VARIANT})(?::\S+)?$)",
     "version": r"version",
     **{rule: rule for rule in RULES},
 }
@@ -46,7 +47,7 @@ _TERM = re.compile(
 )
 _AMOUNT = rf"(?:\d{{1,3}}(?:st|nd|rd|th)?|{'|'.join(ORDINALS)}|last|final|one|two|three|once|twice|no|unlimited)"
 _TERM_WITH_AMOUNT = re.compile(rf"{_TERM.pattern}\W+(?:\w+\W+)?{_AMOUNT}\b|\b{_AMOUNT}\W+(?:card )?{_TERM.pattern}")
-_VALUE = re.compile(rf"{_AMOUNT}(?: ?(?:of|/) ?\d+)?|yes|true|false|{'|'.join(VARIANTS)}")
+_VALUE = re.compile(rf"{_AMOUNT}(?: ?(?:of|/) ?\d+)?|yes|true|false|{_VARIANT}")
 _CARD = re.compile(r"(?:10|[2-9atjqk])[cdhs\u2660-\u2667\u2764]\W*|\?+")
 _LONGEST_TITLE = 1000  # no more of a line is searched
 

@@ -10,7 +10,7 @@ from solitaire_env.formats.files import JsonFormat
 from solitaire_env.game.game import Game, game_holding
 from solitaire_env.game.layouts import FOUNDATIONS, UNKNOWN, Source, read_layout
 from solitaire_env.game.notation import CARD_NAMES, parse_card
-from solitaire_env.game.rules import Rules, get_rules
+from solitaire_env.game.rules import AnyRules, Rules, get_rules
 
 DEAL_FORMAT = JsonFormat("deal", 1)
 UNSEEN_CARD = r"\?\??|[xX][xX]?|##|\*\*?|__|\[\??\]|\u2591\u2591|\U0001f0a0"
@@ -92,10 +92,10 @@ def game_of(parsed: ParsedDeal, variant: str | Rules | None) -> tuple[Game, dict
     if "stock" not in parsed.piles:
         line = parsed.columns[-1].line if parsed.columns else 1
         raise LineError(line, "no stock follows the columns. Give it even if it is empty.")
-    _direct_foundations(parsed, rules)
+    direct_foundations(parsed, rules)
     _count_redeals(parsed, rules)
     layout = _layout(parsed)
-    positions = read_layout(rules, layout, _source(parsed))
+    positions = read_layout(rules, layout, source_in(parsed))
     for card, line in parsed.entries("waste")[-1:]:
         if card == UNKNOWN:
             raise LineError(line, "?? cannot be on top of the waste, where a card is in plain sight. Name it.")
@@ -118,7 +118,7 @@ def _rules_of(parsed: ParsedDeal, variant: str | Rules | None) -> Rules:
     return stated
 
 
-def _direct_foundations(parsed: ParsedDeal, rules: Rules) -> None:
+def direct_foundations(parsed: ParsedDeal, rules: AnyRules) -> None:
     """Read foundations that name no direction as built up. If the game also builds down, they are refused."""
     pile = parsed.piles.pop("foundations", None)
     if pile is None or not pile.entries:
@@ -169,7 +169,7 @@ def _layout(parsed: ParsedDeal) -> dict[str, Any]:
     return layout
 
 
-def _source(parsed: ParsedDeal) -> Source:
+def source_in(parsed: ParsedDeal) -> Source:
     lines: dict[tuple[str, int | None], int] = {("tableau", None): 1}
     lines |= {(key, None): line for key, (_, line) in parsed.settings.items()}
     for pile in [*parsed.columns, *parsed.piles.values()]:

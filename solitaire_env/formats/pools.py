@@ -13,7 +13,7 @@ from solitaire_env.errors import InputError
 from solitaire_env.formats.files import JsonFormat
 from solitaire_env.game.checks import brief
 from solitaire_env.game.deals import VALIDATION_DEALS, deal_numbers
-from solitaire_env.game.rules import Rules, get_rules
+from solitaire_env.game.rules import AnyRules, variant_name
 
 Pool: TypeAlias = Iterable[int] | str | os.PathLike[str]
 
@@ -21,7 +21,7 @@ VALIDATION_POOL = "validation"
 POOL_FORMAT = JsonFormat("deal pool", 1, most_bytes=110 * 10**6)  # a deal takes at most 21 bytes
 
 
-def read_pool(rules: Rules, pool: Pool | None) -> Integers:
+def read_pool(rules: AnyRules, pool: Pool | None) -> Integers:
     """The deals from which an env draws. Empty means the whole training range."""
     if pool is None:
         return np.empty(0, np.int64)
@@ -41,13 +41,13 @@ def read_pool(rules: Rules, pool: Pool | None) -> Integers:
     return numbers
 
 
-def write_pool(path: Path, rules: Rules, deals: Iterable[int]) -> None:
+def write_pool(path: Path, rules: AnyRules, deals: Iterable[int]) -> None:
     POOL_FORMAT.write(path, {"variant": rules.name, "deals": read_pool(rules, deals).tolist()}, indent=None)
 
 
-def _read_pool_file(rules: Rules, path: Path) -> Any:
+def _read_pool_file(rules: AnyRules, path: Path) -> Any:
     content = POOL_FORMAT.read(path)
-    if get_rules(str(content.get("variant"))) != rules:
+    if variant_name(str(content.get("variant"))) != rules.name:
         raise InputError(
             f"{path} is a pool for {content['variant']}, not {rules.name}. "
             f"Make one with: solitaire solve {rules.name} --deals 20000:30000 --pool FILE"

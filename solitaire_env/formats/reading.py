@@ -1,6 +1,8 @@
 """Open a deal file or a game record, whatever its form and encoding."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,14 +10,14 @@ from solitaire_env.errors import InputError
 from solitaire_env.formats.files import decode_text, read_limited
 from solitaire_env.formats.followed import FOLLOWED_FORMAT, FollowedGame
 from solitaire_env.formats.json_forms import Node, parse_json, read_json
-from solitaire_env.formats.parsed_deal import DEAL_FORMAT, game_of
+from solitaire_env.formats.parsed_deal import DEAL_FORMAT, ParsedDeal, game_of
 from solitaire_env.formats.records import RECORD_FORMAT, GameRecord, record_from_json
 from solitaire_env.formats.text_form import check_only_titles, has_columns, read_text
 from solitaire_env.game.game import Game
 from solitaire_env.game.rules import Rules, get_rules
 
 _JSON_START = re.compile(r"^[^\S\n]*[\[{]", re.MULTILINE)
-_RECORD_STAMP = re.compile(rf'"format"\s*:\s*"{RECORD_FORMAT.stamped({})["format"]}"')
+RECORD_STAMP = re.compile(rf'"format"\s*:\s*"{RECORD_FORMAT.stamped({})["format"]}"')
 _FOLLOWED_STAMP = re.compile(rf'"format"\s*:\s*"{FOLLOWED_FORMAT.stamped({})["format"]}"')
 _CODE_FENCE = re.compile(r"^```.*", re.MULTILINE)
 
@@ -64,22 +66,37 @@ def read_game_file(path: Path, variant: str | Rules | None = None) -> GameFile:
 
 
 def parse_game_file(content: bytes, path: Path, rules: Rules | None) -> GameFile:
-    text = _CODE_FENCE.sub("", decode_text(content))
-    if _RECORD_STAMP.search(text):
+    text = text_in(content)
+    if RECORD_STAMP.search(text):
         record = record_from_json(RECORD_FORMAT.parse(text, path), path)
         return _of_variant(GameFile(path, record.end(), record=record), rules)
     if _FOLLOWED_STAMP.search(text):
         followed = FollowedGame.from_json(FOLLOWED_FORMAT.parse(text, path), path)
         unknown_line = None if followed.is_fully_known else 1
         return _of_variant(GameFile(path, followed.game, unknown_line, followed.record, followed), rules)
-    try:
-        if len(content) > DEAL_FORMAT.most_bytes:
-            raise InputError(f"it is over {DEAL_FORMAT.most_bytes / 10**6:g} MB, the limit for a deal. Check the path.")
-        root = _json_in(text)
-        parsed = read_text(text) if root is None else read_json(root)
+    with errors_naming(path):
+        parsed = parse_deal(content)
         game, layout = game_of(parsed, rules)
         unknown_line = min((entry.line for entry in parsed.unknown), default=None)
         return GameFile(path, game, unknown_line, followed=FollowedGame(game.rules, layout))
+
+
+def text_in(content: bytes) -> str:
+    return _CODE_FENCE.sub("", decode_text(content))
+
+
+def parse_deal(content: bytes) -> ParsedDeal:
+    if len(content) > DEAL_FORMAT.most_bytes:
+        raise InputError(f"it is over {DEAL_FORMAT.most_bytes / 10**6:g} MB, the limit for a deal. Check the path.")
+    text = text_in(content)
+    root = _json_in(text)
+    return read_text(text) if root is None else read_json(root)
+
+
+@contextlib.contextmanager
+def errors_naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         separator = "," if str(error).startswith("line") else ":"
         raise InputError(f"{path}{separator} {error}") from None

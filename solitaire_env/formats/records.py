@@ -83,10 +83,15 @@ def record_of(start: Game, moves: Iterable[Move | str], player: str) -> GameReco
     return GameRecord(start.rules.name, layout, tuple(map(str, moves)), player, start.deal if as_dealt else None)
 
 
-def record_from_json(content: Mapping[str, Any], path: Path) -> GameRecord:
+def check_fields(content: Mapping[str, Any], path: Path) -> Mapping[str, Any]:
     for field, kind in _FIELD_TYPES.items():
         if not isinstance(content.get(field), kind):
             raise InputError(f"{path} is damaged: its {field} is {brief(content.get(field))}. Restore or remake it.")
+    return content
+
+
+def record_from_json(content: Mapping[str, Any], path: Path) -> GameRecord:
+    check_fields(content, path)
     moves = tuple(content["moves"])
     record = GameRecord(content["variant"], content["layout"], moves, content["player"], content.get("deal"))
     try:

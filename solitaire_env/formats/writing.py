@@ -24,17 +24,22 @@ def _is_new(layout: Mapping[str, Any]) -> bool:
 
 def _text(game: Game) -> str:
     layout = game.layout()
-    lines: dict[str, list[Any]] = {"version": [DEAL_FORMAT.version], "variant": [game.rules.name]}
+    lines: dict[str, list[Any]] = {}
     for index, (cards, hidden) in enumerate(zip(layout["tableau"], view_of(game).face_down, strict=True), 1):
         lines[f"t{index}"] = cards if _is_new(layout) else [*cards[:hidden], BAR, *cards[hidden:]]
     lines |= {name: layout[name] for name in ("stock", "waste", "reserve") if name in layout}
     lines |= layout.get("foundations", {})
     lines |= {name: [layout[name]] for name in ("redeals", "idle_redeals") if name in layout}
+    return text_by_pile(game.rules.name, lines)
+
+
+def text_by_pile(variant: str, piles: Mapping[str, list[Any]]) -> str:
+    lines = {"version": [DEAL_FORMAT.version], "variant": [variant], **piles}
     return "\n".join(" ".join([f"{label}:", *map(str, values)]) for label, values in lines.items())
 
 
 def _layout(game: Game) -> str:
-    return _json(DEAL_FORMAT.stamped({"variant": game.rules.name, **game.layout()}), "tableau")
+    return json_by_pile(DEAL_FORMAT.stamped({"variant": game.rules.name, **game.layout()}), "tableau")
 
 
 def _solvitaire(game: Game) -> str:
@@ -44,10 +49,10 @@ def _solvitaire(game: Game) -> str:
         raise InputError("Solvitaire's form is written only for a new deal. Use text or json.")
     columns = [[card[0] + card[1].lower() for card in cards[:-1]] + cards[-1:] for cards in layout["tableau"]]
     content = {SOLVITAIRE_COLUMNS: columns, "stock": layout["stock"][::-1]}
-    return _json(content, SOLVITAIRE_COLUMNS).replace('"T', '"10')
+    return json_by_pile(content, SOLVITAIRE_COLUMNS).replace('"T', '"10')
 
 
-def _json(content: Mapping[str, Any], columns_key: str) -> str:
+def json_by_pile(content: Mapping[str, Any], columns_key: str) -> str:
     """A line for each pile, so that the file is easy to edit and a line number means something."""
     values = {key: json.dumps(value) for key, value in content.items()}
     values[columns_key] = "[\n" + ",\n".join(f"    {json.dumps(cards)}" for cards in content[columns_key]) + "\n  ]"

@@ -16,7 +16,7 @@ from solitaire_env.game.game import (
 from solitaire_env.game.notation import CARD_NAMES, CARDS, PLACES, pack_move, parse_card, plain_moves, unpack_move
 from solitaire_env.game.options import DEFAULT_OPTIONS
 from solitaire_env.game.rows import read_actions
-from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, get_rules
+from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, AnyRules, get_rules, is_bisley, variant_name
 from solitaire_env.game.setup import (
     ACTION_KINDS,
     OBSERVATION_LEVELS,
@@ -37,6 +37,7 @@ __all__ = [
     "OBSERVATION_LEVELS",
     "PLACES",
     "RANK_NAMES",
+    "AnyRules",
     "View",
     "a_rank",
     "action_count",
@@ -47,6 +48,7 @@ __all__ = [
     "describe_deals",
     "game_holding",
     "get_rules",
+    "is_bisley",
     "lock_of",
     "make_setup",
     "moves_of_action",
@@ -66,6 +68,7 @@ __all__ = [
     "share_rows",
     "state_of",
     "unpack_move",
+    "variant_name",
     "view_of",
     "whole_number",
     "why_illegal",

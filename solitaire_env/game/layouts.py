@@ -12,7 +12,7 @@ from solitaire_env.engine.records import MAX_CARDS, MAX_FACE_DOWN, POSITION, Rec
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief, one_of, whole_number
 from solitaire_env.game.notation import CARD_NAMES, SUIT_NAMES, names_in, parse_card
-from solitaire_env.game.rules import Rules, get_rules
+from solitaire_env.game.rules import AnyRules, Rules, get_rules
 
 Layout: TypeAlias = Mapping[str, Any]
 _Piles: TypeAlias = dict[str, list[int]]  # by place: t1, t2, ..., stock, waste, reserve, and the tops of up and down
@@ -53,10 +53,10 @@ class Source(NamedTuple):
         return f"{place} (line {line})" if line else place
 
 
-_PLAIN_DATA = Source()
+PLAIN_DATA = Source()
 
 
-def read_layout(rules: Rules, layout: Layout, source: Source = _PLAIN_DATA) -> Records:
+def read_layout(rules: Rules, layout: Layout, source: Source = PLAIN_DATA) -> Records:
     """An array of one POSITION record, or an InputError that says what is wrong with the layout, and where."""
     _check_keys(rules, layout)
     piles = _read_piles(rules, layout, source)
@@ -70,6 +70,14 @@ def read_layout(rules: Rules, layout: Layout, source: Source = _PLAIN_DATA) -> R
     stand_ins = iter(missing)
     piles = {place: [next(stand_ins) if card == _UNSEEN else card for card in cards] for place, cards in piles.items()}
     return _position(piles, face_down, *_redeals(rules, layout, source))
+
+
+def read_cards(rules: AnyRules, layout: Layout, source: Source) -> _Piles:
+    """The cards of each place, for a game with other columns than `read_layout` knows. They must make up the pack."""
+    piles = _read_piles(rules, layout, source)
+    _check_foundations(rules, piles, source)
+    _check_none_is_lost(piles, _missing_cards(rules, piles, source), source)
+    return piles
 
 
 def _position(piles: _Piles, face_down: list[int], redeals: int, idle_redeals: int) -> Records:
@@ -155,7 +163,7 @@ def _column_names(count: int) -> list[str]:
     return [f"t{number}" for number in range(1, count + 1)]
 
 
-def _read_piles(rules: Rules, layout: Layout, source: Source) -> _Piles:
+def _read_piles(rules: AnyRules, layout: Layout, source: Source) -> _Piles:
     columns = _list("tableau", layout["tableau"])
     if len(columns) != rules.columns:
         raise source.error(
@@ -194,7 +202,7 @@ def _cards_at(place: str, card: int) -> Sequence[int]:
     return range(card, DECK, SUITS) if place == "down" else [card]
 
 
-def _check_foundations(rules: Rules, piles: _Piles, source: Source) -> None:
+def _check_foundations(rules: AnyRules, piles: _Piles, source: Source) -> None:
     for direction, most in (("up", rules.decks), ("down", int(rules.two_way))):
         for index, top in enumerate(piles[direction]):
             if top == _UNSEEN:
@@ -208,7 +216,7 @@ def _check_foundations(rules: Rules, piles: _Piles, source: Source) -> None:
             raise source.error(fault, direction, index)
 
 
-def _check_reserve(rules: Rules, cards: list[int], source: Source) -> None:
+def _check_reserve(rules: AnyRules, cards: list[int], source: Source) -> None:
     if cards and not rules.reserve:
         raise source.error(f"{rules.name} has no reserve. Check the variant.", "reserve")
     if len(cards) > rules.reserve:
@@ -223,7 +231,7 @@ def _unseen_spots(piles: _Piles) -> list[tuple[str, int]]:
     return [(place, index) for place, cards in piles.items() for index, card in enumerate(cards) if card == _UNSEEN]
 
 
-def _missing_cards(rules: Rules, piles: _Piles, source: Source) -> list[int]:
+def _missing_cards(rules: AnyRules, piles: _Piles, source: Source) -> list[int]:
     """The cards that the layout does not name. One that it names too often is refused."""
     named = [
         (card, (place, index))

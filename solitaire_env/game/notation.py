@@ -24,6 +24,7 @@ CARD_NAMES = tuple(rank + suit for rank in RANK_NAMES for suit in SUIT_NAMES)
 CARDS = {name: card for card, name in enumerate(CARD_NAMES)}
 PLACE_NAMES = (*(f"t{column + 1}" for column in range(MAX_COLUMNS)), "w", "up", "down", "r")
 PLACES = {name: place for place, name in enumerate(PLACE_NAMES)}
+_PLACES_IN_ANY_GAME = {*PLACES, "t11", "t12", "t13"}  # Bisley has more columns than a packed move can name
 
 # Suit symbols, black or white, become letters; the selectors that make them emoji are dropped.
 _SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤❤", "CDHSCDHSH", "\ufe0e\ufe0f")
@@ -49,7 +50,7 @@ class Move:
 
     Attributes:
         card: the card that moves, with any that lie on it. None for a draw, as are the places.
-        source: "w", "t1" ... "t10", "up", "down", or "r" for the reserve.
+        source: "w", "t1" ... "t13", "up", "down", or "r" for the reserve.
         target: likewise.
     """
 
@@ -67,8 +68,8 @@ class Move:
             raise _not_a_move(text)
         card, source, target = match.groups()
         for place in (source, target):
-            if place.lower() not in PLACES:
-                raise InputError(f"{place!r} is not a place: use w, t1 to t10, up, down or r")
+            if place.lower() not in _PLACES_IN_ANY_GAME:
+                raise InputError(f"{place!r} is not a place: use w, t1 to t13, up, down or r")
         return cls(CARD_NAMES[parse_card(card)], source.lower(), target.lower())
 
     def __str__(self) -> str:
@@ -94,6 +95,8 @@ def _pack_text(text: str) -> PackedMove:
     move = Move.parse(text)
     if move.card is None or move.source is None or move.target is None:
         return DRAW
+    if move.source not in PLACES or move.target not in PLACES:
+        raise InputError(f"{move} names a column that this game does not have.")
     return CARDS[move.card] | (PLACES[move.source] << SOURCE_SHIFT) | (PLACES[move.target] << TARGET_SHIFT)
 
 

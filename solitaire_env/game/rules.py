@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,6 +16,21 @@ RANK_NAMES = "A23456789TJQK"
 ANY_CARD = "any"
 _LIMITS = {"decks": (1, 2), "columns": (2, 10), "draw": (1, 10), "passes": (1, 100), "reserve": (0, MAX_RESERVE)}
 _MAIN_VARIANTS = ("gargantua", "gilbert", "klondike")  # other rules are named as changes to one of these
+
+
+class AnyRules(Protocol):
+    """What layouts, files and results need of a game's rules. `Rules` has it, and so do Bisley's."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def decks(self) -> int: ...
+    @property
+    def columns(self) -> int: ...
+    @property
+    def two_way(self) -> bool: ...
+    @property
+    def reserve(self) -> int: ...
 
 
 class Pruning(NamedTuple):
@@ -129,17 +144,32 @@ VARIANTS: Mapping[str, Rules] = MappingProxyType(
 )
 
 
+def is_bisley(variant: Any) -> bool:
+    """Whether a variant is the one game that has an engine of its own, in `solitaire_env.bisley`."""
+    name = getattr(variant, "name", variant)
+    return isinstance(name, str) and name.strip().lower() == "bisley"
+
+
 def get_rules(variant: str | Rules) -> Rules:
     """The rules of a variant given as a `Rules`, a name, or a name with changes: "gargantua:passes=3,fill=any"."""
     if isinstance(variant, Rules):
         return variant
+    if is_bisley(variant):
+        raise InputError("Bisley is not offered here. It has the env Bisley-v0, and play, solve, deal and compare.")
     if not isinstance(variant, str):
         raise InputError(f"A variant is a name such as 'gargantua' or a Rules record, not {brief(variant)}")
     name, _, changes = variant.partition(":")
-    base = VARIANTS[one_of("variant", name.strip().lower(), VARIANTS)]
+    if is_bisley(name):
+        raise InputError("Bisley's rules cannot be changed. Give just bisley.")
+    base = VARIANTS[one_of("variant", name.strip().lower(), [*VARIANTS, "bisley"])]
     if not changes:
         return base
     return dataclasses.replace(base, **dict(map(_parse_change, changes.split(","))))
+
+
+def variant_name(variant: str) -> str:
+    """The usual spelling of any game's name."""
+    return "bisley" if is_bisley(variant) else get_rules(variant).name
 
 
 def _parse_change(change: str) -> tuple[str, Any]:

@@ -1,5 +1,6 @@
 """What each render mode gives. Pillow and rich are imported on first use, since most envs never render."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -13,15 +14,27 @@ if TYPE_CHECKING:
 
 
 def render_view(view: View, mode: str | None) -> Any:
+    return render(
+        mode,
+        text=lambda: text_board(view),
+        markup=lambda encoding: coloured_board(view, encoding),
+        picture=lambda: picture_of(view),
+    )
+
+
+def render(
+    mode: str | None, text: Callable[[], str], markup: Callable[[str], str], picture: Callable[[], "Image"]
+) -> Any:
+    """`markup` gives the board in rich's markup, for an encoding."""
     if mode == "ansi":
-        return text_board(view)
+        return text()
     if mode == "rgb_array":
-        return np.array(picture_of(view))
+        return np.array(picture())
     if mode == "human":
         from rich.console import Console
 
         console = Console()
-        console.print(coloured_board(view, console.encoding), end="\n\n", highlight=False, soft_wrap=True)
+        console.print(markup(console.encoding), end="\n\n", highlight=False, soft_wrap=True)
     else:
         gymnasium.logger.warn("render() has nothing to do. Make the env with a render_mode, such as 'ansi'.")
     return None

@@ -21,7 +21,7 @@ from solitaire_env.rendering.cards import (
     foundation_rim,
 )
 
-_FELT = (27, 110, 72)
+FELT = (27, 110, 72)
 _SIDE_FELT = (19, 84, 56)
 _FAINT = (132, 186, 156)
 _HEIGHT = 480
@@ -50,7 +50,7 @@ def draw_table(view: View) -> Image.Image:
         _draw_reserve(table, view)
     if not (view.stock or view.waste or view.reserve or any(view.face_up)):
         middle = (_column_left(view.rules, 0) + _column_left(view.rules, view.rules.columns - 1)) // 2
-        _write(table, caption("Won", DIRECTION_COLOURS["up"], 56), middle, _HEIGHT // 2 - 30)
+        write(table, caption("Won", DIRECTION_COLOURS["up"], 56), middle, _HEIGHT // 2 - 30)
     return table
 
 
@@ -95,39 +95,39 @@ def _foundation_left(rules: Rules, pile: int) -> int:
     return _foundations_edge(rules) + _MARGIN + pile * _PITCH
 
 
-def _lay(table: Image.Image, sprite: Image.Image, left: int, top: int) -> None:
+def lay(table: Image.Image, sprite: Image.Image, left: int, top: int) -> None:
     table.paste(sprite, (left, top), sprite)
 
 
-def _write(table: Image.Image, text: Image.Image, card_left: int, top: int) -> None:
-    _lay(table, text, card_left + (CARD_WIDTH - text.width) // 2, top)
+def write(table: Image.Image, text: Image.Image, card_left: int, top: int) -> None:
+    lay(table, text, card_left + (CARD_WIDTH - text.width) // 2, top)
 
 
 @functools.lru_cache(maxsize=8)
 def _felt(rules: Rules) -> Image.Image:
     table = Image.new("RGB", (_width(rules), _HEIGHT), _SIDE_FELT)
-    table.paste(_FELT, (_side_width(1), 0, _foundations_edge(rules), _HEIGHT))
+    table.paste(FELT, (_side_width(1), 0, _foundations_edge(rules), _HEIGHT))
     for column in range(rules.columns):
-        _write(table, caption(f"t{column + 1}", _FAINT), _column_left(rules, column), _CAPTIONS)
+        write(table, caption(f"t{column + 1}", _FAINT), _column_left(rules, column), _CAPTIONS)
     for pile, direction in enumerate(_foundation_directions(rules)):
         text = caption("Ace up" if direction == "up" else "King down", DIRECTION_COLOURS[direction])
-        _write(table, text, _foundation_left(rules, pile), _CAPTIONS)
+        write(table, text, _foundation_left(rules, pile), _CAPTIONS)
     return table
 
 
 def _draw_stock(table: Image.Image, view: View) -> None:
-    _write(table, caption(f"stock {len(view.stock)}"), _MARGIN, _CAPTIONS)
+    write(table, caption(f"stock {len(view.stock)}"), _MARGIN, _CAPTIONS)
     can_redeal = view.waste and view.redeals + 1 != view.rules.passes
     label = "redeal" if can_redeal else ""
-    _lay(table, card_back() if view.stock else empty_place(label), _MARGIN, _TOP)
-    _write(table, caption(view.pass_label, _FAINT), _MARGIN, _TOP + CARD_HEIGHT + 5)
+    lay(table, card_back() if view.stock else empty_place(label), _MARGIN, _TOP)
+    write(table, caption(view.pass_label, _FAINT), _MARGIN, _TOP + CARD_HEIGHT + 5)
 
 
 def _draw_waste(table: Image.Image, view: View) -> None:
-    _write(table, caption(f"waste {len(view.waste)}"), _MARGIN, _WASTE_TOP - _TOP + _CAPTIONS)
+    write(table, caption(f"waste {len(view.waste)}"), _MARGIN, _WASTE_TOP - _TOP + _CAPTIONS)
     fan = [card_face(name) for name in view.waste[-view.rules.draw :]] or [empty_place()]
     for index, sprite in enumerate(fan):
-        _lay(table, sprite, _MARGIN, _WASTE_TOP + index * INDEX_HEIGHT)
+        lay(table, sprite, _MARGIN, _WASTE_TOP + index * INDEX_HEIGHT)
 
 
 def _draw_column(table: Image.Image, view: View, column: int) -> None:
@@ -135,24 +135,24 @@ def _draw_column(table: Image.Image, view: View, column: int) -> None:
     face_down = view.face_down[column]
     run = view.face_up[column]
     if not run:
-        _lay(table, empty_place(view.rules.fill), left, _TOP)
+        lay(table, empty_place(view.rules.fill), left, _TOP)
     sprites = [card_back()] * face_down + [card_face(name) for name in run]
     for sprite, offset in zip(sprites, column_offsets(face_down, len(run)), strict=True):
-        _lay(table, sprite, left, _TOP + offset)
+        lay(table, sprite, left, _TOP + offset)
 
 
 def _draw_foundations(table: Image.Image, view: View) -> None:
     for row, suit in enumerate(SUIT_NAMES):
         for index, pile in enumerate(pile for pile in view.foundations if pile.suit == suit):
             place = _foundation_left(view.rules, index), _TOP + row * _FOUNDATION_PITCH
-            _lay(table, card_face(pile.top) if pile.top else empty_foundation(pile.direction, suit), *place)
+            lay(table, card_face(pile.top) if pile.top else empty_foundation(pile.direction, suit), *place)
             if view.rules.two_way:
-                _lay(table, foundation_rim(pile.direction), *place)
+                lay(table, foundation_rim(pile.direction), *place)
 
 
 def _draw_reserve(table: Image.Image, view: View) -> None:
     left = _foundation_left(view.rules, len(_foundation_directions(view.rules)))
-    _write(table, caption(f"reserve {len(view.reserve)}/{view.rules.reserve}"), left, _CAPTIONS)
+    write(table, caption(f"reserve {len(view.reserve)}/{view.rules.reserve}"), left, _CAPTIONS)
     fan = [card_face(name) for name in view.reserve] or [empty_place("K")]
     for index, sprite in enumerate(fan):
-        _lay(table, sprite, left, _TOP + index * _FACE_UP_STEP)
+        lay(table, sprite, left, _TOP + index * _FACE_UP_STEP)

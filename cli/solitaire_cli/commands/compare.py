@@ -1,17 +1,25 @@
 """`solitaire compare`."""
 
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from solitaire_cli.commands.options import AGENT_HELP, Deals, RayAddress, Resume, Seed, Variant, WorkerCount
 from solitaire_cli.commands.outputs import harness_for, writing_to
 
+_USUAL_AGENTS = "random,greedy,heuristic"
+_USUAL_BISLEY_AGENTS = "random,greedy,solver"
+_AGENTS_HELP = (
+    f"By commas, any of: {AGENT_HELP} Bisley has {_USUAL_BISLEY_AGENTS} and module:function.  "
+    f"[default: {_USUAL_AGENTS}]"
+)
+
 
 def compare(
     variant: Variant,
-    agents: Annotated[str, Option(help=f"By commas, any of: {AGENT_HELP}")] = "random,greedy,heuristic",
+    agents: Annotated[str | None, Option(help=_AGENTS_HELP)] = None,
     baseline: Annotated[str | None, Option(help="The agent to set the others against.  [default: greedy]")] = None,
     deals: Deals = "1000",
     seed: Seed = 0,
@@ -27,20 +35,13 @@ def compare(
     resume: Resume = True,
 ) -> None:
     """Play agents on the same deals, and compare their win rates."""
-    from solitaire_env.game import check_deals, get_rules, parse_deals
-    from solitaire_training.evaluation import (
-        check_plot_path,
-        compare_loaded,
-        load_all,
-        only_winnable,
-        save_records,
-        verdicts_for,
-    )
+    from solitaire_env.game import check_deals, parse_deals
+    from solitaire_training.evaluation import check_plot_path, only_winnable, verdicts_for
 
-    rules, numbers = get_rules(variant), check_deals(parse_deals(deals))
-    loaded = load_all(
-        [name.strip() for name in agents.split(",") if name.strip()], rules, seed, budget, baseline=baseline
-    )
+    rules, evaluator, usual_agents = _family_of(variant)
+    numbers = check_deals(parse_deals(deals))
+    names = [name.strip() for name in (usual_agents if agents is None else agents).split(",") if name.strip()]
+    loaded = evaluator.load_all(names, rules, seed, budget, baseline=baseline)
     known = verdicts_for(rules, numbers, verdicts)
     if winnable_only:
         numbers = only_winnable(rules, known)
@@ -51,11 +52,22 @@ def compare(
         writing_to(json, csv, plot, records and records / "game.json", reading=verdicts) as outputs,
         harness_for(workers, ray_address, resume, outputs, job) as harness,
     ):
-        comparison = compare_loaded(loaded, rules, numbers, seed, harness, known, baseline)
+        comparison = evaluator.compare_loaded(loaded, rules, numbers, seed, harness, known, baseline)
         print(comparison)
         for path, save in ((json, comparison.save_json), (csv, comparison.save_csv), (plot, comparison.save_plot)):
             if path:
                 save(path)
                 print(f"Wrote {path}")
         if records:
-            print(f"Wrote {save_records(loaded, rules, numbers, records, harness):,} game records to {records}")
+            written = evaluator.save_records(loaded, rules, numbers, records, harness)
+            print(f"Wrote {written:,} game records to {records}")
+
+
+def _family_of(variant: str) -> tuple[Any, Any, str]:
+    """The variant's rules, the module that plays agents under them, and the agents to compare if none are given."""
+    from solitaire_env.bisley import BISLEY
+    from solitaire_env.game import get_rules, is_bisley
+
+    if is_bisley(variant):
+        return BISLEY, import_module("solitaire_training.evaluation.bisley"), _USUAL_BISLEY_AGENTS
+    return get_rules(variant), import_module("solitaire_training.evaluation"), _USUAL_AGENTS

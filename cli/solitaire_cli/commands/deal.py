@@ -18,11 +18,15 @@ def deal(
 ) -> None:
     """Write out the cards of a numbered deal."""
     from solitaire_env import Game
+    from solitaire_env.bisley import BisleyGame
+    from solitaire_env.bisley import in_form as bisley_in_form
     from solitaire_env.formats import in_form, write_atomically
+    from solitaire_env.game import is_bisley
 
+    content = bisley_in_form(BisleyGame(number), form) if is_bisley(variant) else in_form(Game(variant, number), form)
     if out is None:
-        print(in_form(Game(variant, number), form), end="")
+        print(content, end="")
         return
     with writing_to(out, overwrite=overwrite):
-        write_atomically(out, in_form(Game(variant, number), form))
+        write_atomically(out, content)
         print(f"Wrote {out}")

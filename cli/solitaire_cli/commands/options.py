@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 VARIANT_HELP = (
     "gargantua, gilbert, klondike, klondike-draw1, double-klondike, pantagruel, harp, steps, batsford or "
-    "moving-left. "
+    "moving-left; and bisley for play, solve, deal and compare. "
     "Rules can be changed, as in gargantua:passes=3,fill=any."
 )
 AGENT_HELP = (

@@ -35,40 +35,30 @@ def solve(
     resume: Resume = True,
 ) -> None:
     """Find out whether a game, or which of many deals, can be won. The solver sees every card."""
-    from solitaire_agents import solve as solve_game
-    from solitaire_cli.table.opening import file_named
+    from solitaire_cli.commands.solvers import solver_for
+    from solitaire_cli.table.opening import path_named
     from solitaire_cli.terminal.messages import solver_answer
-    from solitaire_env import Game, InputError
+    from solitaire_env import InputError
     from solitaire_env.formats import read_pool, write_pool
-    from solitaire_env.game import get_rules, parse_deals
-    from solitaire_training.evaluation import solve_deals
+    from solitaire_env.game import parse_deals
 
-    file = file_named(target, variant, deal)
-    if file is not None or deal is not None:
+    path = path_named(target, variant, deal)
+    limits = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb}
+    solver = solver_for(target, variant, limits, moves, relaxations)
+    if path is not None or deal is not None:
         if deals or out or pool or ray_address:
             raise InputError(
                 "--deals, --out, --pool and --ray-address are for many deals. Leave them out for one game."
             )
-        game = Game(target, deal or 0) if file is None else file.fully_known("the solver")
-        solution = solve_game(game, seconds, nodes=nodes, memory_mb=memory_mb, moves=moves, relaxations=relaxations)
-        print(solver_answer(solution, moves, grouped=sys.stdout.isatty()))
+        print(solver_answer(solver.solve_one(path, deal or 0), moves, grouped=sys.stdout.isatty()))
         return
 
-    rules = get_rules(target)
+    rules = solver.rules
     numbers = parse_deals("100" if deals is None else deals)
     if pool:
         read_pool(rules, numbers[:1])
     with writing_to(out, pool) as outputs, harness_for(workers, ray_address, resume, outputs) as harness:
-        result = solve_deals(
-            rules,
-            numbers,
-            seconds=seconds,
-            nodes=nodes,
-            memory_mb=memory_mb,
-            moves=moves,
-            relaxations=relaxations,
-            harness=harness,
-        )
+        result = solver.solve_many(numbers, harness)
         print(result)
         if out:
             result.save(out, {"moves": moves, "command": command_line()})

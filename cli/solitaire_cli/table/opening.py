@@ -6,24 +6,41 @@ from pathlib import Path
 from typing import NamedTuple
 
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
+from solitaire_env.bisley import names_bisley
 from solitaire_env.formats import GameFile, read_game_file
-from solitaire_env.game import one_of
+from solitaire_env.game import get_rules, is_bisley, one_of
 
 
 def file_named(target: str, variant: str | None, deal: int | None) -> GameFile | None:
     """Read VARIANT|FILE. None means that it is a variant."""
+    path = path_named(target, variant, deal)
+    if path is None:
+        get_rules(target)  # which refuses Bisley
+        return None
+    return read_game_file(path, variant)
+
+
+def path_named(target: str, variant: str | None, deal: int | None) -> Path | None:
+    """The path in VARIANT|FILE, once the options are seen to fit. None means that it is a variant."""
     name = target.partition(":")[0].strip().lower()
-    if name in VARIANTS:
+    if name in VARIANTS or is_bisley(name):
         if variant is not None:
             raise InputError(f"--variant is for a file, and {target} is a variant already. Leave it out.")
         return None
     path = Path(target)
     is_bare_word = path.name == target and not path.suffix
     if is_bare_word and not path.exists():  # a misspelt variant
-        one_of("variant or file", name, VARIANTS)
+        one_of("variant or file", name, [*VARIANTS, "bisley"])
     if deal is not None:
         raise InputError(f"--deal is for a variant, and {target} has its own cards. Leave it out.")
-    return read_game_file(path, variant)
+    return path
+
+
+def asks_for_bisley(target: str, variant: str | None) -> bool:
+    """Whether VARIANT|FILE, with --variant, is a game for Bisley's engine."""
+    if variant is not None:
+        return is_bisley(variant)
+    return is_bisley(target) or (target not in VARIANTS and names_bisley(Path(target)))
 
 
 def game_to_advise(target: str, variant: str | None, deal: int | None) -> tuple[Game, tuple[int, ...]]:

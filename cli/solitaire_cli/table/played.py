@@ -56,10 +56,14 @@ class PlayedTable(Table[Step]):
         self.record.save(path)
 
 
+def random_deal() -> int:
+    return secrets.choice(_RANDOM_DEALS)
+
+
 def new_record(variant: str | Rules, deal: int | None, player: str = PERSON) -> GameRecord:
     """A game with no moves yet. Without a number, the deal is a random one."""
     if deal is None:
-        deal = secrets.choice(_RANDOM_DEALS)
+        deal = random_deal()
     return record_of(Game(variant, deal), [], player)
 
 

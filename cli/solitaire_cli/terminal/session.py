@@ -12,6 +12,7 @@ from solitaire_cli.terminal.messages import cost_in_words, hint_wordings, letter
 from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.typed_moves import moves_meant, times_meant
 from solitaire_env import Game, InputError, Move
+from solitaire_env.rendering import coloured_board, text_board
 from solitaire_training import advise
 from solitaire_training.coach import describe
 
@@ -178,7 +179,11 @@ class Session(Generic[AnyTable]):
         deal = "" if game.deal is None else f", deal {game.deal}"
         title = f"{game.rules.name}{deal}: {game.foundation_cards} of {game.rules.cards} home, move {len(self.moves)}"
         wordings = [reply] if isinstance(reply, str) else reply
-        self._screen.show(title, self._table.view, [f"{wording}\n{state}".rstrip() for wording in wordings])
+        self._screen.show(title, self._board, [f"{wording}\n{state}".rstrip() for wording in wordings])
+
+    def _board(self, encoding: str | None, stacked: bool) -> str:
+        view = self._table.view
+        return coloured_board(view, encoding, stacked) if encoding else text_board(view, stacked)
 
     def _farewell(self) -> str:
         if self._unsaved and self._changed():

@@ -6,7 +6,7 @@ from solitaire_training.coach.decisions import Decision
 from solitaire_training.coach.grading import Grade, grade
 from solitaire_training.coach.lines import after, choices, positions, unseen_count
 from solitaire_training.coach.mistakes import MISTAKE_KINDS
-from solitaire_training.coach.reviewing import review
+from solitaire_training.coach.reviewing import MOST_REVIEWED_MOVES, review
 from solitaire_training.coach.reviews import REVIEW_FORMAT, Review, ReviewedMove
 from solitaire_training.coach.segments import WeighedLine
 from solitaire_training.coach.study import run_study
@@ -17,6 +17,7 @@ from solitaire_training.coach.wording import describe, line_in_words, line_parts
 
 __all__ = [
     "MISTAKE_KINDS",
+    "MOST_REVIEWED_MOVES",
     "REPORT_FILE",
     "REVIEW_FORMAT",
     "TURNING_POINT_EFFORT",

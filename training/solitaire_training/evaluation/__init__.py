@@ -4,9 +4,10 @@ from solitaire_training.evaluation.comparison import compare_loaded, load_all
 from solitaire_training.evaluation.dataset import default_dataset_id, write_dataset
 from solitaire_training.evaluation.plots import check_plot_path
 from solitaire_training.evaluation.records import save_records
-from solitaire_training.evaluation.winnability import only_winnable, solve_deals, verdicts_for
+from solitaire_training.evaluation.winnability import Winnability, only_winnable, solve_deals, verdicts_for
 
 __all__ = [
+    "Winnability",
     "check_plot_path",
     "compare_loaded",
     "default_dataset_id",

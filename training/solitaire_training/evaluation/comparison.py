@@ -23,7 +23,7 @@ from solitaire_agents.solver import WINNABLE
 from solitaire_env import InputError, Rules
 from solitaire_env.envs import ENV_VERSION
 from solitaire_env.formats import JsonFormat, write_atomically
-from solitaire_env.game import check_deals, describe_deals, get_rules, one_of
+from solitaire_env.game import AnyRules, check_deals, describe_deals, get_rules, one_of
 from solitaire_training.evaluation.playing import Evaluation, check_env_options, evaluate_agent
 from solitaire_training.evaluation.plots import plot_win_rates
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, wilson
@@ -45,7 +45,7 @@ class Comparison:
         evaluations: each agent's `Evaluation`, by name.
     """
 
-    rules: Rules
+    rules: AnyRules
     deals: list[int]
     evaluations: dict[str, Evaluation]
     _greedy: Evaluation

@@ -11,7 +11,7 @@ from solitaire_agents.data import DATA
 from solitaire_agents.solver import DEFAULT_MEMORY_MB, UNKNOWN, UNWINNABLE, WINNABLE, check_limits, verdict_of
 from solitaire_env import TEST_DEALS, Game, InputError, Rules
 from solitaire_env.formats import JsonFormat
-from solitaire_env.game import check_deals, describe_deals, get_rules, make_setup
+from solitaire_env.game import AnyRules, check_deals, describe_deals, get_rules, make_setup, variant_name
 from solitaire_training.evaluation.statistics import Estimate, wilson
 from solitaire_training.parallel.deals import QUIETLY, Harness, over_deals
 from solitaire_training.parallel.jobs import Needs
@@ -24,7 +24,7 @@ _LETTERS = {WINNABLE: "w", UNWINNABLE: "u", UNKNOWN: "?"}
 class Winnability:
     """Verdicts by deal number. The solver sees every card."""
 
-    rules: Rules
+    rules: AnyRules
     verdicts: dict[int, str]
 
     def deals_with(self, verdict: str) -> list[int]:
@@ -67,9 +67,9 @@ class Winnability:
         VERDICTS_FORMAT.write(path, content)
 
 
-def read_verdicts(path: Path, rules: Rules) -> Winnability:
+def read_verdicts(path: Path, rules: AnyRules) -> Winnability:
     content = VERDICTS_FORMAT.read(path)
-    if get_rules(str(content.get("variant"))) != rules:
+    if variant_name(str(content.get("variant"))) != rules.name:
         raise InputError(f"{path} has verdicts for {content['variant']}, not {rules.name}. Give another file.")
     if content.get("moves") != "all":
         raise InputError(f"{path} was solved with only some moves, so it is no ceiling. Solve again with --moves all.")
@@ -82,7 +82,7 @@ def read_verdicts(path: Path, rules: Rules) -> Winnability:
 
 
 @functools.cache
-def shipped_verdicts(rules: Rules) -> Winnability:
+def shipped_verdicts(rules: AnyRules) -> Winnability:
     """Those of the test deals. Empty for a variant that has none."""
     for path in (DATA / "verdicts").glob("*.json"):
         if path.stem == rules.name:
@@ -90,7 +90,7 @@ def shipped_verdicts(rules: Rules) -> Winnability:
     return Winnability(rules, {})
 
 
-def verdicts_for(rules: Rules, deals: Sequence[int], path: Path | None) -> Winnability | None:
+def verdicts_for(rules: AnyRules, deals: Sequence[int], path: Path | None) -> Winnability | None:
     """From the file if one is given, and else the shipped ones if they cover these deals."""
     known = (read_verdicts(path, rules) if path else shipped_verdicts(rules)).among(deals)
     if path and known is None:
@@ -98,7 +98,7 @@ def verdicts_for(rules: Rules, deals: Sequence[int], path: Path | None) -> Winna
     return known
 
 
-def only_winnable(rules: Rules, known: Winnability | None) -> list[int]:
+def only_winnable(rules: AnyRules, known: Winnability | None) -> list[int]:
     if known is None:
         raise InputError(
             f"There are no verdicts for these deals of {rules.name}. Make them with "

@@ -1,0 +1,163 @@
+"""One game of Bisley, with the methods of `Game` for playing."""
+
+import hashlib
+import io
+from typing import Any
+
+from solitaire_env.bisley.board import picture_of, text_board
+from solitaire_env.bisley.layouts import read_layout, write_layout
+from solitaire_env.bisley.observation import observe
+from solitaire_env.bisley.patterns import Pattern, Release, useful_plays
+from solitaire_env.bisley.rules import BISLEY, DOWN, STEP_TO, TARGETS, UP, Play, Position, dealt
+from solitaire_env.engine.cardsets import DECK, SUITS
+from solitaire_env.engine.records import Floats
+from solitaire_env.errors import InputError
+from solitaire_env.game.checks import whole_number
+from solitaire_env.game.deals import check_deal
+from solitaire_env.game.layouts import Layout
+from solitaire_env.game.notation import CARD_NAMES, CARDS, Move
+from solitaire_env.game.options import illegal_action_error
+
+ACTION_COUNT = DECK * len(TARGETS)
+_FOUNDATIONS = {UP: "up", DOWN: "down"}
+
+
+class BisleyGame:
+    """A position of Bisley. Nothing in it is hidden. Its methods do what those of `Game` do.
+
+    Attributes:
+        deal: the deal number, or None for a game made from a layout.
+    """
+
+    rules = BISLEY
+    face_down_cards = 0
+
+    def __init__(self, deal: int = 0) -> None:
+        self.deal: int | None = check_deal(deal)
+        self._position = dealt(self.deal)
+
+    @classmethod
+    def from_layout(cls, layout: Layout) -> "BisleyGame":
+        """Start from `{"tableau": [[bottom, ..., top], ...]}`, and in mid-game the tops of the `foundations`."""
+        return game_holding(read_layout(layout), None)
+
+    def layout(self) -> dict[str, Any]:
+        return write_layout(self._position)
+
+    @property
+    def won(self) -> bool:
+        return not any(self._position.columns)
+
+    @property
+    def foundation_cards(self) -> int:
+        return sum(self._position.up) + sum(self._position.down)
+
+    def legal_moves(self) -> list[Move]:
+        return [self._move_of(play) for play in self._position.legal_plays()]
+
+    def useful_moves(self) -> list[Move]:
+        """The moves in the env's default mask, which allows no cycle."""
+        return [self._move_of(play) for play in useful_plays(self._position)]
+
+    def play(self, move: Move | str) -> None:
+        """Make a move. An illegal one changes nothing and raises an InputError that says why."""
+        self._position.make(self._play_of(move))
+
+    def action(self, move: Move | str) -> int:
+        return action_of(self._play_of(move))
+
+    def move(self, action: int) -> Move:
+        play = play_of(action)
+        if play not in self._position.legal_plays():
+            raise illegal_action_error(action)
+        return self._move_of(play)
+
+    def key(self) -> int:
+        return int.from_bytes(hashlib.blake2b(repr(self._position).encode(), digest_size=8).digest(), "little")
+
+    def observation(self) -> Floats:
+        return observe(self._position)
+
+    def copy(self) -> "BisleyGame":
+        return game_holding(self._position.copy(), self.deal)
+
+    __copy__ = copy
+
+    def resample(self, seed: int = 0) -> "BisleyGame":
+        """A copy, as no card is unseen."""
+        return game_holding(self._position.copy(), None)
+
+    def __str__(self) -> str:
+        return text_board(self.layout())
+
+    def __repr__(self) -> str:
+        deal = "" if self.deal is None else f", deal {self.deal}"
+        return f"<Game bisley{deal}, {self.foundation_cards} of {DECK} cards home>"
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        picture_of(self.layout()).save(picture, "png")
+        return picture.getvalue()
+
+    def _move_of(self, play: Play) -> Move:
+        tops = self._position.tops()
+        target = _FOUNDATIONS.get(play.target) or f"t{tops[play.card + STEP_TO[play.target]] + 1}"
+        return Move(CARD_NAMES[play.card], f"t{tops[play.card] + 1}", target)
+
+    def _play_of(self, move: Move | str) -> Play:
+        move = Move.parse(str(move))
+        for play in self._position.legal_plays():
+            if CARD_NAMES[play.card] == move.card and self._move_of(play) == move:
+                return play
+        reason = "the game is won" if self.won else _why_illegal(self._position, move)
+        raise InputError(f"Cannot play {move}: {reason}.")
+
+
+def game_holding(position: Position, deal: int | None) -> BisleyGame:
+    game = BisleyGame.__new__(BisleyGame)
+    vars(game).update(deal=deal, _position=position)
+    return game
+
+
+def position_of(game: BisleyGame) -> Position:
+    return game._position
+
+
+def pattern_of(game: BisleyGame) -> Pattern:
+    return Pattern.of(game._position)
+
+
+def play_release(game: BisleyGame, release: Release) -> list[Move]:
+    """Make a release of the game's pattern, with the shifts that it needs, and return the moves."""
+    moves = []
+    for play in [*pattern_of(game).shifts_for(release, game._position), release]:
+        moves.append(game._move_of(play))
+        game.play(moves[-1])
+    return moves
+
+
+def action_of(play: Play) -> int:
+    return play.card * len(TARGETS) + play.target
+
+
+def play_of(action: int) -> Play:
+    return Play(*divmod(whole_number("An action", action, 0, ACTION_COUNT - 1), len(TARGETS)))
+
+
+def _why_illegal(position: Position, move: Move) -> str:
+    columns = {f"t{index}": column for index, column in enumerate(position.columns, 1)}
+    if move.card is None or {"w", "r"} & {move.source, move.target}:
+        return "Bisley has no stock, waste or reserve"
+    if move.source not in columns:
+        return "a card never leaves a foundation"
+    card = CARDS[move.card]
+    if columns[move.source][-1:] != [card]:
+        return f"{move.card} is not on top of {move.source}, and cards move one at a time"
+    if move.target not in columns:
+        needed = position.next_up(card % SUITS) if move.target == "up" else position.next_down(card % SUITS)
+        return f"that suit's foundation needs {CARD_NAMES[needed]} next"
+    if move.target == move.source:
+        return "it has to go somewhere else"
+    if not columns[move.target]:
+        return "an empty column stays empty"
+    return f"{CARD_NAMES[columns[move.target][-1]]} takes only a card of its suit, one rank higher or lower"

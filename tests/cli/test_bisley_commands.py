@@ -1,0 +1,105 @@
+"""The commands that play Bisley, and those that refuse it."""
+
+import io
+import json
+
+import pytest
+
+from solitaire_agents.bisley import solve
+from solitaire_cli.terminal.bisley import move_meant
+from solitaire_env import InputError
+from solitaire_env.bisley import BisleyGame, read_file
+
+WINNABLE_DEAL = next(deal for deal in range(9) if solve(BisleyGame(deal)).moves)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_a_deal_is_written_and_solved_from_its_file(solitaire, tmp_path, form):
+    assert solitaire("deal", "bisley", WINNABLE_DEAL, "--format", form, "--out", "deal")[0] == 0
+    game = read_file(tmp_path / "deal").end()
+    assert game.layout() == BisleyGame(WINNABLE_DEAL).layout()
+    verdict, _, *moves = solitaire("solve", "deal")[1].splitlines()
+    for move in moves:
+        game.play(move)
+    assert (verdict, game.won) == ("winnable", True)
+
+
+def test_a_typed_deal_needs_no_foundations_and_an_error_names_its_line(solitaire, tmp_path):
+    columns = [
+        f"Column {index}: {', '.join(cards).lower()}"
+        for index, cards in enumerate(BisleyGame(1).layout()["tableau"], 1)
+    ]
+    (tmp_path / "typed.txt").write_text("\r\n".join(columns), encoding="utf-16")
+    assert solitaire("solve", "typed.txt", "--variant", "bisley")[1] == solitaire("solve", "bisley", "--deal", 1)[1]
+    (tmp_path / "typed.txt").write_text("\n".join([*columns[:12], columns[12] + " 1x"]))
+    assert "line 13" in solitaire("solve", "typed.txt", "--variant", "bisley")[2]
+
+
+def test_a_game_is_saved_taken_up_again_and_finished(solitaire, tmp_path, monkeypatch):
+    first, second = solve(BisleyGame(WINNABLE_DEAL)).moves[:2]
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{first}\n{second}\nu\nnonsense\nhint\nq\n"))
+    _, output, _ = solitaire("play", "bisley", "--deal", WINNABLE_DEAL)
+    saved = tmp_path / f"bisley-{WINNABLE_DEAL}.json"
+    assert f"can be won: {second}" in output and "is no move or command" in output
+    assert read_file(saved).moves == [first]
+    monkeypatch.setattr("sys.stdin", io.StringIO("finish\n"))
+    assert "You won" in solitaire("play", saved)[1]
+    assert read_file(saved).end().won
+    assert "Bisley is not offered" in solitaire("review", saved)[2]
+
+
+def test_moves_can_be_typed_in_several_ways():
+    foundations = {"up": ["2C", "KD", "KH", "KS"], "down": ["8C"]}
+    tableau = [["3C", "5C"], ["4C"], ["7C"]] + [[]] * 9 + [["6C"]]
+    game = BisleyGame.from_layout({"tableau": tableau, "foundations": foundations})
+    typed = {"4c": "4C:t2-t1", "5c 13": "5C:t1-t13", "5c on 4c": "5C:t1-t2", "13 1": "6C:t13-t1", "7c": "7C:t3-down"}
+    assert {text: str(move_meant(game, text)) for text in typed} == typed
+    for text, reason in {"5c": "Say where", "3c": "not a column's top", "4c f": "to a foundation"}.items():
+        with pytest.raises(InputError, match=reason):
+            move_meant(game, text)
+
+
+def test_compare_takes_outside_policies_and_the_solver_reaches_the_ceiling(solitaire, tmp_path):
+    (tmp_path / "bisley_policies.py").write_text("def first(observation, mask):\n    return mask.argmax()\n")
+    agents = "greedy,solver,bisley_policies:first"
+    status, output, _ = solitaire(
+        "compare", "bisley", "--agents", agents, "--deals", 8, "--json", "out.json", "--records", "games"
+    )
+    results = json.loads((tmp_path / "out.json").read_text())
+    assert (status, "Ceiling" in output) == (0, True)
+    assert results["agents"]["solver"]["share_of_winnable"]["value"] == 1
+    assert len(results["games"]) == len(list((tmp_path / "games").iterdir())) == 24
+    for game in results["games"][16:]:
+        end = read_file(tmp_path / f"games/bisley-bisley-policies-first-{game['deal']}.json").end()
+        assert (end.won, end.foundation_cards) == (game["won"], game["cards_home"])
+
+
+def test_a_pool_of_winnable_deals_feeds_the_env(solitaire):
+    import gymnasium
+
+    assert solitaire("solve", "bisley", "--deals", "20000:20005", "--pool", "pool.json")[0] == 0
+    _, info = gymnasium.make("solitaire_env:Bisley-v0", deals="pool.json").reset(seed=0)
+    assert solve(BisleyGame(info["deal"])).verdict == "winnable"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "train bisley --out run",
+        "tune bisley --out weights.json",
+        "hint bisley --deal 1",
+        "follow bisley",
+        "replay bisley --out game.html",
+        "study bisley --never to_up",
+        "dataset bisley",
+        "serve bisley --no-browser",
+    ],
+)
+def test_every_other_command_refuses_it_in_one_line(solitaire, words):
+    status, _, errors = solitaire(*words.split())
+    assert (status, errors.count("\n"), "Bisley is not offered" in errors) == (2, 1, True)
