@@ -85,6 +85,8 @@ def test_a_detour_costs_and_too_many_end_the_game():
     games = HostGames(record, 32)
 
     class Dithering:
+        muon_gain = 1.0
+
         def apply(self, weights, observations, detours):
             return 30.0 * detours, jnp.zeros((32, 2))
 

@@ -137,11 +137,20 @@ def _wire(xp: ModuleType, card_rows: Array, table_row: Array) -> Wiring:
     in_column = (column + 1) * (RANKS + 1) - 2 - xp.round(RANKS * _card_feature(card_rows, "cards_on_it"))
     slot = xp.where(column > 0, in_column, xp.where(pile > 0, in_talon, -1))
 
-    lies_under = (slot[:, :, None] + 1 == slot[:, None, :]).astype(np.float32)  # [B, N, N]
-    rows_from_end = np.arange(count, 0, -1, dtype=np.float32)
-    above = count - lies_under @ rows_from_end
-    below = count - rows_from_end @ lies_under
-    return Wiring(piles, above.astype(np.int32), below.astype(np.int32))
+    return Wiring(piles, *_rows_in_next_slots(xp, slot.astype(np.int32)))
+
+
+def _rows_in_next_slots(xp: ModuleType, slot: Array) -> tuple[Array, Array]:
+    """[B, N] each: the row of the card one slot higher, and of the one a slot lower. N where there is none."""
+    count = slot.shape[1]
+    rows = xp.sort(slot * count + np.arange(count, dtype=np.int32)) % count  # by slot; faster than `argsort`
+    place = xp.sort(rows * count + np.arange(count, dtype=np.int32)) % count  # of each card, in that order
+    game = xp.arange(len(slot))[:, None]
+    higher = rows[game, (place + 1) % count]
+    lower = rows[game, (place - 1) % count]
+    above = xp.where(slot[game, higher] == slot + 1, higher, count)
+    below = xp.where(slot[game, lower] == slot - 1, lower, count)
+    return above, below
 
 
 def graph_shape(arrays: Arrays) -> tuple[int, int]:

@@ -10,8 +10,7 @@ from solitaire_cli.table.save_file import SaveFile, names_like
 from solitaire_env import GameRecord, InputError
 from solitaire_env.formats import JsonFormat, check_writable
 from solitaire_env.game import brief
-from solitaire_training.coach import Review
-from solitaire_training.coach import MOST_REVIEWED_MOVES
+from solitaire_training.coach import MOST_REVIEWED_MOVES, Review
 
 MOST_MOVES = MOST_REVIEWED_MOVES
 _MOST_BYTES = 200_000  # a move takes at most 16

@@ -1,6 +1,6 @@
 """The two networks. Each gives logits [B, actions] and values [B, 2]: of the win, and of progress."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -14,6 +14,9 @@ _OUTPUT_GAIN = 0.01  # so that the first policy is nearly uniform
 class Network(nn.Module):
     """Weights are float32, and `dtype` is what the layers compute in."""
 
+    # Muon's steps have a spectral norm of 1, and so are smaller than Adam's at the same learning rate.
+    muon_gain: ClassVar[float]
+
     actions: int
     width: int
     depth: int
@@ -26,6 +29,8 @@ class Network(nn.Module):
 
 
 class Mlp(Network):
+    muon_gain = 10.0
+
     @nn.compact
     def __call__(self, observations: Array, detours: Array) -> tuple[Array, Array]:
         hidden = observations.reshape(len(observations), -1)
@@ -47,6 +52,8 @@ class Mlp(Network):
 
 
 class Graph(Network):
+    muon_gain = 2.0
+
     @nn.compact
     def __call__(self, observations: Array, detours: Array) -> tuple[Array, Array]:
         logits, values = graph_outputs(jnp, self.dense, observations, self.width, self.depth)

@@ -19,7 +19,6 @@ from solitaire_training.learning.jax_settings import JaxPpoSettings, Sizes
 _CLIP = 0.2
 _VALUE_WEIGHT = 0.5
 _MOST_GRADIENT_NORM = 0.5
-_MUON_GAIN = 10.0  # Muon's steps have a spectral norm of 1, and so are smaller than Adam's at the same rate
 _MOST_DETOURS = 20  # a game is then given up. Under moves="all" a lost game would otherwise last to the step limit.
 _MASKED = -1e9
 
@@ -61,7 +60,7 @@ class Ppo:
         self._sizes = sizes
         self._network = network
         self._games = games
-        self._optimiser = _make_optimiser()
+        self._optimiser = _make_optimiser(network.muon_gain)
 
     def start(self, key: Array) -> Play:
         games, seen = self._games.start(key)
@@ -167,13 +166,13 @@ def generalised_advantages(steps: Step, last_value: Array, gamma: float, gae_lam
     return jax.lax.scan(look_back, jnp.zeros_like(last_value), (errors, steps.ended), reverse=True)[1]
 
 
-def _make_optimiser() -> optax.GradientTransformation:
+def _make_optimiser(muon_gain: float) -> optax.GradientTransformation:
     """Directions for a learning rate of 1: Muon's for the hidden layers' matrices, and Adam's for the rest."""
 
     def labels(weights: Any) -> Any:
         return {name: {"kernel": "muon" if is_hidden_layer(name) else "adam", "bias": "adam"} for name in weights}
 
-    by_label = {"muon": optax.contrib.muon(_MUON_GAIN), "adam": optax.adam(1.0, eps=1e-6)}
+    by_label = {"muon": optax.contrib.muon(muon_gain), "adam": optax.adam(1.0, eps=1e-6)}
     return optax.chain(optax.clip_by_global_norm(_MOST_GRADIENT_NORM), optax.multi_transform(by_label, labels))
 
 

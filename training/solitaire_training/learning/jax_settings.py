@@ -20,7 +20,7 @@ _SIZES = {
         {"width": 1024, "depth": 3, "envs": 16384, "rollout": 32, "batch_size": 16384},
     ),
     "graph": (
-        {"width": 24, "depth": 2, "envs": 128, "rollout": 32, "batch_size": 256},
+        {"width": 16, "depth": 2, "envs": 128, "rollout": 32, "batch_size": 64},  # a batch fits the cache
         {"width": 64, "depth": 4, "envs": 4096, "rollout": 16, "batch_size": 4096},
     ),
 }
