@@ -11,12 +11,14 @@ from pathlib import Path
 from solitaire_agents import solve
 from solitaire_agents.solver.deadlock import is_deadlocked
 from solitaire_env import VARIANTS, Game
+from solitaire_env.formats import in_form
 from solitaire_env.game import make_setup, positions_of, view_of
 from solitaire_env.rendering.table import draw_table
 from solitaire_training.evaluation.statistics import wilson
 from solitaire_training.evaluation.winnability import shipped_verdicts
 
 PICTURES = Path(__file__).parents[1] / "docs/images/strategy"
+POSITIONS = Path(__file__).parents[1] / "docs/positions"
 NODES = 300_000
 
 
@@ -45,4 +47,5 @@ if __name__ == "__main__":
             columns = tuple(map(tuple, game.layout()["tableau"]))
             all_shown = dataclasses.replace(view_of(game), face_down=(0,) * len(columns), face_up=columns)
             draw_table(all_shown).quantize(64).save(PICTURES / f"gilbert-lost-{cause}.png", optimize=True)
-            print(f"deal {game.deal}: {game.layout()}")
+            (POSITIONS / f"gilbert-lost-{cause}.txt").write_text(in_form(game, "text"), encoding="utf-8")
+            print(f"deal {game.deal}")

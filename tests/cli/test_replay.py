@@ -20,7 +20,7 @@ from solitaire_env.formats.records import record_of
 from solitaire_env.game.game import view_of
 from solitaire_env.rendering.table import draw_table
 from solitaire_training import review
-from solitaire_training.coach.decisions import decision_at
+from solitaire_training.coach.decisions import agents_decision
 from solitaire_training.coach.lines import after, positions
 from solitaire_training.coach.turning_point import find_turning_point
 from solitaire_training.coach.wording import in_words
@@ -92,8 +92,8 @@ def test_preferences_favour_the_agents_own_move_and_use_no_unseen_card(variant):
     weighed = 0
     for decision in result.decisions[:-12]:  # the cut may fall among the draws towards a card
         game = result.games[decision.start]
-        options = decision_at(game, decision.start, result.moves, agent).options
-        assert options == decision_at(game.resample(seed=1), decision.start, result.moves, agent).options
+        options = agents_decision(agent, game, decision.start, result.moves).options
+        assert options == agents_decision(agent, game.resample(seed=1), decision.start, result.moves).options
         assert next(option.score for option in options if option.played) == options[0].score
         assert all(option.score is not None for option in options)
         weighed += not decision.looking
