@@ -70,22 +70,18 @@ class _Search:
 
     def win_from(self, pattern: Pattern) -> list[Release] | None:
         """Releases that win. None if there are none, or the search is cut short."""
-        line = []
-        releases = pattern.releases()
-        while homeward := next((release for release in releases if release.goes_home), None):
-            line.append(homeward)
-            pattern = pattern.after(homeward)
-            releases = pattern.releases()
         if not pattern.outside:
-            return line
+            return []
         if pattern.key in self.seen:
             return None
         self.seen.add(pattern.key)
-        for release in releases:
+        releases = pattern.releases()
+        homeward = [release for release in releases if release.goes_home]
+        for release in homeward[:1] or releases:
             self.is_cut_short = len(self.seen) >= self._most_nodes or time.perf_counter() > self._deadline
             if self.is_cut_short:
                 return None
             rest = self.win_from(pattern.after(release))
             if rest is not None:
-                return [*line, release, *rest]
+                return [release, *rest]
         return None
