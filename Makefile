@@ -18,10 +18,12 @@ TESTS ?= tests/env tests/agents tests/cli
 quickstart: $(VENV)/.train
 	@$(MAKE) --no-print-directory --jobs 2 quick-ppo quick-planner
 	@set -e; for game in gargantua gilbert; do \
-		$(BIN)/solitaire compare $$game --agents random,greedy,$(QUICK)/$$game-ppo,$(QUICK)/$$game-planner \
-			--deals 1000 --plot $(QUICK)/$$game.png; \
 		echo; \
+		$(BIN)/solitaire compare $$game --agents random,greedy,$(QUICK)/$$game-ppo,$(QUICK)/$$game-planner \
+			--deals 1000 --brief --plot $(QUICK)/$$game.png --json $(QUICK)/$$game.json; \
 	done
+	@echo
+	@echo "The plots are the .png files in $(QUICK). The .json files have each agent's endings, time and games."
 
 quick-ppo:
 	@set -e; for game in gargantua gilbert; do \

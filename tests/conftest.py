@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pytest
@@ -7,6 +8,10 @@ from hypothesis import settings
 # Numba checks no bounds unless asked, and reads this when it is first imported.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads would fight with the other test process
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # small runs spend their time compiling
+
+# A background job inherits "ignore", and would pass it on to the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # These need libraries that hold back Gymnasium, so `make test-libraries` runs them in a venv of their own.
 collect_ignore = ["libraries"]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
+from solitaire_agents.cycles import lines_that_leave_cycles
 from solitaire_agents.lines import FindLines, LineMemory, lines_that_end_a_pass, padded
 from solitaire_agents.references import Reference
 from solitaire_env import Game, GameBatch, InputError, Move, Rules
@@ -66,6 +67,7 @@ class Agent:
 
     sees_hidden_cards = False
     _takes_options = True  # of a task, where it names none itself
+    _plans_lines = False  # of several moves of cards
     _origin: Origin | None = None
 
     def __init__(
@@ -218,7 +220,12 @@ class Agent:
         """For each position, the next move of its line: one from the cache, or else a new one."""
         if self._made_for.get("stock") == "direct":
             find_lines = functools.partial(lines_that_end_a_pass, find_lines, self.rules)
-        return self._memory.next_moves(positions, find_lines)
+        may_be_mid_line = self._plans_lines and self._memory.is_unused
+        if not may_be_mid_line:
+            return self._memory.next_moves(positions, find_lines)
+        moves = self._memory.next_moves(positions, functools.partial(lines_that_leave_cycles, find_lines, self.rules))
+        self._memory.keep_to(positions, moves)
+        return moves
 
     def _find_lines(self, positions: Records) -> Integers:
         """For each position, a row of the moves that it decides on at once."""

@@ -99,6 +99,7 @@ class LineMemory:
         self._setups = make_setup(rules)
         self._recent: dict[int, PackedMove] = {}
         self._older: dict[int, PackedMove] = {}
+        self.is_unused = True
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LineMemory, (self._rules,)
@@ -109,14 +110,13 @@ class LineMemory:
         older = self._older
         if not (recent or older):
             return np.full(len(positions), UNDECIDED)
-        keys = np.empty(len(positions), np.uint64)
-        key_positions(self._setups, positions, keys, 0, len(keys))
-        listed = keys.tolist()
+        listed = self._keys(positions)
         defaults = map(older.get, listed, itertools.repeat(UNDECIDED))
         return np.fromiter(map(recent.get, listed, defaults), np.int64)
 
     def next_moves(self, positions: Records, find_lines: FindLines) -> Integers:
         """For each position the move that is due, or else the first of a new line, which may be NO_MOVE."""
+        self.is_unused = False
         moves = self.recall(positions)
         rows = (moves == UNDECIDED).nonzero()[0]
         if len(rows):
@@ -125,6 +125,16 @@ class LineMemory:
             moves[rows] = lines[:, 0]
             self._remember(undecided, lines, max(_LEAST_CAPACITY, _ROOM_FOR_A_GAME * len(positions)))
         return moves
+
+    def keep_to(self, positions: Records, moves: Integers) -> None:
+        """Give these moves whenever these positions are asked about again."""
+        self._recent.update(zip(self._keys(positions), moves.tolist(), strict=True))
+
+    def _keys(self, positions: Records) -> list[int]:
+        keys = np.empty(len(positions), np.uint64)
+        key_positions(self._setups, positions, keys, 0, len(keys))
+        listed: list[int] = keys.tolist()
+        return listed
 
     def _remember(self, positions: Records, lines: Integers, capacity: int) -> None:
         count = _follow_lines(self._setups, positions, lines, np.empty(0, np.uint64), np.empty(0, np.int64))
@@ -162,14 +172,14 @@ def lines_that_end_a_pass(find_lines: FindLines, rules: Rules, positions: Record
     starts["moves_played"] = np.maximum(starts["moves_played"] - draws_made, 0)
     lines = find_lines(starts).tolist()
     for row in repeated_rows:
-        rest = _after_drawing(lines[row], int(draws_made[row]))
+        rest = after_drawing(lines[row], int(draws_made[row]))
         if rest is None:  # the draws were not its own
             (rest,) = find_lines(positions[row : row + 1]).tolist()
         lines[row] = rest
     return padded(lines)
 
 
-def _after_drawing(line: list[PackedMove], draws: int) -> list[PackedMove] | None:
+def after_drawing(line: list[PackedMove], draws: int) -> list[PackedMove] | None:
     """What is left of a line after so many draws, or None if it does not begin with as many."""
     if line[:draws] == [DRAW] * draws:
         rest = [move for move in line[draws:] if move != NO_MOVE]

@@ -128,13 +128,43 @@ def endings_with_a_new_agent_for_each_move(make, variant, deals):
 
 @pytest.mark.parametrize(
     ("name", "variant", "deals"),
-    [("heuristic", "gilbert", 300), ("ppo", "gilbert", 300), ("ppo", "klondike", 200), ("planner", "gilbert", 60)],
+    [("heuristic", "gilbert", 1000), ("ppo", "gilbert", 1000), ("ppo", "klondike", 500), ("planner", "gilbert", 40)],
 )
 @pytest.mark.slow
 def test_an_agent_loaded_anew_for_each_move_makes_progress_and_wins_as_often(name, variant, deals):
     endings = endings_with_a_new_agent_for_each_move(lambda: quick(name, variant), variant, range(deals))
     assert set(endings) <= {"won", "gave_up", "no_moves"}
     assert endings.count("won") >= evaluate(quick(name, variant), variant, deals).won.sum() - deals / 20
+
+
+def after_the_first_move_of_the_planners_line(game):
+    agent = quick("planner", "gilbert")
+    agent.choose(Game("gilbert"))  # so that it has not joined this game part-way
+    game = game.copy()
+    game.play(agent.choose(game))
+    return game
+
+
+def test_an_agent_that_joins_a_game_keeps_to_its_way_out_of_a_cycle():
+    columns = "7D 6S / 9S 8D 7C 6H 5S 4D / KC QH JS TH / KS 3S 8C 7H / / KH QC JD TC 9D 8S / 8H"
+    layout = {
+        "tableau": [column.split() for column in columns.split("/")],
+        "face_down": [0, 0, 0, 2, 0, 0, 0],
+        "stock": [],
+        "waste": ["3D", "JH", "TS", "9C", "7S", "TD", "5D", "6D", "JC", "9H", "4S", "2D", "QS"],
+        "foundations": {"up": ["6C", "AD", "5H", "2S"], "down": ["QD"]},
+        "redeals": 5,
+    }
+    cycling = Game.from_layout("gilbert", layout)
+    shifted = after_the_first_move_of_the_planners_line(cycling)
+    assert after_the_first_move_of_the_planners_line(shifted).key() == cycling.key()
+
+    games = GameBatch.of([cycling, shifted], moves="all")
+    agent = quick("planner", "gilbert")
+    actions = agent.act(games)
+    assert agent.scores(games).argmax(axis=1).tolist() == actions.tolist()
+    games.step(actions)
+    assert set(games.keys().tolist()) != {cycling.key(), shifted.key()}
 
 
 def fickle(observations, masks):

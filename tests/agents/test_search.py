@@ -100,7 +100,7 @@ def decisions_and_leaks(variant, deals, rule, weighings):
     return decisions, leaks
 
 
-WAYS_OF_WEIGHING = [("gargantua", Race), ("steps", SequentialHalving), ("gilbert", DeepeningHalving)]
+WAYS_OF_WEIGHING = [("gargantua", Race), ("klondike:passes=2,draw=1", SequentialHalving), ("gilbert", DeepeningHalving)]
 
 
 @pytest.mark.slow

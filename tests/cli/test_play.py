@@ -13,6 +13,7 @@ from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.typed_moves import moves_meant
 from solitaire_env import VARIANTS, Game, GameRecord
 from solitaire_env.game import view_of
+from solitaire_env.rendering import text_board
 from solitaire_training import advise
 from solitaire_training.coach import positions
 from support import played, quick
@@ -145,9 +146,8 @@ def test_the_table_and_a_hint_fit_a_small_screen(variant, monkeypatch, capsys):
     screen._interactive = True
     games = positions(start, played(quick("planner", variant), start).moves)
     game = max(games, key=lambda game: len(str(game).splitlines()))
-    screen.show(
-        "title", view_of(game), hint_wordings(game, dict(zip("abc", advise(game, reshuffles=2).hints, strict=False)))
-    )
+    hints = dict(zip("abc", advise(game, reshuffles=2).hints, strict=False))
+    screen.show("title", lambda _, stacked: text_board(view_of(game), stacked), hint_wordings(game, hints))
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) < 24
     assert max(map(len, lines)) <= 80

@@ -98,11 +98,11 @@ def test_no_answer_names_an_unseen_card(server):
         assert "ends with the move that shows" in server.ask(f"games/{name}/{action}", body, 400)["error"]
 
 
-@pytest.mark.parametrize("agent", ["heuristic", "greedy@moves=all"])
-def test_a_watched_agent_plays_the_game_that_it_is_scored_on(server, folder, agent):
+@pytest.mark.parametrize(("agent", "deal"), [("heuristic", 3), ("greedy@moves=all", 4)])
+def test_a_watched_agent_plays_the_game_that_it_is_scored_on(server, folder, agent, deal):
     variant = "klondike:columns=4"
-    name = server.deal(variant, 3, agent=agent)
-    expected = tuple(map(str, played(load(agent, variant), Game(variant, 3)).moves))
+    name = server.deal(variant, deal, agent=agent)
+    expected = tuple(map(str, played(load(agent, variant), Game(variant, deal)).moves))
     for _ in range(min(len(expected), 40)):
         state = server.do(name, "step")
     assert GameRecord.load(folder / name).moves == expected[:40]

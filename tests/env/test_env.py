@@ -103,6 +103,7 @@ def expected_observation(plain, seen_stock):
             [*free(cards[0]), fits(cards[0])] if cards else [0] * 8 for cards in (waste, plain.waste[-2:-1], coming)
         ],
         "columns": list(map(column, plain.runs, plain.hidden)),
+        "reserve": padded([*map(card_code, plain.reserve)], rules.reserve, 3),
         "face_up": [[card in run for card in DECK] for run in plain.runs],
         "talon": padded(
             [[*card_code(card), 0] if seen_stock else [0] * 4 for card in plain.stock]

@@ -206,7 +206,6 @@ def test_a_run_by_the_clock_survives_ctrl_c_and_a_kill(tmp_path):
             [*SOLITAIRE, *words, "--out", tmp_path],
             stderr=subprocess.PIPE,
             text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
         )
 
     def steps_saved():

@@ -236,6 +236,9 @@ def test_an_open_task_allows_any_options_and_limits_only_time(run):
     assert marks(result) == ""
     assert marks(dataclasses.replace(result, cpu_seconds=200)) == "trained for 200 CPU-seconds, not 180"
     assert marks(dataclasses.replace(result, game_seconds=0.06)) == "took 60 ms a game, not 50"
+
+
+def test_a_policy_that_sees_hidden_cards_is_marked_on_an_open_task(run):
     peeking = run(lambda task, report: Policy(lambda _, mask: mask.argmax(), observation="open"), "gilbert/open")
     assert marks(peeking) == "sees hidden cards"
     (value,) = experiment_from({"tasks": ["gilbert/open"], "seeds": [0], "learners": {"value": {}}}).runs

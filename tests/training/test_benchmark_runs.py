@@ -61,7 +61,6 @@ def test_stopping_the_command_stops_all_that_a_learner_started_and_keeps_no_resu
     command = subprocess.Popen(
         [*SOLITAIRE, *ARGUMENTS, "--seeds", str(workers), "--workers", str(workers)],
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_until(lambda: len(list(Path().glob("*.pids"))) == workers, command)
     pids = [int(pid) for path in Path().glob("*.pids") for pid in path.read_text().split()]

@@ -108,6 +108,14 @@ def test_compare_writes_a_row_for_each_agent_and_deal(solitaire, tmp_path):
     assert Image.open(files["--plot"]).width > 500
 
 
+def test_a_brief_comparison_is_the_first_table_and_its_footnote(solitaire):
+    words = ["compare", "gilbert", "--agents", "random,greedy", "--deals", 20]
+    whole = solitaire(*words)[1]
+    table, footnote = solitaire(*words, "--brief")[1].strip().rsplit("\n", 1)
+    assert whole.startswith(table) and "won [95%]" in table and "cards home" not in table
+    assert footnote == "* Not the task that greedy played."
+
+
 def test_a_name_stays_text_in_a_spreadsheet_a_table_and_a_plot(tmp_path):
     comparison = compare({"=SUM(A1) [/b] $\\x$": "greedy"}, "gilbert", 2)
     comparison.save_csv(tmp_path / "out.csv")

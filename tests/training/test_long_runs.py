@@ -112,12 +112,11 @@ def test_a_run_is_not_resumed_to_fewer_steps_than_it_has_made(tmp_path):
 
 
 def test_a_held_ctrl_c_is_answered_and_a_second_is_not_held(capfd):
-    reached, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    reached = []
     with pytest.raises(KeyboardInterrupt), signals_deferred():
         for press in (1, 2):
             signal.raise_signal(signal.SIGINT)
             reached.append(press)
-    signal.signal(signal.SIGINT, before)
     assert (reached, "Stopping" in capfd.readouterr().err) == ([1], True)
 
 

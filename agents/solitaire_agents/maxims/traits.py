@@ -22,6 +22,7 @@ from solitaire_env.engine import (
     Position,
     Records,
     RulesRecord,
+    accepted_by_reserve,
     accepted_by_tableau,
     accepted_home,
     can_redeal,
@@ -135,6 +136,7 @@ def _describe_table(position: Position, rules: RulesRecord, out: Any) -> None:
     out.last_pass = not can_redeal(position, rules)
     out.filler_waiting = (_waiting(position, rules, WASTE) & rules.fill) != 0
     playable = accepted_by_tableau(position, rules) | accepted_home(position, rules)
+    playable |= accepted_by_reserve(position, rules)
     out.waste_fits = (offered_by(position, WASTE, True) & playable) != 0
 
 

@@ -39,6 +39,8 @@ _STOCK_SAMPLES = 8  # reshuffles that value a position whose stock is yet to be 
 class PlannerAgent(BuiltInAgent):
     """It plays the planner's best line. `budget` is the number of positions valued for one decision."""
 
+    _plans_lines = True
+
     def __init__(self, name: str, rules: Rules, trained: TrainedValues, budget: int | None, moves: str) -> None:
         super().__init__(name, rules, moves, best_stock_option(rules))
         budget = trained.budget if budget is None else checked_budget(budget)

@@ -26,6 +26,7 @@ def compare(
     budget: Annotated[int | None, Option(help="The effort for each decision of planner and search.")] = None,
     winnable_only: Annotated[bool, Option("--winnable-only", help="Leave out deals not known to be winnable.")] = False,
     verdicts: Annotated[Path | None, Option(help="Take the ceiling from this file of `solve --out`.")] = None,
+    brief: Annotated[bool, Option("--brief", help="Print only the table of win rates.")] = False,
     json: Annotated[Path | None, Option(help="Write the summary and a row for each agent and deal.")] = None,
     csv: Annotated[Path | None, Option(help="Write a row for each agent and deal.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the win rates, as .png, .svg or .pdf.")] = None,
@@ -53,7 +54,7 @@ def compare(
         harness_for(workers, ray_address, resume, outputs, job) as harness,
     ):
         comparison = evaluator.compare_loaded(loaded, rules, numbers, seed, harness, known, baseline)
-        print(comparison)
+        print(comparison.brief() if brief else comparison)
         for path, save in ((json, comparison.save_json), (csv, comparison.save_csv), (plot, comparison.save_plot)):
             if path:
                 save(path)

@@ -3,17 +3,13 @@
 from solitaire_cli.table.standing import Standing
 from solitaire_env import Rules
 from solitaire_env.game import ANY_CARD, RANK_NAMES, a_rank
+from solitaire_training.coach import counted
 
 STANDING_WORDS = {
     Standing.NO_MOVES: "Out of moves: no card can be played.",
     Standing.NO_PROGRESS: "Out of useful moves: cards can be shifted about, but it leads nowhere.",
     Standing.NO_USEFUL_MOVES: "No plain move is left, but taking a card back from a foundation or a shift may help.",
 }
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 move" or "1,200 moves"."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def rules_in_words(rules: Rules) -> str:
@@ -26,4 +22,8 @@ def rules_in_words(rules: Rules) -> str:
         f"Foundations go {directions}, in suit.",
         f"A draw turns {counted(rules.draw, 'card')}; {passes}.",
     ]
+    if rules.reserve:
+        sentences.append(f"The reserve holds {counted(rules.reserve, 'King')}, and only the last one in may leave.")
+    if rules.slide:
+        sentences.append("When a column is emptied, the face-up cards of the next one on its right slide into it.")
     return "\n".join(sentences)

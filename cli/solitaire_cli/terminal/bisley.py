@@ -9,14 +9,13 @@ from solitaire_agents.solver import UNKNOWN, WINNABLE
 from solitaire_cli.table.history import History
 from solitaire_cli.table.played import random_deal
 from solitaire_cli.table.save_file import SaveFile, save_file_for
-from solitaire_cli.table.wording import counted
 from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.typed_moves import times_meant
 from solitaire_env import InputError, Move
 from solitaire_env.bisley import BisleyGame, BisleyRecord, coloured_board, read_file, text_board
 from solitaire_env.formats import PERSON
 from solitaire_env.game import CARD_NAMES, brief, parse_card
-from solitaire_training.coach import describe
+from solitaire_training.coach import counted, describe
 
 _HINT_SECONDS = 5
 _MOVES_SHOWN = 4

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from solitaire_agents import Solution
 from solitaire_cli.table.standing import Standing, searched_standing
-from solitaire_cli.table.wording import STANDING_WORDS, counted
+from solitaire_cli.table.wording import STANDING_WORDS
 from solitaire_env import Game, Move
 from solitaire_env.game import View
-from solitaire_training.coach import Advice, Hint, describe, line_in_words
+from solitaire_training.coach import Advice, Hint, counted, describe, line_in_words
 
 _OPTION_KEYS = "abcegijklmnoptvxyz"  # the letters that mean nothing else
 

@@ -6,14 +6,13 @@ from solitaire_agents import AGENTS, Agent, load
 from solitaire_agents.agent import play_and_record
 from solitaire_agents.loading import takes_budget
 from solitaire_cli.table.opening import GameToReview, record_to_review
-from solitaire_cli.table.wording import counted
 from solitaire_cli.web.replay_gif import animation
 from solitaire_cli.web.replay_page import page
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
 from solitaire_env.engine import MAX_IDLE_REDEALS
 from solitaire_env.formats import record_of, write_atomically
 from solitaire_env.game import whole_number
-from solitaire_training.coach import choices, find_turning_point, review
+from solitaire_training.coach import choices, counted, find_turning_point, review
 
 _DEFAULT_PLAYER = "heuristic"
 _DEFAULT_ADVISER = "planner"

@@ -13,7 +13,7 @@ from solitaire_training.coach.study import run_study
 from solitaire_training.coach.study_report import REPORT_FILE, write_study_report
 from solitaire_training.coach.turning_point import TURNING_POINT_EFFORT, TurningPoint, find_turning_point
 from solitaire_training.coach.weaknesses import table_of, weaknesses
-from solitaire_training.coach.wording import describe, line_in_words, line_parts
+from solitaire_training.coach.wording import counted, describe, line_in_words, line_parts
 
 __all__ = [
     "MISTAKE_KINDS",
@@ -33,6 +33,7 @@ __all__ = [
     "advise",
     "after",
     "choices",
+    "counted",
     "describe",
     "find_turning_point",
     "grade",

@@ -78,7 +78,8 @@ def listed(items: Sequence[str]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+    """Such as "1 move" or "1,200 moves"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def wrapped(text: str, indent: str = "") -> str:

@@ -67,6 +67,10 @@ class Comparison:
         wins = sum(game.won for game in self._named(name).games if game.deal in winnable)
         return wilson(wins, len(winnable)) if winnable else None
 
+    def brief(self) -> str:
+        """The table of win rates alone, without each agent's endings, time and task."""
+        return "\n".join([*self._headline(), self._footnote()]).rstrip()
+
     def save_json(self, path: str | os.PathLike[str]) -> None:
         """Write the summary, and a row for each agent and deal."""
         ceiling = None
@@ -197,10 +201,14 @@ class Comparison:
             table.add_row(Text(name), Text(self._task(evaluation)))
         return table
 
-    def __str__(self) -> str:
+    def _headline(self) -> list[str]:
         parts = [f"{self._title()}\n", _text_of(self._wins_table())]
         if self._ceiling:
             parts.append(f"Ceiling (solver, sees hidden cards): {self._ceiling.bounds()}\n")
+        return parts
+
+    def __str__(self) -> str:
+        parts = self._headline()
         parts.append(_text_of(self._games_table()))
         parts.append(_text_of(self._tasks_table()))
         parts.append(f"{self._footnote()} Moves are counted one by one, draws and forced ones too.".strip())
