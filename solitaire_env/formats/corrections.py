@@ -113,6 +113,6 @@ def _changed(followed: FollowedGame, changes: Changes) -> FollowedGame:
 
 def _as_now_named(move: Move, new_names: Mapping[str, str], replay: Turning) -> Move:
     """A move that is still legal as it stands was made by the card's twin."""
-    if move.card not in new_names or move in replay.game.legal_moves():
+    if move.card is None or move.card not in new_names or move in replay.game.legal_moves():
         return move
     return dataclasses.replace(move, card=new_names[move.card])

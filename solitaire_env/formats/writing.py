@@ -34,7 +34,7 @@ def _text(game: Game) -> str:
 
 
 def text_by_pile(variant: str, piles: Mapping[str, list[Any]]) -> str:
-    lines = {"version": [DEAL_FORMAT.version], "variant": [variant], **piles}
+    lines: dict[str, list[Any]] = {"version": [DEAL_FORMAT.version], "variant": [variant], **piles}
     return "\n".join(" ".join([f"{label}:", *map(str, values)]) for label, values in lines.items())
 
 

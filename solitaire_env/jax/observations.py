@@ -1,6 +1,6 @@
 """The observations, value for value as `SolitaireEnv` documents them. `observation_map` gives their order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import jax.numpy as jnp
 import numpy as np
@@ -37,7 +37,7 @@ def observe(rules: Rules, game: Game, table: Table, observation: str) -> Array:
     if observation == "cards":
         card_rows = _stack(layout["cards"], _card_rows(rules, game, table))
         return jnp.vstack([card_rows, _stack(layout["table"], _table_row(rules, game, table))])
-    parts = {
+    parts: dict[str, Callable[[], Mapping[str, ArrayLike] | Array]] = {
         "counts": lambda: _counts(rules, game, table),
         "foundations": lambda: _foundations(rules, table),
         "waste": lambda: _waste(rules, game, table),

@@ -27,7 +27,8 @@ class Game(NamedTuple):
     """A position, with a row for each card. `place` and `index` peek: they say where the unseen cards are."""
 
     place: Array  # int8 [N]: a column's number, TALON, UP or DOWN
-    index: Array  # int8 [N]: the cards before it in the talon, the cards under it if face down, or its Ace pile; else 0
+    # int8 [N]: the cards before it in the talon, the cards under it if face down, or its Ace pile; else 0
+    index: Array  # type: ignore[assignment]
     seen: Array  # bool [N]
     waste_size: Array  # int32 []: the talon's first cards are the waste, and the rest the stock
     redeals: Array  # int32 []
@@ -57,10 +58,10 @@ class Talon(NamedTuple):
 
 def only(place: ArrayLike) -> Array:
     """The set that holds one place."""
-    return jnp.int16(1) << jnp.asarray(place, jnp.int16)
+    return jnp.left_shift(jnp.int16(1), jnp.asarray(place, jnp.int16))
 
 
-def column_set(chosen: Array) -> Array:
+def column_set(chosen: Array | list[Array]) -> Array:
     """The set of the columns that are marked along the first axis of `chosen`."""
     return functools.reduce(operator.or_, [jnp.where(marks, only(column), 0) for column, marks in enumerate(chosen)])
 
@@ -99,7 +100,8 @@ def _random_keys(key: Array, count: int) -> Array:
 def _ranking(keys: Array) -> Array:
     """[N] How many keys are lower than each. On a CPU, counting in pieces is several times as fast as a sort."""
     pieces = keys.reshape(-1, _ROWS_COUNTED_AT_ONCE, 1)
-    return functools.reduce(operator.add, [(piece < keys).sum(0, dtype=jnp.int32) for piece in pieces])
+    counts: list[Array] = [(piece < keys).sum(0, dtype=jnp.int32) for piece in pieces]
+    return functools.reduce(operator.add, counts)
 
 
 def look_at(rules: Rules, game: Game) -> Table:
@@ -174,7 +176,7 @@ def is_uncovered(rules: Rules, game: Game, table: Table) -> Array:
     rank = rank_of(cards)
     suit = suit_of(cards)
     own_ace_pile = jnp.where(game.index == 0, look_up(table.up, suit), look_up(table.second_up, suit))
-    tops_column = is_face_up(game) & (cards == look_up(table.top, game.place))
+    tops_column: Array = is_face_up(game) & (cards == look_up(table.top, game.place))
     tops_waste = (game.place == TALON) & (game.index == game.waste_size - 1)
     tops_ace_pile = (game.place == UP) & (rank == own_ace_pile - 1)
     tops_king_pile = (game.place == DOWN) & (rank == RANKS - look_up(table.down, suit))
@@ -249,7 +251,7 @@ def _uncovers_homeward_card(rules: Rules, game: Game, table: Table) -> Array:
     in_column = game.place == np.arange(rules.columns, dtype=np.int8)[:, None]
     rank_bit = jnp.int16(1) << rank_of(cards)
     homeward_ranks = jnp.where(in_column & homeward, rank_bit, 0).sum(1, dtype=jnp.int16)  # [C], a bit for each rank
-    rank_beneath = rank_bit << 1
+    rank_beneath: Array = rank_bit << 1
     return (look_up(homeward_ranks, game.place) & rank_beneath) != 0
 
 

@@ -45,7 +45,7 @@ def open_site(
     labels = {_label_of(agent, variants): agent for agent in agents}
 
     if own_file and own_file.parent == folder.path.resolve() and folder.holds(own_file.name):
-        first_game = own_file.name
+        first_game: str | None = own_file.name
     else:
         first_game = folder.add(record) if record else None
     return Site(folder, GameList(folder), first_game, variants, labels | {name: name for name in AGENTS})

@@ -53,7 +53,7 @@ class Entrant:
             return lambda game, *_: _action_of(game, next(line, None))
         player = PLAYERS[self.name]
         rng = random.Random(f"{self.seed} {game.deal}")
-        return lambda game, _, mask: game.action(player(game, list(map(game.move, np.flatnonzero(mask))), rng))
+        return lambda game, _, mask: game.action(player(game, list(map(game.move, np.flatnonzero(mask).tolist())), rng))
 
 
 def _action_of(game: BisleyGame, move: Move | None) -> int | None:

@@ -73,7 +73,7 @@ class HostGames:
         self._games = GameBatch(settings.rules, [FIRST_TRAINING_DEAL] * count, **self._options)
         # A first step compiles the kernels, which should not happen inside a callback.
         seen = self._step(np.zeros(count, int), np.ones(count, bool), np.zeros(2, np.uint32))
-        self._shapes = jax.tree.map(lambda array: jax.ShapeDtypeStruct(array.shape, array.dtype), seen)
+        self._shapes = jax.eval_shape(lambda: seen)
 
     def start(self, key: Array) -> tuple[None, Seen]:
         count = len(self._games)

@@ -81,7 +81,8 @@ class Ppo:
         samples = jax.tree.map(lambda array: array.reshape(-1, *array.shape[2:]), (steps, advantages))
 
         def learn(learner: Learner, rows: Array) -> tuple[Learner, dict[str, Array]]:
-            return self._descend(learner, *jax.tree.map(lambda array: array[rows], samples), share_done)
+            some_steps, some_advantages = jax.tree.map(lambda array: array[rows], samples)
+            return self._descend(learner, some_steps, some_advantages, share_done)
 
         epoch_keys = jax.random.split(shuffle_key, self._settings.epochs)
         orders = jax.vmap(lambda key: jax.random.permutation(key, steps.action.size))(epoch_keys)

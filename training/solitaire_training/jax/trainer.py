@@ -31,6 +31,8 @@ class JaxTrainer:
 
     shipped_agent = None
 
+    _learner: Learner
+
     def __init__(self, settings: JaxPpoSettings, device: str, threads: int) -> None:
         self._settings = settings
         self._device = find_device(device, threads)
@@ -80,7 +82,7 @@ class JaxTrainer:
         stored = checkpoint.group("optimiser/")
         if _shapes(stored) != {str(index): array.shape for index, array in enumerate(fresh)}:
             raise InputError("The checkpoint is from another version of Optax. Use --start-from with another --out.")
-        optimiser = structure.unflatten([stored[str(index)] for index in range(len(fresh))])
+        optimiser = jax.tree.unflatten(structure, [stored[str(index)] for index in range(len(fresh))])
         self._learner = self._learner._replace(optimiser=jax.device_put(optimiser, self._device))
 
     def prepare(self, harness: Harness) -> None:
@@ -111,7 +113,8 @@ class JaxTrainer:
     def _key(self, purpose: str, steps: int = 0) -> jax.Array:
         """The steps already taken are in the key, so that a resumed run meets new deals."""
         words = np.random.SeedSequence([self._settings.seed, steps, *purpose.encode()]).generate_state(2)
-        return jax.random.wrap_key_data(jax.device_put(words, self._device), impl="threefry2x32")
+        key: jax.Array = jax.random.wrap_key_data(jax.device_put(words, self._device), impl="threefry2x32")
+        return key
 
     def _build(self, sizes: Sizes) -> None:
         """Compile now, and not in the minutes that were asked for, or while Ctrl-C is held back."""
@@ -141,7 +144,7 @@ class JaxTrainer:
             if memory is not None:
                 held = memory.argument_size_in_bytes + memory.output_size_in_bytes
                 check_memory(self._device, held + memory.temp_size_in_bytes)
-            self._learner: Learner = jax.jit(new_learner)(key)
+            self._learner = jax.jit(new_learner)(key)
 
 
 def _shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:
