@@ -38,17 +38,17 @@ def avoid(rule):
 # Both players turn cards readily. Forbidding the deepest turn would measure a refusal to turn cards.
 DEEPEST = Advice((prefer, "turns_card and deepest"), (prefer, "turns_card and not deepest"))
 TAKE_BACK = Advice((prefer, "from_foundation and takes_waiting"), (forbid, "from_foundation"))
-IDLE_GAPS = avoid("empties_column and not to_gap and not filler_waiting")
+IDLE_GAP = "empties_column and not to_gap and not filler_waiting"
 IDLE_BUILD = "from_waste and to_card and not takes_waiting"
 ADVICE = {
     "gargantua": {
         "first-pass": do(f"{IDLE_BUILD} and not last_pass"),
         "last-pass": do(f"{IDLE_BUILD} and last_pass"),
-        "hold-back": avoid("to_up and ahead > 2"),
+        "hurry-home": do("to_up and ahead > 2"),
         "keep-for-waiting": avoid("to_up and rank > 2 and takes_waiting and not turns_card"),
         "take-back": TAKE_BACK,
         "deepest": DEEPEST,
-        "gaps": IDLE_GAPS,
+        "gaps": do(IDLE_GAP),
     },
     "gilbert": {
         "spare-the-stock": avoid(IDLE_BUILD),
@@ -56,17 +56,15 @@ ADVICE = {
         "middle-cards": avoid("to_foundation and not from_foundation and 4 <= rank <= 10 and not turns_card"),
         "take-back": TAKE_BACK,
         "deepest": DEEPEST,
-        "gaps": IDLE_GAPS,
+        "gaps": avoid(IDLE_GAP),
     },
 }
 # From the first to the last. Whatever they leave open is decided at random.
 RULES = {
     "gargantua": [
-        (prefer, "to_foundation and next_waiting"),
         (prefer, "turns_card and deepest"),
         (prefer, "turns_card"),
         (prefer, "from_waste and to_card"),
-        (forbid, "covers_homeward"),
         (forbid, "draw"),
     ],
     "gilbert": [
