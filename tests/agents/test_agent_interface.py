@@ -65,6 +65,7 @@ def assert_all_agree(agent, variant, deals=range(3), **changes):
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
 @pytest.mark.parametrize("name", [*AGENTS, "random-all"])
+@pytest.mark.slow
 def test_a_shipped_agents_four_methods_and_every_way_to_play_agree(name, variant):
     assert_all_agree(quick(name, variant), variant, range(2))
 
@@ -73,6 +74,7 @@ def test_a_shipped_agents_four_methods_and_every_way_to_play_agree(name, variant
     "changes", [{"stock": "direct"}, {"forced_moves": "skip"}, {"moves": "all"}, {"max_episode_steps": 40}]
 )
 @pytest.mark.parametrize("name", ["ppo", "planner"])
+@pytest.mark.slow
 def test_they_agree_under_other_options(name, changes):
     assert_all_agree(quick(name, "gilbert"), "gilbert", **changes)
 

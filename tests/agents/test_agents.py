@@ -94,6 +94,7 @@ def test_a_card_is_taken_back_from_a_foundation_at_a_dead_end(name):
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
 @pytest.mark.parametrize("name", ["planner", "search"])
+@pytest.mark.slow
 def test_whole_games_owe_nothing_to_unseen_cards(name, variant):
     agent, twin = quick(name, variant), quick(name, variant)
     for deal in range(10_000, 10_003):
@@ -104,6 +105,7 @@ def test_whole_games_owe_nothing_to_unseen_cards(name, variant):
 
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+@pytest.mark.slow
 def test_each_outcome_in_a_trial_is_that_of_the_guides_game_after_the_move(variant):
     guide, trials, checked = load("ppo", variant), np.zeros(500, TRIAL), Counter()
     for deal in range(20_000, 20_030):

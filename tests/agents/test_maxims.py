@@ -55,6 +55,7 @@ def plain_traits(game, move):
 
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+@pytest.mark.slow
 def test_features_mean_what_they_say_and_use_no_unseen_card(variant):
     for game in wander(variant, 4):
         for move in game.legal_moves():
@@ -141,6 +142,7 @@ def moves_with_choices(agent, variant):
 
 
 @pytest.mark.parametrize("name", ["greedy", "heuristic", "ppo", "mine"])
+@pytest.mark.slow
 def test_a_forbidden_move_is_a_last_resort_and_a_preferred_one_is_made(name):
     agent, broken = agent_named(name, "gargantua"), 0
     for game, move in moves_with_choices(forbid(agent, "to_up and rank > 2"), "gargantua"):

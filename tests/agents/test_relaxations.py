@@ -33,6 +33,7 @@ def proofs_of_loss(game, slices=12):
     "variant",
     ["klondike:columns=4", "klondike:columns=3,fill=any,passes=1", "gilbert:columns=3", "gilbert:columns=3,draw=2"],
 )
+@pytest.mark.slow
 def test_they_agree_with_unpruned_search_on_small_games(variant):
     proved = Counter()
     for seed in range(60):
@@ -47,6 +48,7 @@ def test_they_agree_with_unpruned_search_on_small_games(variant):
 @pytest.mark.parametrize(
     "variant", ["gilbert", "klondike", "klondike-draw1", "klondike-draw1:passes=3", "gilbert:fill=any"]
 )
+@pytest.mark.slow
 def test_no_position_on_the_way_to_a_real_win_is_called_lost(variant):
     agent, checked = quick("planner", variant), 0
     for deal in range(12):
@@ -86,6 +88,7 @@ def test_the_exhaustive_search_gets_as_far_with_them_as_without(monkeypatch):
     assert solve(game, nodes=3 * 8_000_000 + 10_000_000).verdict == "unwinnable"
 
 
+@pytest.mark.slow
 def test_they_decide_deals_that_the_search_alone_does_not_and_can_be_switched_off():
     pairs = Counter(
         tuple(solve(Game("gilbert", deal), nodes=150_000, relaxations=on).verdict for on in (True, False))

@@ -60,6 +60,7 @@ UNPRUNED = {}
 
 @pytest.mark.parametrize("moves", ["all", "useful"])
 @pytest.mark.parametrize("variant", SMALL_VARIANTS)
+@pytest.mark.slow
 def test_verdicts_agree_with_unpruned_search(variant, moves, any_strategy):
     checked = Counter()
     for seed in range(50):
@@ -85,6 +86,7 @@ def uneven_position(variant, seed):
 
 
 @pytest.mark.parametrize("variant", ["klondike:columns=4,slide=yes", "klondike:columns=3,slide=yes,fill=Q"])
+@pytest.mark.slow
 def test_under_slides_verdicts_hold_wherever_the_gaps_lie(variant, any_strategy):
     checked = Counter()
     for seed in range(60):
@@ -119,6 +121,7 @@ def test_no_position_along_a_winning_line_is_called_lost(variant, monkeypatch):
 
 @pytest.mark.parametrize("moves", ["all", "useful"])
 @pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.slow
 def test_wins_replay_on_the_plain_model_without_revisiting_a_position(variant, moves):
     games = [Game(variant, deal) for deal in range(4)]
     wins = [(game, result.moves) for game in games if (result := solve(game, nodes=100_000, moves=moves)).moves]

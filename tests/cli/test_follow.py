@@ -50,6 +50,7 @@ def turns(path=SAVE):
 
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+@pytest.mark.slow
 def test_a_whole_game_is_followed_across_a_break_and_gives_the_same_advice(follow, solitaire, variant):
     games = ((Game(variant, deal), played(quick("planner", variant), Game(variant, deal))) for deal in range(20))
     start, moves = next((start, game.moves) for start, game in games if game.ending == "won")

@@ -56,6 +56,7 @@ def test_the_longest_name_can_be_written():
     assert names() == ["n" * 255]
 
 
+@pytest.mark.slow
 def test_standard_output_is_appended_to_and_holds_only_the_file():
     Path("log").write_text("earlier\n")
     with Path("log").open("a") as log:
@@ -130,6 +131,7 @@ def test_a_terminal_needs_no_suit_symbols(solitaire, monkeypatch, encoding):
     assert b"Wrote \\u2660.txt" in terminal.buffer.getvalue()
 
 
+@pytest.mark.slow
 def test_a_record_larger_than_any_deal_file_loads():
     record_of(Game("gilbert", 17), ["draw"] * 130_000, "me").save("long.json")
     assert len(read_game_file(Path("long.json")).record.moves) == 130_000

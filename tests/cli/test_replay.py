@@ -25,6 +25,8 @@ from solitaire_training.coach.lines import after, positions
 from solitaire_training.coach.turning_point import find_turning_point
 from solitaire_training.coach.wording import in_words
 
+pytestmark = pytest.mark.slow
+
 NODES = 20_000
 SMALL = "klondike:columns=5"  # small enough for the solver to decide every position
 ODD_NAME = '</script><b id="injected">$data & "Ann"'

@@ -48,6 +48,7 @@ def test_every_game_has_rows_of_one_width():
 
 
 @pytest.mark.parametrize("variant", SOME_VARIANTS)
+@pytest.mark.slow
 def test_rows_say_where_each_card_is_and_where_it_fits(variant):
     for game in itertools.islice(wander(variant, 2), 0, None, 3):
         rows, places, plain = rows_of(game), places_of(game), PlainGame(game.rules, game.layout())
@@ -74,6 +75,7 @@ def test_rows_and_masks_use_no_unseen_card(variant):
 
 
 @pytest.mark.parametrize("variant", SOME_VARIANTS)
+@pytest.mark.slow
 def test_an_id_names_the_row_of_the_card_that_moves_and_only_gaps_share_one(variant):
     for game in wander(variant, 5):
         games = GameBatch.of([game], actions="cards", moves="all")

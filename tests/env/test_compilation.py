@@ -13,6 +13,8 @@ from solitaire_env.game.rules import get_rules
 from solitaire_env.game.setup import make_setup
 from support import SOLITAIRE
 
+pytestmark = pytest.mark.slow
+
 CALLER = """
 from callee import answer
 from solitaire_env.engine.lowlevel.jit import entry
@@ -146,7 +148,8 @@ def test_a_read_only_install_works_with_or_without_a_cache_folder(ask, tmp_path)
 def test_only_training_imports_torch_and_help_imports_nothing_heavy():
     report = "; import sys; print([name for name in ('numpy', 'torch') if name in sys.modules])"
     assert python("import solitaire_cli.main" + report)[0] == "[]"
-    assert python("import solitaire_training as t; t.compare(['ppo'], 'gilbert', 1)" + report)[0] == "['numpy']"
+    comparing = "import solitaire_training as t; t.compare(['ppo'], 'gilbert', 1)"
+    assert python(comparing + report, **os.environ)[0] == "['numpy']"
 
 
 def test_a_missing_extra_is_one_line_with_the_install_command(solitaire, tmp_path, monkeypatch):

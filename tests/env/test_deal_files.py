@@ -94,6 +94,7 @@ def test_a_position_comes_back_however_it_is_spelled(game, respellings, encoding
 
 @given(st.sampled_from(FORMS), st.data())
 @settings(max_examples=400)
+@pytest.mark.slow
 def test_a_damaged_file_is_read_or_refused_in_one_line(form, data):
     text = in_form(Game("gilbert", 17), form)
     start, length = data.draw(st.integers(0, len(text))), data.draw(st.integers(0, 12))

@@ -141,6 +141,7 @@ def test_no_cycle_of_moves_earns_anything(variant):
 
 
 @pytest.mark.parametrize(("reward", "total"), [("progress", 2), ("win", 1)])
+@pytest.mark.slow
 def test_a_won_game_returns_the_documented_total(reward, total):
     env = gymnasium.make(GARGANTUA, reward=reward)
     env.reset(options={"deal": 0})
@@ -256,6 +257,7 @@ def test_a_copied_env_has_the_same_future(duplicate):
 
 @pytest.mark.parametrize("moves", ["useful", "all"])
 @pytest.mark.parametrize("variant", ["gilbert", "klondike-draw1", "gargantua:draw=3,passes=unlimited"])
+@pytest.mark.slow
 def test_direct_stock_actions_are_exactly_what_draws_can_reach(variant, moves):
     env, rng = SolitaireEnv(variant, stock="direct", moves=moves, observation="full"), random.Random(0)
     observation, info = env.reset(options={"deal": 1})

@@ -124,6 +124,7 @@ PLACES = st.sampled_from(["w", "up", "down", *(f"t{number}" for number in range(
     st.integers(0, 99),
     st.lists(st.tuples(st.sampled_from(DECK), PLACES, PLACES), min_size=20),
 )
+@pytest.mark.slow
 def test_any_move_is_either_legal_or_explained(variant, moves, attempts):
     *_, game = wander(variant, moves, moves + 1)
     for card, source, target in attempts:

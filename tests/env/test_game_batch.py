@@ -227,6 +227,7 @@ def test_threads_change_no_result():
 
 
 @pytest.mark.parametrize("kind", ["batch", "vector env"])
+@pytest.mark.slow
 def test_two_threads_that_step_one_batch_take_turns(kind):
     games, envs = GameBatch("klondike-draw1", range(4096)), gymnasium.make_vec("KlondikeDraw1-v0", 4096)
     envs.reset(options={"games": games})

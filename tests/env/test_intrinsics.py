@@ -38,6 +38,7 @@ def layer_of_whole_numbers():
     return layers, {name: layers[name][0].copy() for name in LAYER.names}
 
 
+@pytest.mark.slow
 def test_a_linear_layer():
     @kernel
     def run(layers, rectify):
@@ -74,6 +75,7 @@ def test_a_words_bytes_become_floats():
     assert records.tolist() == [(2, 3, 128, 0, 0, 0, 255, 1)]
 
 
+@pytest.mark.slow
 def test_the_face_up_cards_of_all_columns():
     @kernel
     def run(positions):

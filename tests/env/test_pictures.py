@@ -85,6 +85,7 @@ def test_gilberts_covered_foundations_keep_the_colour_of_their_direction():
     assert up.max() < down.min()
 
 
+@pytest.mark.slow
 def test_record_video_writes_every_frame(tmp_path):
     moviepy = pytest.importorskip("moviepy")
     env = gymnasium.wrappers.RecordVideo(gymnasium.make("Gilbert-v0", render_mode="rgb_array"), str(tmp_path / "new"))

@@ -11,6 +11,7 @@ from support import EVERY_VARIANT, names, position, wander
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
+@pytest.mark.slow
 def test_engine_agrees_with_the_plain_model_move_by_move(variant):
     for deal in range(6):
         game, rng = Game(variant, deal), random.Random(deal)

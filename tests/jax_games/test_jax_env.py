@@ -191,6 +191,7 @@ def test_nothing_but_the_game_owes_anything_to_an_unseen_card(env, step, under_w
     np.testing.assert_array_equal(env.to_batch(reshuffled).keys(), under_way.keys())
 
 
+@pytest.mark.slow
 def test_an_open_observation_follows_the_reshuffle():
     env = make("gilbert", observation="open")
     states = env.from_batch(GameBatch("gilbert", range(4)))
@@ -223,6 +224,7 @@ def test_an_ended_game_stays_until_it_is_reset(env, step, under_way):
     assert list(env.to_batch(reset).face_down_cards[:8]) == [36] * 8
 
 
+@pytest.mark.slow
 def test_a_pool_gives_its_deals_and_no_others():
     env, pool = make("gilbert", stock="direct", deals=[20_000, 20_001, 70_000]), [20_000, 20_001, 70_000]
     dealt = env.to_batch(jax.jit(jax.vmap(env.init))(keys(40)))
@@ -238,6 +240,7 @@ def test_a_made_up_position_goes_there_and_back():
 
 
 @pytest.mark.parametrize("x64", [False, True])
+@pytest.mark.slow
 def test_it_traces_to_pure_code_with_no_wide_types(x64):
     env = make("double-klondike", stock="direct", forced_moves="skip")
 

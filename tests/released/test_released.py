@@ -49,6 +49,7 @@ def test_a_fact_of_the_release_holds(stored_files, release, name):
 
 @in_every_release
 @pytest.mark.parametrize("name", ["deal.txt", "deal.json"])
+@pytest.mark.slow
 def test_a_deal_file_opens(stored_files, solitaire, name):
     assert solitaire("hint", name, "--reshuffles", 1)[1].startswith(str(Game("gilbert", 23)))
 

@@ -99,6 +99,7 @@ def play_test_games(task):
         (play_test_games, "met test deals; chose its own"),
     ],
 )
+@pytest.mark.slow
 def test_a_run_is_marked_for_what_its_envs_saw(run, learn, mark):
     found = marks(run(lambda task, report: learn(task)))
     assert found.startswith(mark) if mark else found == ""

@@ -125,6 +125,7 @@ def test_a_name_stays_text_in_a_spreadsheet_a_table_and_a_plot(tmp_path):
 
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert", "klondike"])
+@pytest.mark.slow
 def test_shipped_verdicts_cover_the_test_deals_and_hold(variant):
     verdicts = shipped_verdicts(VARIANTS[variant]).verdicts
     assert list(verdicts) == list(TEST_DEALS)
@@ -165,6 +166,7 @@ def test_tuning_is_seeded_and_gives_an_agent(solitaire, tmp_path):
 
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+@pytest.mark.slow
 def test_a_study_reports_paired_differences(solitaire, tmp_path, variant):
     assert solitaire("study", variant, "--deals", 40, "--out", tmp_path, "--workers", 1)[0] == 0
     study = json.loads((tmp_path / "study.json").read_text())

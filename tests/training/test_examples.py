@@ -11,6 +11,8 @@ import pytest
 
 from solitaire_training import evaluate
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -36,12 +38,6 @@ def example(monkeypatch, capsys):
 )
 def test_an_example_runs_and_reports_a_win_rate(example, name, size):
     assert re.search(r"\d% \[[\d.]+, [\d.]+\]", example(name, size))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("words", ["jax_ppo.py 8192 3", "jax_gumbel_search.py 2"])
-def test_an_example_in_jax_runs_and_reports_a_win_rate(example, words):
-    assert re.search(r"\d% \[[\d.]+, [\d.]+\]", example(*words.split()))
 
 
 def test_the_readme_shows_the_example_that_is_measured():

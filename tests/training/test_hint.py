@@ -37,6 +37,7 @@ def some_positions(variant, deal=3, every=23):
 
 @pytest.mark.parametrize("agent", ["planner", "heuristic"])
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+@pytest.mark.slow
 def test_hints_run_to_the_next_unseen_card_and_depend_on_none(variant, agent):
     revealing = 0
     for game in some_positions(variant):

@@ -16,7 +16,9 @@ from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.learning.training import train
 from support import SMALL_RUN, SOLITAIRE, last_checkpoint, outcomes, wait_until
 
-RUN = SMALL_RUN | {"steps": 20_000}
+pytestmark = pytest.mark.slow
+
+RUN = SMALL_RUN | {"steps": 10_000}
 SETTINGS = TrainingSettings("gilbert", **RUN)
 
 

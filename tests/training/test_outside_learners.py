@@ -14,6 +14,8 @@ from solitaire_training.experiments.results import shipped_baselines
 from solitaire_training.experiments.suite import TASKS, tasks_named
 from support import SOLITAIRE
 
+pytestmark = pytest.mark.slow
+
 MODULE = """
 import os
 from pathlib import Path

@@ -27,6 +27,8 @@ from solitaire_training.sb3 import MoveScorerPolicy, SolitaireVecEnv
 from support import names, random_action
 from test_env import GILBERT, IDS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_sb3s_checker_passes_without_a_warning(env_id):

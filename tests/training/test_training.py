@@ -15,6 +15,8 @@ from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.learning.training import train
 from support import SMALL_RUN, last_checkpoint
 
+pytestmark = pytest.mark.slow
+
 SMALL = TrainingSettings("gilbert", **SMALL_RUN)
 
 

@@ -25,6 +25,8 @@ from solitaire_training.learning.training import train
 from solitaire_training.learning.value_trainer import fresh_network, new_worker
 from support import EVERY_VARIANT, last_checkpoint, wander
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"learner": "value", "steps": 15_000, "budget": 20, "evaluations": 2, "evaluation_deals": 10}
 
 
@@ -169,7 +171,6 @@ def test_it_starts_from_the_shipped_network(tmp_path):
     assert "--learner value" in run["started_from"]["command"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("learner", "agent"), [("value", "planner"), ("ppo-scorer", "ppo")])
 @pytest.mark.parametrize(("variant", "nearest"), [("gilbert:draw=2", "gilbert"), ("gargantua:passes=3", "gargantua")])
 def test_rules_of_ones_own_start_from_the_nearest_shipped_weights(tmp_path, learner, agent, variant, nearest):

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -20,6 +21,8 @@ from solitaire_training.parallel.jobs import Needs, Workers, run_jobs
 from support import SOLITAIRE, outcomes, wait_until
 from test_interruptions import finished_chunks
 from test_training import EXPERIMENT
+
+pytestmark = pytest.mark.slow
 
 COMPARE = ["compare", "gilbert", "--agents", "planner", "--deals", "80"]
 SOLVE = ["solve", "gilbert", "--deals", "130", "--nodes", "100000"]
@@ -114,6 +117,12 @@ def test_a_workers_error_is_raised_as_itself(cluster):
             with pytest.raises(kind) as raised:
                 list(run_jobs(fail, [kind], workers))
             assert (type(raised.value), str(raised.value)) == (kind, "the worker's own")
+
+
+def test_arrays_reach_a_worker_writable_as_the_compiled_code_expects(cluster):
+    weights = np.zeros(10**5)
+    workers = Workers(ray_address=cluster[0])
+    assert list(run_jobs(lambda _: weights.flags.writeable, [0], workers)) == [(0, True)]
 
 
 def test_a_task_reserves_what_it_needs(cluster):

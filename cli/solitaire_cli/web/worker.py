@@ -73,6 +73,7 @@ class Worker:
             self._pipe.send((job, arguments))
             result, error = self._pipe.recv()
         except (EOFError, OSError):
+            self.stop()  # its pipe closes a moment before it counts as dead
             return None, InputError("The coach's process has ended. Ask again, and a new one starts.")
         return result, error
 

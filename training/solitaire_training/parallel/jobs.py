@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing
+import pickle
 import sys
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
@@ -106,7 +107,8 @@ def _on_ray(
     from solitaire_training.parallel.cluster import connected, reservation
 
     with connected(address) as ray:
-        shared = ray.put(work)
+        # Ray would hand over its arrays read-only, and Numba would compile every kernel again for those.
+        shared = ray.put(ray.cloudpickle.dumps(work))
         waiting = iter(jobs)
         reserved = reservation(ray.nodes(), needs.threads, needs.memory_mb, needs.device)
         task = ray.remote(max_retries=_RAY_RETRIES, **reserved)(_call)
@@ -117,5 +119,5 @@ def _on_ray(
             running.update({task.remote(shared, job): job for job in itertools.islice(waiting, 1)})
 
 
-def _call(work: Callable[[Any], Any], job: Any) -> Any:
-    return work(job)
+def _call(pickled_work: bytes, job: Any) -> Any:
+    return pickle.loads(pickled_work)(job)
