@@ -1,6 +1,7 @@
 """The machine instructions that only agents use, against NumPy. Every env test runs the others."""
 
 import numpy as np
+import pytest
 
 from solitaire_env import Game
 from solitaire_env.engine.lowlevel.columns import all_face_up
