@@ -12,7 +12,7 @@ TEST_TOOLS := hypothesis psutil pytest
 TORCH := $(shell grep "^torch==" constraints.txt)
 TESTS ?= tests/env tests/agents tests/cli
 
-.PHONY: quickstart quick-ppo quick-planner test test-quick test-libraries test-oldest test-newest lint docs
+.PHONY: quickstart quick-ppo quick-planner test test-long test-quick test-libraries test-oldest test-newest lint docs
 
 # --resume picks up an interrupted quickstart, and leaves a finished one as it is.
 quickstart: $(VENV)/.train
@@ -37,7 +37,10 @@ quick-planner:
 	done
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not long"
+
+test-long: $(VENV)/.dev
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m long
 
 test-quick: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not slow"

@@ -29,17 +29,17 @@ jobs:
           python-version: "3.11"
       - run: make test-libraries
 
-  jax-examples:
+  long-tests-and-jax-examples:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: pip install ".[jax]"
-      - run: python examples/jax_ppo.py 100000 100
-      - run: python examples/jax_gumbel_search.py 100
+      - run: make test-long
+      - run: .venv/bin/python examples/jax_ppo.py 100000 100
+      - run: .venv/bin/python examples/jax_gumbel_search.py 100
 
   pythons:
     runs-on: ubuntu-latest

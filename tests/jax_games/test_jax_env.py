@@ -50,6 +50,7 @@ def random_case(seed):
 
 
 CASES = [random_case(seed) for seed in range(14)]
+USUAL_SEEDS = (0, 1, 2, 6, 8, 10)  # each case compiles for some seconds, so `make test-long` has the others
 
 
 def new_deals_and_endgames(rules, options, count):
@@ -102,7 +103,13 @@ def play_both(rules, options, count=24):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("rules", "options"), CASES, ids=[rules.name for rules, _ in CASES])
+@pytest.mark.parametrize(
+    ("rules", "options"),
+    [
+        pytest.param(rules, options, id=rules.name, marks=() if seed in USUAL_SEEDS else pytest.mark.long)
+        for seed, (rules, options) in enumerate(CASES)
+    ],
+)
 def test_it_plays_the_same_games_as_the_compiled_engine(rules, options):
     endings = play_both(rules, options)
     assert "playing" not in endings
@@ -112,7 +119,7 @@ def test_it_plays_the_same_games_as_the_compiled_engine(rules, options):
 
 def test_the_cases_try_every_option():
     for name, values in CHOICES.items():
-        assert {options.get(name, values[0]) for _, options in CASES} == set(values)
+        assert {options.get(name, values[0]) for _, options in map(random_case, USUAL_SEEDS)} == set(values)
 
 
 @pytest.fixture(scope="module")

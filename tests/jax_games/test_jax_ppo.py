@@ -177,6 +177,7 @@ TINY = {"envs": 8, "rollout": 4, "evaluations": 1, "evaluation_deals": 4}
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_checkpoint_made_as_on_an_accelerator_goes_on_on_a_cpu(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(JaxTrainer, "_is_accelerator", True)
@@ -189,6 +190,7 @@ def test_a_checkpoint_made_as_on_an_accelerator_goes_on_on_a_cpu(tmp_path, monke
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_graph_trains_in_bfloat16_and_plays_other_games(tmp_path, monkeypatch):
     monkeypatch.setattr(JaxTrainer, "_is_accelerator", True)
     monkeypatch.setattr("solitaire_training.jax.trainer.DeviceGames", HostGames)  # which compiles sooner
@@ -198,6 +200,7 @@ def test_a_graph_trains_in_bfloat16_and_plays_other_games(tmp_path, monkeypatch)
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_run_by_the_clock_survives_ctrl_c_and_a_kill(tmp_path):
     def start():
         words = ["train", "gilbert", "--learner=jax-ppo", "--minutes=60", "--resume", "--checkpoint-seconds=0.1"]

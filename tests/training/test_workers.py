@@ -83,6 +83,7 @@ def test_ray_changes_no_result_although_a_worker_is_killed_halfway(solitaire, cl
     assert on_ray == serial
 
 
+@pytest.mark.long
 def test_comparisons_and_experiments_run_on_ray(solitaire, cluster, tmp_path):
     (tmp_path / "plan.toml").write_text(EXPERIMENT.replace("[0, 1]", "[0]"))
     for name, where in (("serial", ["--workers", 1]), ("ray", ["--ray-address", cluster[0]])):
@@ -94,6 +95,7 @@ def test_comparisons_and_experiments_run_on_ray(solitaire, cluster, tmp_path):
     assert on_ray == serial  # the names are checksums
 
 
+@pytest.mark.long
 def test_a_users_learner_and_agent_run_on_ray(cluster, tmp_path):
     (tmp_path / "mine.py").write_text(MODULE)
     for name, where in (("serial", "--workers 1"), ("ray", f"--ray-address {cluster[0]}")):
