@@ -38,6 +38,7 @@ def test_permuting_unseen_cards_changes_no_move(name, variant):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.slow
 def test_a_whole_compiled_game_is_the_game_that_choose_plays(name, variant):
     agent, game = quick(name, variant, seed=5), Game(variant, 8)
     ending, moves = played(agent, game.copy())

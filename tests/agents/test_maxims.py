@@ -76,6 +76,7 @@ def agent_named(name, variant):
 
 @pytest.mark.parametrize("name", ["random", "greedy", "heuristic", "ppo", "planner", "mine"])
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+@pytest.mark.slow
 def test_a_rule_that_matches_nothing_changes_no_game(name, variant):
     agent = agent_named(name, variant)
     with pytest.warns(UserWarning, match="can match no move"):
@@ -126,6 +127,7 @@ def test_a_rule_that_can_go_either_way_draws_none(rule):
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
+@pytest.mark.slow
 def test_every_legal_move_is_of_a_kind_thought_possible(variant):
     rules = Game(variant).rules
     kinds = [plain_draw(rules), *card_moves(rules)]
@@ -175,6 +177,7 @@ def test_the_planner_plans_around_a_forbidden_move():
         ("double-klondike", "to_up", True),
     ],
 )
+@pytest.mark.slow
 def test_prefer_spends_a_limited_pass_only_on_a_rule_that_names_draws(name, variant, rule, fetches):
     aces_last = sorted(DECK * 2, key=rank, reverse=True)
     game = position(variant, stock=aces_last, redeals=1)

@@ -107,6 +107,7 @@ def test_a_slide_frees_a_column_that_would_otherwise_be_deadlocked():
 
 
 @pytest.mark.parametrize("variant", ["batsford", "moving-left"])
+@pytest.mark.slow
 def test_no_position_along_a_winning_line_is_called_lost(variant, monkeypatch):
     games = [Game(variant, deal) for deal in range(6)]
     lines = [solve(game, nodes=100_000).moves for game in games]
@@ -167,6 +168,7 @@ HARD = Game("gilbert", 15_017)
 
 
 @pytest.mark.parametrize("limits", [{"nodes": 1000}, {"seconds": 0.01}, {"nodes": 1_500_000, "memory_mb": 16}])
+@pytest.mark.slow
 def test_running_out_of_budget_or_memory_is_unknown_and_never_unwinnable(limits):
     assert solve(HARD, **limits, relaxations=False).verdict == "unknown"
 

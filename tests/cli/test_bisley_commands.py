@@ -64,6 +64,7 @@ def test_moves_can_be_typed_in_several_ways():
             move_meant(game, text)
 
 
+@pytest.mark.slow
 def test_compare_takes_outside_policies_and_the_solver_reaches_the_ceiling(solitaire, tmp_path):
     (tmp_path / "bisley_policies.py").write_text("def first(observation, mask):\n    return mask.argmax()\n")
     agents = "greedy,solver,bisley_policies:first"

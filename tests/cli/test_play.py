@@ -68,6 +68,7 @@ def test_an_illegal_move_is_explained(typed, reason):
 
 
 @given(st.sampled_from(list(VARIANTS)), st.integers(0, 999), st.integers(0, 150))
+@pytest.mark.slow
 def test_any_entry_gives_legal_moves_or_a_reason(variant, deal, steps):
     game, rng = Game(variant, deal), random.Random(deal)
     for _ in range(steps):

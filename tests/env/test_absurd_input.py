@@ -34,6 +34,7 @@ def test_an_absurd_rule_in_a_name_is_refused():
 
 
 @pytest.mark.parametrize("pool", [itertools.count(20_000), itertools.repeat(20_000), range(10**30), np.array(5)])
+@pytest.mark.slow
 def test_what_is_no_pool_is_refused(pool):
     with pytest.raises(InputError, match="deals"):
         SolitaireEnv("gilbert", deals=pool)
@@ -77,6 +78,7 @@ NESTED_CALLS = {
 
 
 @pytest.mark.parametrize("call", NESTED_CALLS)
+@pytest.mark.slow
 def test_a_deeply_nested_argument_is_refused(call):
     for depth in (600, 50_000):
         deep = []

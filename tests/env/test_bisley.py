@@ -111,6 +111,7 @@ def test_useful_moves_never_come_back_to_a_position_and_run_out_only_in_a_lost_g
         assert can_be_won(game.layout(), 2000) is game.won
 
 
+@pytest.mark.slow
 def test_the_solver_agrees_with_a_search_that_prunes_nothing():
     checked = Counter()
     for seed in range(300):

@@ -83,6 +83,7 @@ def test_a_deal_comes_back_from_every_form(game, form, encoding):
 
 @given(games(most_moves=200), st.sets(st.sampled_from(list(RESPELLINGS)), max_size=5), st.sampled_from(ENCODINGS))
 @settings(max_examples=150)
+@pytest.mark.slow
 def test_a_position_comes_back_however_it_is_spelled(game, respellings, encoding):
     text = in_form(game, "text")
     for name in sorted(respellings, key=list(RESPELLINGS).index):
@@ -117,6 +118,7 @@ json_keys = ["tableau", "tableau piles", "stock", "waste", "foundations", "face_
 
 @given(st.sampled_from(FORMS[1:]), st.sampled_from(json_keys), json_values)
 @settings(max_examples=300)
+@pytest.mark.slow
 def test_no_json_value_crashes_the_reader(form, key, value):
     game = Game("gilbert", 17)
     try:

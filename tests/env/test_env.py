@@ -117,6 +117,7 @@ def expected_observation(plain, seen_stock):
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
+@pytest.mark.slow
 def test_the_observation_is_as_documented(variant):
     for game in wander(variant, 6, 200):
         plain = PlainGame(game.rules, game.layout())

@@ -38,6 +38,7 @@ def test_a_deal_is_the_documented_shuffle(variant, number):
     assert dealt == documented_shuffle(number, game.rules.decks)
 
 
+@pytest.mark.slow
 def test_consecutive_deals_put_each_card_everywhere_equally_often():
     layouts = [Game("gilbert", deal).layout() for deal in range(5200)]
     for cards in ([layout["tableau"][0][0] for layout in layouts], [layout["stock"][-1] for layout in layouts]):
@@ -46,6 +47,7 @@ def test_consecutive_deals_put_each_card_everywhere_equally_often():
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
+@pytest.mark.slow
 def test_a_layout_gives_the_same_position_back(variant):
     for game in wander(variant, 3, 150):
         again = Game.from_layout(variant, game.layout())
@@ -54,6 +56,7 @@ def test_a_layout_gives_the_same_position_back(variant):
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
+@pytest.mark.slow
 def test_unseen_cards_change_nothing_that_is_shown(variant):
     for seed, game in enumerate(wander(variant, 4, 120)):
         other = game.resample(seed)

@@ -46,6 +46,7 @@ def layouts(games):
 
 
 @pytest.mark.parametrize(("variant", "options"), CASES)
+@pytest.mark.slow
 def test_it_steps_exactly_as_the_env_does(variant, options):
     games, rng = GameBatch(variant, range(3), max_episode_steps=80, **options), random.Random(0)
     envs = [gymnasium.make("Gilbert-v0", variant=variant, max_episode_steps=80, **options) for _ in games]

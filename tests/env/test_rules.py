@@ -32,6 +32,7 @@ def test_engine_agrees_with_the_plain_model_move_by_move(variant):
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
+@pytest.mark.slow
 def test_no_card_is_lost_or_doubled(variant):
     for game in wander(variant, 1):
         plain = PlainGame(game.rules, game.layout())
@@ -39,6 +40,7 @@ def test_no_card_is_lost_or_doubled(variant):
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
+@pytest.mark.slow
 def test_each_legal_move_has_exactly_one_action(variant):
     for number, game in enumerate(wander(variant, 2)):
         legal = game.legal_moves()
@@ -67,6 +69,7 @@ def assert_no_cycle(game, path=(), cleared=None):
 
 
 @pytest.mark.parametrize("variant", EVERY_VARIANT)
+@pytest.mark.slow
 def test_useful_moves_allow_no_cycle_except_through_the_stock(variant):
     for deal in range(3):
         for game in wander(variant, deal):

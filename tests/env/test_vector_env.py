@@ -44,6 +44,7 @@ def some_illegal_actions(info, rng):
         (GARGANTUA, {"moves": "all", "max_episode_steps": 90, "reward": "win"}),
     ],
 )
+@pytest.mark.slow
 def test_it_equals_sync_vector_env_and_never_changes_an_earlier_output(env_id, options, mode):
     ours = gymnasium.make_vec(env_id, 6, autoreset_mode=mode, **options)
     theirs = gymnasium.make_vec(env_id, 6, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
@@ -85,6 +86,7 @@ def play(envs, steps=80):
     return tuple(outputs)
 
 
+@pytest.mark.slow
 def test_threads_change_no_result():
     assert_same(*(play(gymnasium.make_vec(GILBERT, 6201, num_threads=threads), 40) for threads in (3, 1)))
 

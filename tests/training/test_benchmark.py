@@ -129,6 +129,7 @@ def test_the_curve_has_the_steps_that_were_counted_whatever_is_reported(run):
     assert ([point.steps for point in result.curve], result.steps_reported) == ([0, 500, 900], False)
 
 
+@pytest.mark.slow
 def test_steps_in_jax_are_labelled_as_reported(run):
     jax = pytest.importorskip("jax")
 

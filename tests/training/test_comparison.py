@@ -82,6 +82,7 @@ def test_something_that_is_no_policy_is_refused(agent):
         evaluate(agent, "gilbert", 2)
 
 
+@pytest.mark.slow
 def test_compare_writes_a_row_for_each_agent_and_deal(solitaire, tmp_path):
     files = {
         option: tmp_path / "new" / f"out.{suffix}"
@@ -204,6 +205,7 @@ def test_a_study_reports_paired_differences(solitaire, tmp_path, variant):
         ("train gargantua --out x --set stock=direct", "unlimited passes"),
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_command_gets_one_line_and_leaves_nothing_behind(solitaire, tmp_path, monkeypatch, arguments, reason):
     monkeypatch.chdir(tmp_path)
     status, output, errors = solitaire(*arguments.split())

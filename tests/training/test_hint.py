@@ -123,6 +123,7 @@ def cards_in(game):
     return columns, talon, Counter(DECK * game.rules.decks) - columns - talon
 
 
+@pytest.mark.slow
 def test_hints_are_distinct_and_of_those_that_tie_the_simplest_is_first(advised):
     ties = 0
     for game, advice in advised:

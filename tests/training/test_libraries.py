@@ -62,6 +62,7 @@ def test_the_adapter_records_video(tmp_path):
         assert (clip.fps, clip.n_frames) == (SolitaireEnv.metadata["render_fps"], 4)
 
 
+@pytest.mark.slow
 def test_the_move_scorer_plays_every_legal_move_or_says_why_not():
     envs = SolitaireVecEnv("gilbert", 32, observation="full", moves="all", on_illegal="raise")
 

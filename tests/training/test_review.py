@@ -27,6 +27,7 @@ def game_of(variant, moves):
 
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+@pytest.mark.slow
 def test_every_change_in_the_chance_is_a_choice_or_a_card(variant):
     record = game_of(variant, 50)
     found, games = review(record, quick("planner", variant)), list(positions(record.start(), record.moves))

@@ -22,6 +22,7 @@ def coverage(estimates, truth):
 
 @SEEDS
 @pytest.mark.parametrize("estimate", [mean_win_rate, lambda rates: interquartile_mean([rates])])
+@pytest.mark.slow
 def test_one_tasks_interval_covers_and_is_as_wide_as_students(seeds, estimate):
     trials = np.random.default_rng(seeds).normal(0.5, 0.03, (TRIALS, seeds))
     estimates = [estimate(rates) for rates in trials.tolist()]
