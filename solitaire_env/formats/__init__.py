@@ -1,7 +1,7 @@
 """Stored files: deals, pools and game records, each versioned and written in one step."""
 
 from solitaire_env.formats.corrections import Correction, corrected, swapped
-from solitaire_env.formats.files import JsonFormat, decode_text, is_nested_too_deep, read_limited
+from solitaire_env.formats.files import JsonFormat, decode_text, read_limited
 from solitaire_env.formats.followed import PERSON, FollowedGame
 from solitaire_env.formats.outputs import (
     check_apart,
@@ -28,7 +28,6 @@ __all__ = [
     "corrected",
     "decode_text",
     "in_form",
-    "is_nested_too_deep",
     "is_standard_output",
     "is_stream",
     "nearest_folder",

@@ -13,7 +13,7 @@ from solitaire_env.game.game import (
     positions_of,
     view_of,
 )
-from solitaire_env.game.notation import CARD_NAMES, CARDS, PLACES, pack_move, parse_card, plain_moves, unpack_move
+from solitaire_env.game.notation import CARD_NAMES, CARDS, PLACES, pack_move, parse_card, plain_moves
 from solitaire_env.game.options import DEFAULT_OPTIONS
 from solitaire_env.game.rows import read_actions
 from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, AnyRules, get_rules, is_bisley, variant_name
@@ -67,7 +67,6 @@ __all__ = [
     "seed_word",
     "share_rows",
     "state_of",
-    "unpack_move",
     "variant_name",
     "view_of",
     "whole_number",

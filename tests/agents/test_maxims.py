@@ -9,12 +9,25 @@ import pytest
 from plain_rules import DECK, PlainGame, builds_on, rank
 from solitaire_agents import Agent, forbid, load, prefer
 from solitaire_agents.maxims.possible import card_moves, plain_draw
-from solitaire_agents.maxims.traits import TRAITS, traits_of
+from solitaire_agents.maxims.traits import TRAIT_VALUES, TRAITS, describe_traits
 from solitaire_env import Game, GameBatch, InputError
+from solitaire_env.engine.lowlevel import entry
+from solitaire_env.game import make_setup, pack_move, positions_of
 from solitaire_training import evaluate
 from solitaire_training.coach import positions
 from solitaire_training.evaluation.statistics import paired_difference
 from support import EVERY_VARIANT, played, position, quick, wander
+
+
+@entry
+def describe_one(setups, games, move, out):
+    describe_traits(games[0], setups[0].rules, move, out[0])
+
+
+def traits_of(game, move):
+    values = np.zeros(1, TRAIT_VALUES)
+    describe_one(make_setup(game.rules), positions_of(game), pack_move(move), values)
+    return dict(zip(TRAITS, map(int, values[0].tolist()), strict=True))
 
 
 def plain_traits(game, move):

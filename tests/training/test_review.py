@@ -148,7 +148,7 @@ def test_a_retry_is_graded_as_the_review_judged_it():
     start = THROWN_AWAY.start()
     (mistake,) = review(THROWN_AWAY).mistakes
     again = grade(start, mistake.played, best=mistake.best)
-    assert (again.label, again.loss, again.kind_key) == ("blunder", mistake.loss, "draw-past-waste")
+    assert (again.label, again.loss, again.kind) == ("blunder", mistake.loss, mistake.kind)
     assert grade(start, mistake.best[0]).label == grade(start, mistake.best).label == "best"
     with pytest.raises(InputError, match="Only the last move"):
         grade(Game("gargantua", 1), ["draw", "draw"])

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_env import Game, Move
 from solitaire_env.engine import (
     DOWN,
     DRAW,
@@ -20,7 +19,6 @@ from solitaire_env.engine import (
     CardSet,
     PackedMove,
     Position,
-    Records,
     RulesRecord,
     accepted_by_reserve,
     accepted_by_tableau,
@@ -53,16 +51,12 @@ from solitaire_env.engine import (
 from solitaire_env.engine.lowlevel import (
     copy_record,
     count_ones,
-    entry,
     floats_of,
     kernel,
     rare_kernel,
     short_range,
     stack_allocator,
 )
-from solitaire_env.game import make_setup, pack_move, positions_of
-
-__all__ = ["TRAITS", "traits_of"]
 
 
 class Trait(NamedTuple):
@@ -137,7 +131,7 @@ def _describe_table(position: Position, rules: RulesRecord, out: Any) -> None:
     out.filler_waiting = (_waiting(position, rules, WASTE) & rules.fill) != 0
     playable = accepted_by_tableau(position, rules) | accepted_home(position, rules)
     playable |= accepted_by_reserve(position, rules)
-    out.waste_fits = (offered_by(position, WASTE, True) & playable) != 0
+    out.waste_fits = (offered_by(position, WASTE, to_column=True) & playable) != 0
 
 
 @kernel
@@ -236,15 +230,3 @@ def describe_traits(position: Position, rules: RulesRecord, move: PackedMove, ou
         _describe_source(position, rules, move, out)
         _describe_target(position, rules, target_of(move), out)
         _describe_card(position, rules, move, out)
-
-
-@entry
-def _describe_one(setups: Records, positions: Records, move: PackedMove, out: Records) -> None:
-    describe_traits(positions[0], setups[0].rules, move, out[0])
-
-
-def traits_of(game: Game, move: Move) -> dict[str, int]:
-    """The features of a legal move, by name."""
-    values = np.zeros(1, TRAIT_VALUES)
-    _describe_one(make_setup(game.rules), positions_of(game), pack_move(move), values)
-    return dict(zip(TRAITS, map(int, values[0].tolist()), strict=True))

@@ -8,7 +8,7 @@ from solitaire_env.game import seed_word
 from solitaire_training.coach.information_sets import InformationSet
 from solitaire_training.coach.judges import AgentOrName, OnProgress, judge_for
 from solitaire_training.coach.lines import after, hides_nothing, read_moves, unseen_count
-from solitaire_training.coach.mistakes import is_mistake, key_of_kind
+from solitaire_training.coach.mistakes import is_mistake
 from solitaire_training.coach.segments import DEPTH, Segment
 from solitaire_training.evaluation.statistics import Estimate
 
@@ -36,11 +36,6 @@ class Grade(NamedTuple):
     best: list[Move]
     kind: str | None = None
     reason: str | None = None
-
-    @property
-    def kind_key(self) -> str | None:
-        """The key of `kind` in MISTAKE_KINDS."""
-        return key_of_kind(self.kind)
 
 
 def grade(

@@ -55,7 +55,3 @@ def _kind_of_card_move(game: Game, move: Move) -> str:
     if after(game, [move]).face_down_cards < game.face_down_cards:  # in Moving Left, maybe in another column
         return "turn"
     return "empty-column" if runs[PLACES[str(move.source)]][0] == move.card else "shift"
-
-
-def key_of_kind(kind: str | None) -> str | None:
-    return next((key for key, sentence in MISTAKE_KINDS.items() if sentence == kind), None)

@@ -8,7 +8,6 @@ from solitaire_env import Move
 from solitaire_env.formats import JsonFormat
 from solitaire_training.coach.dead_ends import LOST
 from solitaire_training.coach.lines import read_moves
-from solitaire_training.coach.mistakes import key_of_kind
 from solitaire_training.coach.segments import WeighedLine
 from solitaire_training.coach.wording import counted, listed, wrapped
 from solitaire_training.evaluation.statistics import Estimate
@@ -51,11 +50,6 @@ class ReviewedMove(NamedTuple):
     shown: tuple[str, ...] = ()
     is_bad_card: bool = False
     options: Sequence[WeighedLine] = ()
-
-    @property
-    def kind_key(self) -> str | None:
-        """A short name for `kind`, such as "draw-past-waste"."""
-        return key_of_kind(self.kind)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ from solitaire_env.engine import (
     rank_of,
     uniform_record,
 )
-from solitaire_env.engine.lowlevel import SLOT_BLOCK, count_ones, kernel, record_viewer, short_range, stack_allocator
+from solitaire_env.engine.lowlevel import SLOT_BLOCK, count_ones, kernel, record_viewer, short_range
 
 _family_ends = [1]  # row 0 stays zero, and fills the slots that have nothing to say
 
@@ -114,7 +114,6 @@ VALUE_FEATURES = np.dtype(
     }
 )
 SLOTS = np.dtype([("rows", np.uint16, 2 * _SLOTS_FOR_ONE_DECK)])
-new_slots = stack_allocator(SLOTS)
 _features_at = record_viewer(VALUE_FEATURES)
 
 _EMPTY = RANKS + 1  # in place of a lead's rank; a card about to turn has the rank RANKS
