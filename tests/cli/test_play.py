@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from solitaire_cli.table.wording import rules_in_words
 from solitaire_cli.terminal.messages import hint_wordings
 from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.typed_moves import moves_meant
@@ -92,6 +93,20 @@ def test_moves_are_saved_and_resumed_and_undone(play):
     assert saved() == ["AH:t4-up", "draw", "draw", "draw"]
     play(["undo", "undo", "2h 7", "q", "d"], SAVE)
     assert saved() == ["AH:t4-up", "draw", "2H:t2-t7"]
+
+
+@pytest.mark.parametrize(
+    ("variant", "last_rule"),
+    [
+        ("gilbert", "A draw turns 3 cards; as many passes as you like."),
+        ("gargantua", "A draw turns 1 card; pass 2 is the last."),
+        ("batsford", "The reserve holds 3 Kings, and only the last one in may leave."),
+        ("batsford:reserve=1", "The reserve holds 1 King, and only the last one in may leave."),
+        ("moving-left", "When a column is emptied, the face-up cards of the next one on its right slide into it."),
+    ],
+)
+def test_the_rules_in_words_end_on_the_variants_own(variant, last_rule):
+    assert rules_in_words(Game(variant).rules).splitlines()[-1] == last_rule
 
 
 def test_an_ambiguous_move_is_asked_about(play):
