@@ -86,7 +86,7 @@ def _action_of(table: Any, position: Position, move: PackedMove) -> int:
 def _move_of(table: Any, position: Position, rules: RulesRecord, action: int) -> PackedMove:
     """Of several gaps, a card goes to the first."""
     moves = new_move_list()
-    list_moves(position, rules, False, table.direct != 0, moves)
+    list_moves(position, rules, useful=False, direct=table.direct != 0, moves=moves)
     for index in short_range(moves.count):
         if _action_of(table, position, moves.items[index]) == action:
             return int(moves.items[index])

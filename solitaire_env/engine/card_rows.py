@@ -209,9 +209,9 @@ def _write_places(position: Position, rules: RulesRecord, out: Floats) -> CardSe
     """Write where each card is, and return the talon's cards that draws can reach."""
     for row in short_range(rules.cards):
         copy_record(_UNSEEN_PLACE[0], _card_row_at(out, row * ROW_WIDTH).place)
-    _write_foundation(position.up, ace_pile_tops(position.up), True, 0, out)
-    _write_foundation(position.up_twice, ace_pile_tops(position.up_twice), True, position.up, out)
-    _write_foundation(position.down, king_pile_tops(position.down), False, 0, out)
+    _write_foundation(position.up, ace_pile_tops(position.up), upward=True, claimed=0, out=out)
+    _write_foundation(position.up_twice, ace_pile_tops(position.up_twice), upward=True, claimed=position.up, out=out)
+    _write_foundation(position.down, king_pile_tops(position.down), upward=False, claimed=0, out=out)
     claimed = position.up
     for column in short_range(rules.columns):
         _write_column(position.face_up[column], column, position.face_down[column], claimed, out)

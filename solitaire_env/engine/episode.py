@@ -75,13 +75,13 @@ def forced_move(position: Position, setup: Setup) -> PackedMove:
     A lone move that is not useful is not forced: it may be half of a cycle.
     """
     moves = new_move_list()
-    list_moves(position, setup.rules, True, setup.direct, moves)
+    list_moves(position, setup.rules, useful=True, direct=setup.direct, moves=moves)
     if ending_of(position, setup.rules, moves.count) != PLAYING:
         return NO_MOVE
     move = moves.items[0]
     only_runs = position.face_down_total == 0 and position.talon_size == 0
     if moves.count == 1 and not setup.useful:
-        list_moves(position, setup.rules, False, setup.direct, moves)
+        list_moves(position, setup.rules, useful=False, direct=setup.direct, moves=moves)
     return int(move) if moves.count == 1 or only_runs else NO_MOVE
 
 

@@ -209,7 +209,7 @@ def _add_all_moves_to_columns(position: Position, rules: RulesRecord, gaps: Colu
     sources = columns_holding(position.face_up, wanted) | only(UP) | only(DOWN)
     while sources:
         source = trailing_zeros(sources)
-        cards = offered_by(position, source, True) & wanted
+        cards = offered_by(position, source, to_column=True) & wanted
         while cards:
             targets = columns_taking(position, rules, top_of(cards), gaps)
             _add_for_targets(moves, lifting(lowest_card(cards), source), targets)

@@ -265,7 +265,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         observation, mask, ending = self._observe()
         if self.render_mode == "human":
             self.render()
-        return observation, self._info(game, mask, ending, False)
+        return observation, self._info(game, mask, ending, illegal=False)
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         game = self._game or self.game  # the property raises before a reset, and is slower
@@ -275,7 +275,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
             action = whole_number("An action", action, 0, self._action_count - 1)
         if self._terminated:
             observation, mask, ending = self._observe()
-            return observation, 0.0, True, False, self._info(game, mask, ending, True)
+            return observation, 0.0, True, False, self._info(game, mask, ending, illegal=True)
         observation = np.empty(self._observation_size, np.float32)
         mask = np.zeros(self._action_count, np.int8)
         reward, illegal, ending = step_game(self._setups, positions_of(game), action, observation, mask)

@@ -36,14 +36,14 @@ def games_from(rules: Rules, positions: Records) -> Game:
     piles += [(column, 0, positions["face_up"][:, column]) for column in range(rules.columns)]
     for place, index, card_sets in piles:
         games, cards = np.nonzero((card_sets[:, None] >> _BITS) & 1)
-        put(games, cards, place, index, True)
+        put(games, cards, place, index, seen=True)
     for index in range(MAX_CARDS):
         games = np.flatnonzero(index < positions["talon_size"])
         put(games, positions["talon"][games, index], TALON, index, index < positions["talon_seen"][games])
     for column in range(rules.columns):
         for index in range(MAX_FACE_DOWN):
             games = np.flatnonzero(index < positions["face_down"][:, column])
-            put(games, positions["hidden"][games, column, index], column, index, False)
+            put(games, positions["hidden"][games, column, index], column, index, seen=False)
     return Game(**fields)
 
 

@@ -85,7 +85,7 @@ def mark_allowed(maxims: Records, setups: Records, positions: Records, out: NDAr
     moves = new_move_list()
     for row in range(len(positions)):
         list_moves(positions[row], setup.rules, setup.useful, setup.direct, moves)
-        narrow(maxims, positions[row], setup.rules, moves, True)
+        narrow(maxims, positions[row], setup.rules, moves, last_resort=True)
         for move in moves.items[: moves.count]:
             out[row, action_towards(positions[row], setup, move)] = True
 
@@ -98,9 +98,9 @@ def is_untouched(maxims: Records, setups: Records, positions: Records, line: Int
     moves = new_move_list()
     copy_record(positions[0], position)
     for move in line:
-        list_moves(position, rules, False, True, moves)
+        list_moves(position, rules, useful=False, direct=True, moves=moves)
         count = moves.count
-        narrow(maxims, position, rules, moves, False)
+        narrow(maxims, position, rules, moves, last_resort=False)
         if moves.count < count:
             return False
         play(position, rules, move)

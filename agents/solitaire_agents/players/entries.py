@@ -64,7 +64,7 @@ def _decide(player: Player, maxims: Records, position: Position, setup: Setup, s
     scores = new_scores().values
     list_moves(position, setup.rules, setup.useful, setup.direct, moves)
     if len(maxims):
-        narrow(maxims, position, setup.rules, moves, True)
+        narrow(maxims, position, setup.rules, moves, last_resort=True)
     if moves.count == 0:
         return NO_MOVE
     if moves.count == 1:
@@ -100,7 +100,7 @@ def score_rows(
         position = positions[row]
         list_moves(position, setup.rules, setup.useful, setup.direct, moves)
         if len(maxims):
-            narrow(maxims, position, setup.rules, moves, True)
+            narrow(maxims, position, setup.rules, moves, last_resort=True)
         if moves.count and not _must_see_stock(position, setup):
             score_moves(players[0], position, setup.rules, moves, scores)
             for index in short_range(moves.count):

@@ -79,7 +79,7 @@ def _is_ruled_out(position: Position, setup: Setup, maxims: Records, step: Step)
     steps = new_move_list()
     list_blind_steps(position, setup, steps)
     append(steps, step)
-    narrow(maxims, position, setup.rules, steps, False)
+    narrow(maxims, position, setup.rules, steps, last_resort=False)
     return bool(steps.count == 0 or steps.items[steps.count - 1] != step)
 
 
@@ -98,7 +98,7 @@ def list_blind_steps(position: Position, setup: Setup, steps: MoveList) -> None:
     """The solver's steps, or the useful moves. While the stock is unseen, a plain draw replaces those that draw."""
     rules = setup.rules
     if setup.useful:
-        list_moves(position, rules, True, True, steps)
+        list_moves(position, rules, useful=True, direct=True, moves=steps)
     else:
         home_for_good = settled_cards(position, rules) & position.up
         list_steps(position, rules, ~home_for_good, steps)

@@ -122,7 +122,7 @@ def _expand(network: ValueNetwork, setup: Setup, planning: Any, tree: Tree, inde
         steps = new_move_list()
         list_blind_steps(branch.position, setup, steps)
         if len(tree.maxims):
-            narrow(tree.maxims, branch.position, setup.rules, steps, False)
+            narrow(tree.maxims, branch.position, setup.rules, steps, last_resort=False)
         for step in steps.items[: steps.count]:
             _add_child(network, setup, planning, tree, branch, step)
     tree.counts[0].branches += 1

@@ -48,7 +48,7 @@ def first_moves_win(start: Position, rules: RulesRecord) -> bool:
     moves = new_move_list()
     copy_record(start, position)
     while True:
-        list_moves(position, rules, True, rules.passes == UNLIMITED, moves)
+        list_moves(position, rules, useful=True, direct=rules.passes == UNLIMITED, moves=moves)
         if moves.count == 0:
             return is_won(position, rules)
         play(position, rules, moves.items[0])
@@ -74,7 +74,7 @@ def play_out(policy: Player, sample: Determinization, rules: RulesRecord, move: 
             tried_at = position.talon_size
             if first_moves_win(position, rules):
                 return
-        list_moves(position, rules, True, direct, moves)
+        list_moves(position, rules, useful=True, direct=direct, moves=moves)
         if moves.count == 0:
             ending.won = False
             ending.face_down = position.face_down_total
@@ -104,7 +104,7 @@ def play_lines_out(
     rules = setups[0].rules
     sample = new_determinization()
     start = new_position()
-    start_sampling(sample, positions[0], rules, seed, True)
+    start_sampling(sample, positions[0], rules, seed, stops_early=True)
     for index in range(len(wins)):
         copy_record(positions[0], sample.position)
         reshuffle(sample, rules)

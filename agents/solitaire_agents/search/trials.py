@@ -105,7 +105,7 @@ def try_game(policies: Records, setups: Records, number: int, score_range: float
     if rules.passes == UNLIMITED:
         look_through_stock(position, rules)
     while count < len(trials) and (position.face_down_total or position.talon_size):
-        list_moves(position, rules, True, rules.passes == UNLIMITED, moves)
+        list_moves(position, rules, useful=True, direct=rules.passes == UNLIMITED, moves=moves)
         if moves.count == 0:
             break
         trial = trials[count]

@@ -175,7 +175,7 @@ def make_root(setups: Records, positions: Records, nodes: Records) -> None:
     root = nodes[0]
     copy_record(positions[0], root.position)
     key_talon(root.position, setups[0].rules, root.talon)
-    _key_table(root.position, setups[0].rules, True, root.table)
+    _key_table(root.position, setups[0].rules, whole_runs=True, key=root.table)
 
 
 @kernel
@@ -207,7 +207,7 @@ def list_choices(position: Position, setup: Setup, steps: MoveList) -> None:
     """The steps that have to be tried from a position."""
     rules = setup.rules
     if setup.useful:
-        list_moves(position, rules, True, True, steps)
+        list_moves(position, rules, useful=True, direct=True, moves=steps)
         return
     safe = safe_step(position, rules)
     if safe == NO_MOVE:

@@ -52,7 +52,7 @@ def _nearest_step(position: Position, setup: Setup, wanted: Step) -> Step:
     nearest = NO_MOVE
     best = -1
     if setup.useful:
-        list_moves(position, setup.rules, True, True, steps)
+        list_moves(position, setup.rules, useful=True, direct=True, moves=steps)
     else:
         list_steps(position, setup.rules, EVERY_CARD, steps)
     for index in short_range(steps.count):

@@ -115,5 +115,5 @@ def compile_solver() -> None:
     """Solve a small game, so that no time limit is spent on compiling."""
     game = Game("klondike-draw1:columns=2")
     memory = MIN_MEMORY_MB * 10**6
-    _solve(game, "all", math.inf, math.inf, memory, True)
+    _solve(game, "all", math.inf, math.inf, memory, relaxations=True)
     compile_methods(make_setup(game.rules, "all"), positions_of(game), memory)

@@ -209,7 +209,7 @@ def _add_column_steps(position: Position, rules: RulesRecord, source: int, gaps:
 @kernel
 def _add_returns(position: Position, rules: RulesRecord, source: int, cards: CardSet, steps: MoveList) -> None:
     """Append the steps that bring these cards back from a foundation."""
-    cards &= offered_by(position, source, True)
+    cards &= offered_by(position, source, to_column=True)
     while cards:
         _add_to_one_card(position, rules, lifting(lowest_card(cards), source), steps)
         _add_to_gaps(rules, lifting(lowest_card(cards), source), _distinct_gaps(position, rules), steps)

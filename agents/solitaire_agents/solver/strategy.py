@@ -47,7 +47,7 @@ def search(
 
 def compile_methods(setups: Records, positions: Records, memory: int) -> None:
     """Run each method on a position that is easy to win."""
-    for method in _methods(setups, positions, memory, True):
+    for method in _methods(setups, positions, memory, relaxations=True):
         next((finding for finding in method if finding.verdict != UNKNOWN), None)
 
 

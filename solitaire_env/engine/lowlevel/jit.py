@@ -32,8 +32,13 @@ def _callable_from_kernels(function: Function, options: dict[str, Any]) -> Funct
         return function
     dispatcher = numba.njit(**options)(function)
     find_template = dispatcher.get_call_template
-    # Numba would compile a copy for each integer width and each literal argument.
-    dispatcher.get_call_template = lambda args, kwargs: find_template(tuple(map(_widened, args)), kwargs)
+
+    def find_widened_template(args: Any, kwargs: Any) -> Any:
+        # Numba would compile a copy for each integer width and each literal argument.
+        widened_kwargs = {name: _widened(argument) for name, argument in dict(kwargs).items()}
+        return find_template(tuple(map(_widened, args)), widened_kwargs)
+
+    dispatcher.get_call_template = find_widened_template
     return cast(Function, dispatcher)
 
 

@@ -115,8 +115,8 @@ class Comparison:
     def _named(self, name: str) -> Evaluation:
         """The evaluation of that name. The note on an agent that sees hidden cards may be left out."""
         known = {"greedy": self._greedy} | self.evaluations
-        if name not in known and labelled(name, True) in known:
-            return known[labelled(name, True)]
+        if name not in known and labelled(name, sees_hidden_cards=True) in known:
+            return known[labelled(name, sees_hidden_cards=True)]
         return known[one_of("agent", name, known)]
 
     def _differs(self, evaluation: Evaluation) -> bool:

@@ -229,7 +229,7 @@ def describe_move(summary: Summary, rules: RulesRecord, move: PackedMove, out: A
         out.draws = 1
         out.redeals = after.waste_size == 0
         if position.waste_size:
-            _describe_card(summary, rules, position.talon[position.waste_size - 1], False, out)
+            _describe_card(summary, rules, position.talon[position.waste_size - 1], downward=False, out=out)
     count_mobility(after, rules, summary.unseen, out.gain)
     gain = floats_of(out.gain)
     before = floats_of(summary.mobility)

@@ -46,11 +46,11 @@ def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveLi
     layers = _new_layers()
     summarize(position, rules, summary)
     describe_table(summary, rules, table)
-    linear_layer(table, player.table_weights, player.table_bias, layers.table, False)
+    linear_layer(table, player.table_weights, player.table_bias, layers.table, rectify=False)
     for index in short_range(moves.count):
         describe_move(summary, rules, moves.items[index], move)
-        linear_layer(move, player.move_weights, layers.table, layers.first, True)
-        linear_layer(layers.first, player.second_weights, player.second_bias, layers.second, True)
+        linear_layer(move, player.move_weights, layers.table, layers.first, rectify=True)
+        linear_layer(layers.first, player.second_weights, player.second_bias, layers.second, rectify=True)
         score = np.float32(0)
         for unit in range(SECOND_WIDTH):
             score += layers.second[unit] * player.score_weights[unit]

@@ -267,7 +267,7 @@ def _sum_up_kind(
 @kernel
 def _sum_up_kinds(position: Position, rules: RulesRecord, locations: CardLocations) -> None:
     """Fill in the supply and the demand of every kind."""
-    returnable = offered_by(position, UP, True) | offered_by(position, DOWN, True)
+    returnable = offered_by(position, UP, to_column=True) | offered_by(position, DOWN, to_column=True)
     wholly_seen = locations.seen_twice if rules.decks == 2 else locations.seen
     locations.unseen = ~wholly_seen & EVERY_CARD
     unseen_twice = (~locations.seen & EVERY_CARD) if rules.decks == 2 else 0

@@ -45,7 +45,7 @@ def logit_of(network: ValueNetwork, accumulator: Accumulator, activations: Any) 
     rectified = activations.sums
     for unit in range(SUM_WIDTH):
         rectified[unit] = max(sums[unit], np.float32(0))
-    linear_layer(rectified, network.hidden_weights, network.hidden_bias, activations.hidden, True)
+    linear_layer(rectified, network.hidden_weights, network.hidden_bias, activations.hidden, rectify=True)
     return float(dot_with_row(network.output_weights, activations.hidden, 0) + network.output_bias[0])
 
 
