@@ -44,6 +44,20 @@ def learn(task, report):
     report(task.steps // 2, policy)
     return policy
 """
+JAX_EXPERIMENT = """
+version = 1
+games = ["gilbert"]
+seeds = [0]
+test_deals = 20
+
+[learners.jax-ppo]
+steps = 4096
+envs = 128
+rollout = 16
+batch_size = 512
+evaluations = 1
+evaluation_deals = 20
+"""
 
 
 def test_local_processes_change_no_result(solitaire, tmp_path, monkeypatch):
@@ -107,6 +121,16 @@ def test_a_users_learner_and_agent_run_on_ray(cluster, tmp_path):
     assert outcomes(tmp_path / "serial.json") == outcomes(tmp_path / "ray.json")
     serial, on_ray = (json.loads((tmp_path / name / "results.json").read_text())["runs"] for name in ("serial", "ray"))
     assert [run["test_wins"] for run in on_ray] == [run["test_wins"] for run in serial] != []
+
+
+@pytest.mark.long
+def test_jax_ppo_trains_on_ray(solitaire, cluster, tmp_path):
+    (tmp_path / "plan.toml").write_text(JAX_EXPERIMENT)
+    where = ("--out", tmp_path / "ray", "--ray-address", cluster[0])
+    assert solitaire("experiment", tmp_path / "plan.toml", *where)[0] == 0
+    (run,) = json.loads((tmp_path / "ray" / "results.json").read_text())["runs"]
+    assert [point["steps"] for point in run["curve"]] == [0, 4096]
+    assert len(run["test_wins"]) == 20
 
 
 def test_a_workers_error_is_raised_as_itself(cluster):
