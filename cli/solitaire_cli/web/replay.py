@@ -38,7 +38,7 @@ def write_replay(
     reviewed = review(record, adviser if is_judge else "planner", seed=seed, progress=progress, forgotten=forgotten)
     hindsight = find_turning_point(record, reviewed if is_judge else adviser, nodes if is_known else None, progress)
     write_atomically(out, page(game, None if is_judge else adviser, reviewed, hindsight, outcome))
-    return f"{outcome} {reviewed.summary}\nIn hindsight: {hindsight.conclusion}"
+    return f"{outcome}\nReview: {reviewed.summary}\nIn hindsight: {hindsight.conclusion}"
 
 
 def _is_path(source: str) -> bool:
