@@ -12,6 +12,7 @@ from scipy.stats import binomtest
 from solitaire_agents import load, solve
 from solitaire_env import TEST_DEALS, VARIANTS, Game
 from solitaire_training import compare, evaluate, winnable_deals
+from solitaire_training.evaluation.plots import percent_formatter
 from solitaire_training.evaluation.statistics import (
     mean_chance,
     paired_difference,
@@ -212,3 +213,7 @@ def test_a_wrong_command_gets_one_line_and_leaves_nothing_behind(solitaire, tmp_
     assert (status, output, len(errors.splitlines())) == (2, "", 1)
     assert reason in errors
     assert not list(tmp_path.iterdir())
+
+
+def test_a_percent_tick_has_only_the_decimals_that_it_needs():
+    assert percent_formatter().format_ticks([0.0, 0.025, 0.1 + 0.2, 1.0]) == ["0%", "2.5%", "30%", "100%"]

@@ -28,9 +28,10 @@ def new_figure(width: float, height: float) -> "Figure":
 
 
 def percent_formatter() -> "Formatter":
-    from matplotlib.ticker import PercentFormatter
+    """Only the decimals that a tick needs, so that panels with other ranges read alike."""
+    from matplotlib.ticker import FuncFormatter
 
-    return PercentFormatter(1)
+    return FuncFormatter(lambda share, _: f"{100 * share:g}%")
 
 
 def check_plot_path(path: Path) -> None:
