@@ -16,10 +16,11 @@ from solitaire_agents import Agent, Policy, load
 from solitaire_agents.references import Reference
 from solitaire_env import GameBatch
 from solitaire_training import evaluate
+from solitaire_training.evaluation.statistics import mean_difference
 from solitaire_training.experiments import experiment_from, write_report
 from solitaire_training.experiments.blind import learn_blindly
 from solitaire_training.experiments.built_in import train_and_test
-from solitaire_training.experiments.groups import marks_of
+from solitaire_training.experiments.groups import group_runs, marks_of
 from solitaire_training.experiments.outside import OutsideRun
 from solitaire_training.experiments.references import (
     REFERENCES,
@@ -253,6 +254,21 @@ def test_every_task_ships_its_references_and_only_unmarked_baselines(task, tmp_p
     assert not (tmp_path / "cache.json").exists()
     assert references.can_score
     assert [marks(run) for run in shipped_baselines([task], 2000) if marks(run)] == []
+
+
+def wins_by_deal(text):
+    return np.array([int(won) for won in text])
+
+
+@pytest.mark.parametrize("task", tasks_named(["standard"]))
+def test_a_standard_task_has_five_seeds_of_each_baseline_and_the_best_lies_between_floor_and_ceiling(task, tmp_path):
+    references = references_for(task, 2000, tmp_path / "cache.json")
+    baselines = group_runs(shipped_baselines([task], 2000))[task].values()
+    assert {len(baseline.runs) for baseline in baselines} == {5}
+    best = max(baselines, key=lambda baseline: baseline.win_rate.value)
+    chances = np.mean([wins_by_deal(run.test_wins) for run in best.runs], axis=0)
+    assert mean_difference(chances - wins_by_deal(references.wins["blind"])).low > 0
+    assert mean_difference(wins_by_deal(references.wins["planner"]) - chances).low > 0
 
 
 @pytest.mark.slow
