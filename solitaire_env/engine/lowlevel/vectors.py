@@ -1,7 +1,7 @@
 """Vector instructions for the networks and their inputs. They work only inside kernels."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import numba
 from llvmlite import ir
@@ -83,7 +83,11 @@ def _declare_layer(typing_context: Any, inputs: Any, weights: Any, start: Any, o
     return (numba.void(inputs, weights, start, out, numba.boolean), emit) if fits else None
 
 
-linear_layer = cast(Callable[[Any, Any, Any, Any, bool], None], intrinsic(_declare_layer))
+class _LinearLayer(Protocol):
+    def __call__(self, inputs: Any, weights: Any, start: Any, out: Any, rectify: bool) -> None: ...
+
+
+linear_layer = cast(_LinearLayer, intrinsic(_declare_layer))
 """`linear_layer(inputs, weights, start, out, rectify)` sets `out = start + inputs @ weights`, then ReLU if asked.
 
 The arrays are fields of records, so their sizes are known and the sums stay in registers. `inputs` may be a
