@@ -111,3 +111,16 @@ def test_tensorboard_finds_the_scalars_and_none_that_a_kill_left_behind(solitair
     assert solitaire("train", "gilbert", "--out", "run", "--resume", "--steps", 1024)[0] == 0
     curve = json.loads(Path("run/run.json").read_text())["curve"]
     assert steps_of("eval/success_rate") == [point["steps"] for point in curve] == [0, 256, 512, 1024]
+
+
+def test_tensorboard_reads_logs_in_the_order_of_writing_even_within_a_second(tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    from solitaire_training.learning.board import Board
+
+    steps = list(range(120))
+    for step in steps:
+        board = Board(tmp_path, first_step=step)
+        board.record({"loss": 1.0}, step)
+        board.close()
+    assert [event.step for event in EventAccumulator(str(tmp_path)).Reload().Scalars("loss")] == steps
