@@ -4,6 +4,7 @@ import dataclasses
 import json
 import multiprocessing
 import pickle
+import re
 import subprocess
 import sys
 import time
@@ -312,5 +313,9 @@ def test_a_report_scores_each_task_between_its_floor_and_its_ceiling(tmp_path, m
     table = Path(tmp_path, "table.tex").read_text()
     assert r"my\_net" in table
     assert r"$71.0$ {\scriptsize $[68.5, 73.5]$} & -- &" in table
+    margin = float(re.search(r"interval lies within ([\d.]+) points", table)[1])
+    estimates = [each["test"] for each in results["references"]]
+    widest = max(abs(estimate[end] - estimate["value"]) for estimate in estimates for end in ("low", "high"))
+    assert margin - 0.1 < 100 * widest <= margin
     assert {line.count(" & ") for line in table.splitlines() if line.endswith(r"\\")} == {6}
     assert all((tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF") for name in ("curves", "profiles"))

@@ -1,5 +1,6 @@
 """An experiment's win rates as a LaTeX table."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -77,10 +78,19 @@ def _caption(standings: Standings) -> str:
     played += [wins for references in standings.references.values() for wins in references.wins.values()]
     for count in sorted({len(wins) for wins in played} - {standings.test_deals}):
         sentences.append(f"Reference agents and shipped learners played up to {count:,} deals.")
+    margin = _widest_margin_of_references(standings)
+    sentences.append(rf"A reference agent's 95\% Wilson interval lies within {margin:.1f} points of its rate.")
     sentences.append("A score is 0 for the blind learner, which never looks, and 1 for the planner.")
     used = {"looks ahead", *(note for group in groups for note in _notes_of(group))}
     sentences += [f"$^{{{symbol}}}${words}" for note, (symbol, words) in _NOTES.items() if note in used]
     return " ".join(sentences)
+
+
+def _widest_margin_of_references(standings: Standings) -> float:
+    """In points, rounded up to a tenth. A page is too narrow for an interval in each of their cells."""
+    rates = [win_rate_of(each.wins[name]) for each in standings.references.values() for name in REFERENCES]
+    widest = max(max(rate.high - rate.value, rate.value - rate.low) for rate in rates)
+    return math.ceil(1000 * widest) / 10
 
 
 def _notes_of(group: Group) -> list[str]:
