@@ -87,7 +87,7 @@ def write_dataset(
             )
         dataset.storage.update_metadata({"solitaire_env_format_version": _FORMAT_VERSION})
         wins = 0
-        for chunk in bar.track(chunks, description=f"{agent.name}'s games, in {_GAMES_AT_A_TIME}s"):
+        for chunk in bar.track(chunks, description=f"{agent.name}'s games, {_GAMES_AT_A_TIME} at a time"):
             played = play_and_record(agent, [Game(agent.rules, deal) for deal in chunk])
             episodes = [_episode(env, deal, game.moves) for deal, game in zip(chunk, played, strict=True)]
             wins += sum(bool(episode["infos"]["is_success"][-1]) for episode in episodes)
