@@ -102,5 +102,7 @@ def test_a_pool_of_winnable_deals_feeds_the_env(solitaire):
     ],
 )
 def test_every_other_command_refuses_it_in_one_line(solitaire, words):
+    if words.startswith("serve"):
+        pytest.importorskip("starlette")  # without the extra, it asks for that first
     status, _, errors = solitaire(*words.split())
     assert (status, errors.count("\n"), "Bisley is not offered" in errors) == (2, 1, True)
