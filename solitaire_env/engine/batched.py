@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from solitaire_env.engine.actions import move_of
 from solitaire_env.engine.cardsets import only
-from solitaire_env.engine.dealing import deal, resample
+from solitaire_env.engine.dealing import deal, resample, visible_digest
 from solitaire_env.engine.episode import (
     GAVE_UP,
     PLAYING,
@@ -168,6 +168,15 @@ def resample_rows(games: BatchState, seed: np.uint64, start: int, stop: int) -> 
         generator.random_state = mix_in(mix_in(np.uint64(0), seed), row)
         resample(games.positions[row], games.setups[0].rules, generator)
         games.episodes[row].deal = FROM_LAYOUT
+
+
+@entry
+def disguise_positions(setups: Records, positions: Records) -> None:
+    """Reshuffle by what has been seen alone, so that a game gets the same cards in any row of any batch."""
+    generator = new_generator()
+    for row in range(len(positions)):
+        generator.random_state = visible_digest(positions[row], setups[0].rules, np.uint64(1))
+        resample(positions[row], setups[0].rules, generator)
 
 
 @kernel

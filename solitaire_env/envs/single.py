@@ -8,12 +8,13 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from solitaire_env import tally
 from solitaire_env.engine.autoreset import choose_deal, seed_episodes
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT
 from solitaire_env.engine.card_rows import ROW_WIDTH
 from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON, Mask
-from solitaire_env.engine.records import Floats, Integers
-from solitaire_env.engine.single import look_through_game_stock, observe_game, step_game
+from solitaire_env.engine.records import POSITION, Floats, Integers
+from solitaire_env.engine.single import deal_game, look_through_game_stock, observe_game, step_game
 from solitaire_env.envs.old_pickles import upgraded_env
 from solitaire_env.envs.options import (
     RENDER_FPS,
@@ -255,7 +256,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
             super().reset(seed=seed)
         if seed is not None or not self._seeded:
             self._seed_deals(int(self.np_random.integers(2**63)) if seed is None else seed)
-        game = chosen or Game(self.rules, choose_deal(self._deal_stream, self._pool))
+        game = chosen or self._drawn_game()
         game = game_holding(self.rules, positions_of(game).copy(), game.deal, self._options.numbering)
         if self._options.stock == "direct":
             look_through_game_stock(self._setups, positions_of(game))
@@ -281,6 +282,8 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
         reward, illegal, ending = step_game(self._setups, positions_of(game), action, observation, mask)
         if illegal:
             self._note_illegal(action)
+        if tally.is_on:
+            tally.count_steps(1, self.rules, self._options)
         terminated = ending != PLAYING
         self._terminated = terminated
         if self.render_mode == "human":
@@ -315,6 +318,13 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgraded_env(state))
         self._setups = self._options.setups(self.rules)
+
+    def _drawn_game(self) -> Game:
+        tally.note_pool(self._pool)
+        positions = np.zeros(1, POSITION)
+        deal = choose_deal(self._deal_stream, self._pool)
+        deal_game(self._setups, positions, deal)
+        return game_holding(self.rules, positions, deal)
 
     def _chosen_game(self, start: Start) -> Game | None:
         if start.layout is None and start.game is None:

@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from solitaire_env import tally
 from solitaire_env.engine.autoreset import AT_RANDOM, Outputs, begin_episodes, observe_rows, step_rows
 from solitaire_env.engine.records import Floats, Integers
 from solitaire_env.envs.members import Members
@@ -128,6 +129,9 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
         rows = chosen.nonzero()[0]
         starts = read_starts(self._games, rows, options)
         seeds = self._seeds(seed, rows)
+        tally.note_deals(starts.deals[starts.deals >= 0])
+        if (starts.deals == AT_RANDOM).any():
+            tally.note_pool(self._pool)
         with lock_of(self._games):
             begin(self._games, self._pool, rows, starts, seeds)
             self._members.note_seeds(seeds)
@@ -156,6 +160,10 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
                 refuse_illegal(state, checked, ~state.episodes["over"])
             illegal = share_rows(options.num_threads, self.num_envs, step_rows, state, self._pool, checked, out)
             final = self._restart_ended(out) if self.autoreset_mode is AutoresetMode.SAME_STEP else None
+        if tally.is_on:
+            tally.count_steps(self.num_envs, self.rules, options)
+            if self.autoreset_mode is not AutoresetMode.DISABLED:
+                tally.note_pool(self._pool)
         if not self._warned and max(illegal) >= ILLEGAL_ACTIONS_BEFORE_WARNING:
             self._warned = True
             warn_of_ignored_mask()

@@ -1,11 +1,12 @@
 """Rules, notation, deals, games, and what a player sees of them."""
 
-from solitaire_env.game.batch import batch_from, lock_of, options_of, state_of
+from solitaire_env.game.batch import batch_from, disguised, lock_of, options_of, state_of
 from solitaire_env.game.checks import brief, one_of, whole_number
 from solitaire_env.game.deals import check_deals, describe_deals, parse_deals, seed_word
 from solitaire_env.game.explain import a_rank, why_illegal
 from solitaire_env.game.game import (
     check_game,
+    disguised_game,
     game_holding,
     moves_of_action,
     moves_of_step,
@@ -14,7 +15,7 @@ from solitaire_env.game.game import (
     view_of,
 )
 from solitaire_env.game.notation import CARD_NAMES, CARDS, PLACES, pack_move, parse_card, plain_moves
-from solitaire_env.game.options import DEFAULT_OPTIONS
+from solitaire_env.game.options import DEFAULT_OPTIONS, Options
 from solitaire_env.game.rows import read_actions
 from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, AnyRules, get_rules, is_bisley, variant_name
 from solitaire_env.game.setup import (
@@ -38,6 +39,7 @@ __all__ = [
     "PLACES",
     "RANK_NAMES",
     "AnyRules",
+    "Options",
     "View",
     "a_rank",
     "action_count",
@@ -46,6 +48,8 @@ __all__ = [
     "check_deals",
     "check_game",
     "describe_deals",
+    "disguised",
+    "disguised_game",
     "game_holding",
     "get_rules",
     "is_bisley",

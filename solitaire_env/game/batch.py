@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from solitaire_env import tally
 from solitaire_env.engine import batched
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT, GIVE_UP, Afterstates, BatchState
 from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON
@@ -54,6 +55,7 @@ class GameBatch:
         numbers = read_deal_numbers(deals)
         self._hold(rules, DEFAULT_OPTIONS.changed(options), *_blank(len(numbers)))
         self._state.episodes["deal"] = numbers
+        tally.note_deals(numbers)
         self._share(batched.deal_rows, self._state)
         self._share(batched.open_rows, self._state)
 
@@ -155,6 +157,7 @@ class GameBatch:
         with self._lock:
             if observation is not None:
                 check_position_fits(setups, self._state.positions)
+            tally.note(f"observation={observation or self._options.observation}")
             self._share(batched.observe_positions, setups, self._state.positions, out)
         return out.reshape(len(self), *observation_shape(setups))
 
@@ -165,6 +168,8 @@ class GameBatch:
         with self._lock:
             if self._options.on_illegal == "raise":
                 refuse_illegal(self._state, checked, ~self.ended & (checked != GIVE_UP))
+            if tally.is_on:
+                tally.count_steps(np.count_nonzero(~self.ended & (checked != GIVE_UP)), self.rules, self._options)
             most_illegal = max(self._share(batched.play_actions, self._state, checked, rewards))
         if most_illegal >= ILLEGAL_ACTIONS_BEFORE_WARNING and not self._warned:
             self._warned = True
@@ -181,6 +186,7 @@ class GameBatch:
             masks = self.masks()
             parents, actions = np.divmod(np.flatnonzero(masks), masks.shape[1])
             count = len(parents)
+            tally.count_steps(count, self.rules, self._options)
             observations = np.empty((count, observation_size(self._state.setups)), np.float32)
             out = Afterstates(
                 observations=observations,
@@ -264,6 +270,16 @@ def batch_from(rules: Rules, options: Options, parts: Sequence[Any]) -> GameBatc
         start += size
     check_position_fits(games._state.setups, games._state.positions)
     games._share(batched.open_rows, games._state)
+    return games
+
+
+def disguised(games: GameBatch) -> GameBatch:
+    """As `resample`, but a row depends only on what it has seen, and not on its place in the batch."""
+    games = games.copy()
+    setups, positions, episodes, _ = state_of(games)
+    batched.disguise_positions(setups, positions)
+    episodes["deal"] = FROM_LAYOUT
+    episodes["random_state"] = 0
     return games
 
 

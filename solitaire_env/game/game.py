@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env.engine import single
+from solitaire_env import tally
+from solitaire_env.engine import batched, single
 from solitaire_env.engine.moves import DRAW, NO_MOVE, PackedMove
 from solitaire_env.engine.records import MAX_MOVES, POSITION, Floats, Records, with_fields_of
 from solitaire_env.errors import InputError
@@ -42,6 +43,7 @@ class Game:
         self.deal: int | None = check_deal(deal)
         self._positions = np.zeros(1, POSITION)
         single.deal_game(self._setups, self._positions, self.deal)
+        tally.note_deals(self.deal)
 
     @classmethod
     def from_layout(cls, variant: str | Rules, layout: Layout) -> "Game":
@@ -56,6 +58,7 @@ class Game:
         game.rules = rules
         game._positions = read_layout(rules, layout)
         game.deal = None
+        tally.note(tally.OWN_STARTS)
         return game
 
     def layout(self) -> dict[str, Any]:
@@ -92,6 +95,7 @@ class Game:
         """Make a move. An illegal one changes nothing and raises an InputError that says why."""
         if not single.play_game_move(self._setups, self._positions, pack_move(move)):
             raise _refusal(self, move)
+        tally.count_steps(1, self.rules)
 
     def action(self, move: Move | str | Sequence[Move | str]) -> int:
         """The action id for a legal move, in the env or the batch that this game came from, or else in the default one.
@@ -115,6 +119,7 @@ class Game:
         """What an env with this `observation` option shows."""
         setups = make_setup(self.rules, observation=observation)
         check_position_fits(setups, self._positions)
+        tally.note(f"observation={observation}")
         values = np.empty(observation_size(setups), np.float32)
         single.observe_game(setups, self._positions, values, np.zeros(action_count(setups), np.int8))
         return values.reshape(observation_shape(setups))
@@ -156,6 +161,13 @@ def game_holding(rules: Rules, positions: Records, deal: int | None, numbering: 
     game = Game.__new__(Game)
     vars(game).update(rules=rules, deal=deal, _positions=positions, _numbering=numbering)
     return game
+
+
+def disguised_game(game: Game) -> Game:
+    """A copy whose unseen cards are reshuffled, as `disguised` does in a batch."""
+    positions = game._positions.copy()
+    batched.disguise_positions(game._setups, positions)
+    return game_holding(game.rules, positions, None, game._numbering)
 
 
 def positions_of(game: Game) -> Records:

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from solitaire_env import tally
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT
 from solitaire_env.engine.card_actions import DRAW_ACTION
 from solitaire_env.engine.episode import (
@@ -22,7 +23,7 @@ from solitaire_env.engine.episode import (
     WON,
 )
 from solitaire_env.engine.observation import MAX_IDLE_REDEALS
-from solitaire_env.engine.records import MAX_COLUMNS
+from solitaire_env.engine.records import MAX_COLUMNS, Integers
 from solitaire_env.errors import InputError
 from solitaire_env.formats.pools import Pool, read_pool
 from solitaire_env.game.batch import GameBatch, batch_from, batch_holding, state_of
@@ -105,7 +106,8 @@ class Env:
         self._actions = CardActions(rules) if by_card else PlaceActions(rules, setups[0]["actions"])
         self.num_actions = action_count(setups)
         self.observation_shape = observation_shape(setups)
-        self._pool = None if deals is None else self._deal_pool(deals)
+        self._deals = read_pool(rules, deals)
+        self._pool = None if deals is None else self._deal_pool(self._deals)
 
     def init(self, key: Array) -> State:
         """A new game."""
@@ -114,6 +116,8 @@ class Env:
     def step(self, state: State, action: ArrayLike) -> State:
         """Play any legal move. Any other id moves no card, earns 0 and counts as a step. An ended game stays put."""
         _check_one_game(state)
+        tally.note(tally.UNCOUNTED_STEPS)  # under `jit` this runs once, when the step is traced
+        tally.count_steps(0, self.rules, self._options)
         playing = state.ending == PLAYING
         game, legal = self._play(state.game, jnp.where(playing, _as_id(action), -1))
         if self._options.forced_moves == "skip":
@@ -168,15 +172,17 @@ class Env:
         _check_fits(self.rules, states.game)
         return batch_holding(self.rules, self._options, positions_from(self.rules, states.game), episodes)
 
-    def _deal_pool(self, deals: Pool) -> Game:
-        numbers = read_pool(self.rules, deals)
+    def _deal_pool(self, numbers: Integers) -> Game:
         if len(numbers) > MAX_POOL:
             raise InputError(
                 f"In JAX a pool holds at most {MAX_POOL:,} deals, not {len(numbers):,}. Give fewer, or none."
             )
-        return games_from(self.rules, state_of(GameBatch(self.rules, numbers, stock=self._options.stock)).positions)
+        with tally.paused():  # the pool is noted when a game is drawn from it
+            games = GameBatch(self.rules, numbers, stock=self._options.stock)
+        return games_from(self.rules, state_of(games).positions)
 
     def _new_game(self, key: Array) -> Game:
+        tally.note_pool(self._deals)
         if self._pool is not None:
             chosen = jax.random.randint(key, (), 0, len(self._pool.place), jnp.int32)
             return Game(*(jnp.asarray(values)[chosen] for values in self._pool))
