@@ -6,89 +6,65 @@ python benchmarks/baseline_tables.py
 import re
 from pathlib import Path
 
+from solitaire_training.benchmark.figures import learning_curves
+from solitaire_training.benchmark.plan import TEST_DEAL_COUNT
+from solitaire_training.benchmark.references import REFERENCES
+from solitaire_training.benchmark.results import SHIPPED, shipped_baselines, win_rate_of
+from solitaire_training.benchmark.standings import Standings
+from solitaire_training.benchmark.tasks import STANDARD, tasks_named
 from solitaire_training.evaluation.markdown import markdown_table
 from solitaire_training.evaluation.plots import save_figure
 from solitaire_training.evaluation.seeds import mean_score
-from solitaire_training.experiments.experiment import TEST_DEAL_COUNT
-from solitaire_training.experiments.figures import learning_curves
-from solitaire_training.experiments.groups import group_runs
-from solitaire_training.experiments.references import REFERENCES, shipped_references
-from solitaire_training.experiments.results import SHIPPED, shipped_baselines, win_rate_of
-from solitaire_training.experiments.scores import Standings
-from solitaire_training.experiments.suite import QUICK, STANDARD, TASKS, tasks_named
 
-DOCS = Path(__file__).parents[1] / "docs"
+ROOT = Path(__file__).parents[1]
 HEADINGS = ["task", "learner", "learning rate", "won", "score", "each seed, %", "CPU s"]
 
 
-def baseline_groups(tasks):
-    groups = group_runs(shipped_baselines(tasks, TEST_DEAL_COUNT))
-    return {task: groups[task] for task in tasks if task in groups}
-
-
-def baseline_row(task, group):
+def baseline_row(task, group, references):
     settings = group.runs[0].details["settings"]
     learners_own = settings.get("settings", settings)  # an outside learner has them apart
-    references = shipped_references(task)
     return [
         f"`{task}`",
         f"`{group.label.removesuffix(SHIPPED)}`",
         f"{learners_own['learning_rate']:g}",
         str(group.win_rate),
-        mean_score([[references.score(rate) for rate in group.rates]]).as_score(),
+        mean_score([references.scores(group.wins)]).as_score(),
         " ".join(f"{100 * rate:.1f}" for rate in group.rates),
         group.cpu_time,
     ]
 
 
-def baselines_of(suite):
-    tasks = tasks_named([suite])
-    groups = baseline_groups(tasks)
-    parts = []
-    if groups:
-        rows = [baseline_row(task, group) for task, learners in groups.items() for group in learners.values()]
-        parts.append(markdown_table(HEADINGS, rows))
-    for task, learners in groups.items():
-        parts += [
-            f"On `{task}`, `{label.removesuffix(SHIPPED)}` wins {100 * group.gap.value:.1f} points more of its "
-            f"training deals than of the test deals{gap_interval(group.gap)}."
-            for label, group in learners.items()
-            if group.gap
-        ]
-    missing = [f"`{task}`" for task in tasks if task not in groups]
-    if missing:
-        parts.append(f"No baseline has been run on {', '.join(missing)}.")
-    return "\n\n".join(parts)
-
-
-def gap_interval(gap):
-    return "" if gap.low is None else f", with an interval of [{100 * gap.low:.1f}, {100 * gap.high:.1f}]"
-
-
-def references_table():
+def baselines_table(standings):
     rows = []
-    for task in [*tasks_named([STANDARD]), *tasks_named([QUICK])]:
-        wins = shipped_references(task).wins
-        rows.append([f"`{task}`", *(str(win_rate_of(wins[name])) for name in REFERENCES)])
+    gaps = []
+    for task, learners in standings.groups.items():
+        references = standings.references[task]
+        for label, group in learners.items():
+            rows.append(baseline_row(task, group, references))
+            if gap := group.gap(references):
+                gaps.append(f"On `{task}`, `{label.removesuffix(SHIPPED)}` has a net gap of {gap.as_points()} points.")
+    return "\n\n".join([markdown_table(HEADINGS, rows), *gaps])
+
+
+def references_table(standings):
+    rows = [
+        [f"`{task}`", *(str(win_rate_of(references.test[name])) for name in REFERENCES)]
+        for task, references in standings.references.items()
+    ]
     return markdown_table(["task", *(f"`{name}`" for name in REFERENCES)], rows)
 
 
-def with_current_tables(page):
-    """Each table stands between two comments that name it."""
-    tables = {task.suite: baselines_of(task.suite) for task in TASKS.values()} | {"references": references_table()}
+def main():
+    standings = Standings.of(shipped_baselines(tasks_named([STANDARD]), TEST_DEAL_COUNT), ROOT / "runs/references.json")
+    tables = {"baselines": baselines_table(standings), "references": references_table(standings)}
 
     def replaced(match):
         return f"<!-- table: {match[1]} -->\n\n{tables[match[1]]}\n\n<!-- end -->"
 
-    return re.sub(r"<!-- table: (\w+) -->.*?<!-- end -->", replaced, page, flags=re.DOTALL)
-
-
-def main():
-    page = DOCS / "benchmark.md"
-    page.write_text(with_current_tables(page.read_text(encoding="utf-8")), encoding="utf-8")
-    groups = baseline_groups(tasks_named([STANDARD])) or baseline_groups(tasks_named([QUICK]))
-    standings = Standings(groups, {task: shipped_references(task) for task in groups}, TEST_DEAL_COUNT)
-    save_figure(learning_curves(standings), DOCS / "images/curves.png")
+    page = ROOT / "docs/benchmark.md"
+    text = re.sub(r"<!-- table: (\w+) -->.*?<!-- end -->", replaced, page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    page.write_text(text, encoding="utf-8")
+    save_figure(learning_curves(standings), ROOT / "docs/images/curves.png")
 
 
 if __name__ == "__main__":

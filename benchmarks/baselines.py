@@ -13,19 +13,20 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from solitaire_training.benchmark import Failure, experiment_from
+from solitaire_training.benchmark.plan import TEST_DEAL_COUNT
+from solitaire_training.benchmark.results import BASELINE_SEEDS, EXPERIMENT_RESULTS
+from solitaire_training.benchmark.running import run_each
+from solitaire_training.benchmark.standings import marks_of
+from solitaire_training.benchmark.tasks import TASKS, tasks_named
 from solitaire_training.evaluation.seeds import FEWEST_SEEDS
-from solitaire_training.experiments import Failure, experiment_from
-from solitaire_training.experiments.experiment import TEST_DEAL_COUNT
-from solitaire_training.experiments.groups import marks_of
-from solitaire_training.experiments.results import BASELINE_SEEDS, EXPERIMENT_RESULTS
-from solitaire_training.experiments.running import run_each
-from solitaire_training.experiments.suite import TASKS, tasks_named
 from solitaire_training.parallel import Workers
 
 ROOT = Path(__file__).resolve().parents[1]
-SHIPPED_FILE = ROOT / "training/solitaire_training/experiments/baselines.json"
+SHIPPED_FILE = ROOT / "training/solitaire_training/benchmark/baselines.json"
 LEARNING_RATES = (5e-4, 1.5e-3, 5e-3)
 TUNING_STEPS = 2_000_000
+TUNING_SECONDS = 30  # for an outside learner on an open task, which goes by time
 TUNING_SEED = 100  # none of those that are reported
 TRIAL_DEALS = 20
 
@@ -41,20 +42,20 @@ class NoBaselineError(Exception):
     """A run failed, or broke its task's terms."""
 
 
-QUICK = {"evaluations": 5, "evaluation_deals": 300}
 BASELINES = [
     Baseline("jax-ppo", "jax-ppo", ["default-10m", "sparse-10m", "200-deals-10m", "default-1b"], {}),
     Baseline("value", "value", ["open"], {}),
+    Baseline("afterstate-td", "examples.afterstate_td:learn", ["open"], {}),
     Baseline("pqn", "examples.pqn:learn", ["default-10m"], {}),
     Baseline("jax-ppo-graph", "jax-ppo", ["cards-100m"], {"network": "graph"}),
     Baseline(
         "ppo-mlp",
         "ppo-mlp",
         ["default", "sparse", "all-moves"],
-        QUICK | {"learning_rate": 1e-3, "batch_size": 512, "rollout": 16},
+        {"learning_rate": 1e-3, "batch_size": 512, "rollout": 16},
     ),
-    Baseline("ppo-cards", "ppo-cards", ["cards"], QUICK | {"learning_rate": 3e-3}),
-    Baseline("dqn-mlp", "dqn-mlp", ["default"], QUICK | {"learning_rate": 1.5e-3}),
+    Baseline("ppo-cards", "ppo-cards", ["cards"], {"learning_rate": 3e-3}),
+    Baseline("dqn-mlp", "dqn-mlp", ["default"], {"learning_rate": 1.5e-3}),
 ]
 
 
@@ -113,6 +114,8 @@ def tuned_rate(arguments, baseline, task):
     tried = [each["learning_rate"] for each in stored_for(arguments.into, "tuning", baseline, task)]
     rates = {f"{baseline.label}-{rate:g}": rate for rate in LEARNING_RATES if rate not in tried}
     table = baseline.settings | {"learner": baseline.learner, "steps": TUNING_STEPS, "evaluations": 1}
+    if TASKS[task].is_open and ":" in baseline.learner:
+        table["seconds"] = TUNING_SECONDS
     learners = {label: table | {"learning_rate": rate} for label, rate in rates.items()}
     outcomes = outcomes_of(arguments, task, [TUNING_SEED], learners, "tuning", test_deals=1) if learners else []
     for outcome in outcomes:

@@ -9,7 +9,7 @@ import pgx
 import pgx.experimental
 
 from solitaire_env.jax import make
-from solitaire_training.jax.devices import find_device
+from solitaire_training.jax.trainer import find_device
 
 CPU_SIZES = (64, 256, 1024, 4096)
 ACCELERATOR_SIZES = (1024, 4096, 16384, 65536, 262144)

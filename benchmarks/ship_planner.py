@@ -18,7 +18,7 @@ from solitaire_agents.networks.nnue.network import value_arrays, value_network_f
 from solitaire_agents.networks.weights import read_policy, save_policy
 from solitaire_env import VALIDATION_DEALS
 from solitaire_env.game.rules import get_rules
-from solitaire_training.learning.checkpoints import read_checkpoint
+from solitaire_training.run.folder import RunFolder
 
 
 def platt_scaling(chances, won):
@@ -45,7 +45,7 @@ def main():
     rules = get_rules(options.variant)
     folder = DATA / "planner" / options.variant
     description, _ = read_policy(options.run, rules)
-    checkpoint = read_checkpoint(options.run)
+    checkpoint = RunFolder(options.run).read_checkpoint()
     arrays = value_arrays(value_network_from(checkpoint.group("weights/")), in_eight_bits=True)
     description |= checkpoint.state["run"]["curve"][-1] | {"budget": options.budget, "calibration": [1, 0]}
     save_policy(folder, rules, description, arrays)

@@ -19,11 +19,9 @@ from solitaire_agents.search import planning_for
 from solitaire_env.engine.lowlevel.jit import entry
 from solitaire_env.game.rules import get_rules
 from solitaire_env.game.setup import make_setup
-from solitaire_training.learning.descent import descend, play_and_learn
-from solitaire_training.learning.self_play import SCHEDULE
-from solitaire_training.learning.settings import TrainingSettings
-from solitaire_training.learning.training import train
-from solitaire_training.learning.value_trainer import fresh_network, new_worker
+from solitaire_training import TrainingSettings, train
+from solitaire_training.value.learner import fresh_network, new_worker
+from solitaire_training.value.self_play import SCHEDULE, descend, play_and_learn
 
 BATCH = 256
 

@@ -7,9 +7,9 @@ from solitaire_env.errors import InputError
 __all__ = ["MissingExtraError", "require"]
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib"),
     "web": ("starlette", "uvicorn"),
-    "jax": ("jax", "flax", "optax", "tensorboard"),
+    "jax": ("jax", "flax", "optax"),
     "ray": ("ray",),
     "data": ("minari", "h5py"),
 }

@@ -30,11 +30,11 @@ __all__ = [
     "UNCOUNTED_STEPS",
     "Totals",
     "count_steps",
+    "counting_into",
     "note",
     "note_pool",
     "paused",
     "read_totals",
-    "start",
 ]
 
 # Facts. An option that games were played under is one too, as in "moves=all".
@@ -89,12 +89,18 @@ _page: _Page | None = None
 _thread = _Thread()
 
 
-def start(folder: Path, pool: Integers) -> None:
-    """Add to the tally in this folder from now on. `pool` has the deals to train on, and is empty for all."""
+@contextlib.contextmanager
+def counting_into(folder: Path, pool: Integers) -> Iterator[None]:
+    """Add to the tally in this folder during the block. `pool` has the deals to train on, and is empty for all."""
     folder.mkdir(parents=True, exist_ok=True)
     np.save(folder / _POOL_FILE, np.unique(pool))
     os.environ[_VARIABLE] = str(folder.absolute())
     _open_page()
+    try:
+        yield
+    finally:
+        del os.environ[_VARIABLE]
+        _open_page()
 
 
 def read_totals(folder: Path) -> Totals:

@@ -1,22 +1,25 @@
-"""What every agent has in common, and the one way in which a game is played to its end."""
+"""The contract of an agent, and the one way in which a game is played to its end."""
 
 import copy
-import functools
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+from dataclasses import dataclass
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
 
-from solitaire_agents.cycles import lines_that_leave_cycles
-from solitaire_agents.lines import FindLines, LineMemory, lines_that_end_a_pass, padded
+from solitaire_agents.lines import LineMemory, padded
 from solitaire_agents.references import Reference
-from solitaire_env import Game, GameBatch, InputError, Move, Rules
+from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Move, Rules
 from solitaire_env.engine import DRAW, GIVE_UP, MAX_IDLE_REDEALS, NO_MOVE, Floats, Integers, Records
 from solitaire_env.game import (
     DEFAULT_OPTIONS,
+    Options,
     batch_from,
     brief,
     check_game,
+    disguised,
+    disguised_game,
     game_holding,
     get_rules,
     moves_of_action,
@@ -29,17 +32,68 @@ from solitaire_env.game import (
     state_of,
 )
 
-__all__ = ["Agent", "labelled", "play_and_record", "plays_one_at_a_time", "reference_of"]
+__all__ = ["PLAYING_OPTIONS", "Agent", "labelled", "play_and_record"]
 
+PLAYING_OPTIONS = ("moves", "observation", "stock", "actions", "forced_moves")  # those that change an agent's games
 NOT_CONSIDERED = np.float32(-1e9)  # the score of a move in the batch's mask that the agent would never make
+_METHODS = ("choose", "act", "scores")
 
 Actor: TypeAlias = Callable[[GameBatch, Integers], Any]  # given the live games and their rows, it gives actions
 Watcher: TypeAlias = Callable[[GameBatch, Integers, Any], None]  # given those and the actions, before each step
+AnyAgent = TypeVar("AnyAgent", bound="Agent")
 
 
-def labelled(name: str, sees_hidden_cards: bool) -> str:
-    """An agent's name as every table, plot and record gives it."""
-    return f"{name} (sees hidden cards)" if sees_hidden_cards else name
+@dataclass(frozen=True)
+class Terms:
+    """What an agent plays under. It is settled when the agent is made.
+
+    Attributes:
+        options: the task that its games rest on. One that reads the game itself has `observation="full"`.
+        binding: the options in which it cannot follow a batch that has others.
+        settled: the options that a task may not fill in.
+        makes_draws: though made for `stock="direct"`, it plays a plain batch too, by making the draws one by one.
+    """
+
+    options: Options
+    binding: frozenset[str]
+    settled: frozenset[str]
+    makes_draws: bool = False
+
+    @classmethod
+    def of(cls, named: Mapping[str, Any], *, is_final: bool = False, **usual: Any) -> "Terms":
+        """`usual` are its options where none is named. A task adds nothing to terms that are final."""
+        options = DEFAULT_OPTIONS.changed({**usual, **named})
+        return cls(options, frozenset(named), frozenset(vars(options) if is_final else named))
+
+    def bound_to(self, *options: str) -> "Terms":
+        return dataclasses.replace(self, binding=self.binding.union(options))
+
+    def for_task(self, options: Mapping[str, Any]) -> "Terms":
+        added = {option: value for option, value in options.items() if option not in self.settled}
+        return dataclasses.replace(self, options=self.options.changed(added)).bound_to(*added)
+
+    @property
+    def for_batch(self) -> dict[str, Any]:
+        shown = {"moves", "stock", *self.binding}
+        options = {option: value for option, value in vars(self.options).items() if option in shown}
+        return options | {"stock": "draw"} if self.makes_draws else options
+
+    @property
+    def task(self) -> dict[str, Any]:
+        """The options as a report gives them."""
+        limit = () if self.options.max_episode_steps is None else ("max_episode_steps",)
+        return {option: getattr(self.options, option) for option in (*PLAYING_OPTIONS, *limit)}
+
+    def differences(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Its own value for each binding option in which a batch has another."""
+        own = vars(self.options)
+        return {option: own[option] for option in self.binding if own[option] != given[option]}
+
+    def fit(self, given: Mapping[str, Any]) -> bool:
+        """Whether a batch with these options can express its moves."""
+        own = self.differences(given)
+        stock_differs = "stock" in own and not (self.makes_draws and given["stock"] == "draw")
+        return not (stock_differs or "actions" in own or own.get("moves") == "all")
 
 
 class Origin(NamedTuple):
@@ -53,6 +107,8 @@ class Origin(NamedTuple):
 class Agent:
     """A player for one variant. Get one from `load`, or write a subclass with one of `choose`, `act` and `scores`.
 
+    Wherever it is played, a subclass is given games whose unseen cards are reshuffled, unless it says that it peeks.
+
     Args:
         name: for tables and records.
         rules: a variant's name or its `Rules`.
@@ -62,33 +118,35 @@ class Agent:
     Attributes:
         name: as given, or the name or path that it was loaded by.
         rules: the variant that it plays.
-        sees_hidden_cards: set it if the agent looks at them. `observation="open"` does.
+        sees_hidden_cards: set it to be given the real cards. Every table then says so. `observation="open"` sets it.
     """
 
     sees_hidden_cards = False
-    _takes_options = True  # of a task, where it names none itself
-    _plans_lines = False  # of several moves of cards
-    _origin: Origin | None = None
+    may_look_ahead = True  # it is given whole games, and so could search
+    imported_as: Origin | None = None
+    own_methods: frozenset[str] = frozenset()  # those of the three that its class writes
+    is_trusted = False  # with the real cards
+
+    def __init_subclass__(cls, trusted: bool = False, **more: Any) -> None:
+        """Our own classes, which read only what has been seen, are `trusted`. Their subclasses are not."""
+        super().__init_subclass__(**more)
+        cls.is_trusted = trusted
+        cls.own_methods = frozenset(name for name in _METHODS if getattr(cls, name) is not getattr(Agent, name))
 
     def __init__(
         self, name: str, rules: str | Rules, moves: str | None = None, stock: str | None = None, **options: Any
     ) -> None:
-        if not any(map(self._writes, ("choose", "act", "scores"))):
+        if not self.own_methods:
             raise InputError(f"{type(self).__name__} needs a method choose(game), act(games) or scores(games).")
         self.name = str(name)
         self.rules = get_rules(rules)
-        options = {"moves": moves, "stock": stock, **options}
-        self._given = {key: value for key, value in options.items() if value}
-        self._made_for = dict(self._given)  # with any that a task adds
-        DEFAULT_OPTIONS.changed(self._made_for).setups(self.rules)  # refuses wrong ones
-        self._memory = LineMemory(self.rules)
-        if options.get("observation") == "open":
-            self.sees_hidden_cards = True
+        named = {key: value for key, value in {"moves": moves, "stock": stock, **options}.items() if value}
+        self._settle(self._terms_with(named))
 
     @property
     def options(self) -> dict[str, Any]:
         """The env options that it plays under: `GameBatch(variant, deals, **agent.options)` always suits it."""
-        return {"moves": "all" if self._only_chooses else "useful", "stock": "draw"} | self._made_for
+        return self.play_terms.for_batch
 
     @property
     def label(self) -> str:
@@ -97,32 +155,21 @@ class Agent:
 
     def choose(self, game: Game) -> Move | None:
         """The move to make, or None to give up. The game is not changed."""
-        (move,) = self._next_moves(positions_of(self._checked(game)), self._find_lines).tolist()
+        self.take_up(game.rules if isinstance(game, Game) else self.rules)
+        positions = positions_of(check_game(game, self.rules))
+        (move,) = self._memory.next_moves(positions, self._find_lines).tolist()
         return None if move == NO_MOVE else plain_moves(move)[0]
 
     def act(self, games: GameBatch) -> Integers:
         """An action id for each game, under the batch's options. -1 gives up, or marks a game that has ended."""
-        own = self._as_it_sees(games)
-        if self._only_chooses:
-            actions = np.full(len(own), GIVE_UP, np.int64)
-            for row in np.flatnonzero(~own.ended).tolist():
-                actions[row] = self._chosen_action(own, row)
-            return actions
-        scores = np.asarray(self.scores(own))
-        masks = own.masks()
-        if scores.shape != masks.shape or np.isnan(scores[masks]).any():
-            raise InputError(
-                f"{self.name}.scores must give an array of shape {masks.shape} with no NaN, not {brief(scores)}"
-            )
-        scores = np.where(masks, scores, -np.inf)
-        return np.where(scores.max(axis=1) > -np.inf, scores.argmax(axis=1), GIVE_UP)
+        return self._derived_actions(self._as_it_sees(games))
 
     def scores(self, games: GameBatch) -> Floats:
         """Shape (games, actions), and -inf outside the mask. Higher is better, and the highest is what `act` does.
 
         An agent that ranks no moves gives 0 to its choice, and -1 to the rest.
         """
-        actions = np.asarray(self.act(games))
+        actions = np.asarray(self.act(self._as_it_sees(games)))
         masks = games.masks()
         is_chosen = np.arange(masks.shape[1]) == actions[:, np.newaxis]
         scores = np.where(is_chosen, 0, -1)
@@ -130,62 +177,90 @@ class Agent:
 
     def play(self, games: GameBatch) -> None:
         """Play every game to its end, in place."""
-        self._play(games, None)
+        self.play_watched(games, None)
+
+    # What follows is for the package's own use.
+
+    def identity(self) -> bytes | None:
+        """All that its games depend on besides our code, the rules and the options, or None if that is not known."""
+        if self.imported_as is None:
+            return None
+        # It may read weights from anywhere, so a few of its games stand for them.
+        probes = play_and_record(self, [Game(self.rules, deal) for deal in VALIDATION_DEALS[:3]])
+        return repr((self.imported_as.reference, probes)).encode()
+
+    def warm_up(self) -> None:
+        """Load any compiled code, so that no game is timed with it."""
+
+    @property
+    def gains_from_batches(self) -> bool:
+        """Whether a thousand games take hardly longer than one. If not, workers share them."""
+        return not (self.imported_as and self._only_chooses)
+
+    def take_up(self, rules: Rules) -> None:
+        """Get ready for games of these rules, or refuse them."""
+        if rules != self.rules:
+            raise InputError(f"This agent plays {self.rules.name}. Load one for {rules.name}.")
+
+    def with_changes(self: AnyAgent, terms: Terms | None = None, **attributes: Any) -> AnyAgent:
+        """A copy with other terms or attributes, which has begun no line."""
+        agent = copy.copy(self)
+        vars(agent).update(attributes)
+        agent._settle(terms or self.play_terms)  # noqa: SLF001
+        return agent
+
+    def play_watched(self, games: GameBatch, watcher: Watcher | None) -> None:
+        self._check_fit(games)
+        rows = (~games.ended).nonzero()[0]
+        # Code that is given one game at a time may keep notes on it, so it gets the games one after another.
+        for group in rows[:, np.newaxis] if self._only_chooses else [rows]:
+            self._play_rows(games, group, watcher)
+
+    def actor_for_rows(self, rows: Integers) -> Actor:
+        """What plays these rows of a batch from now to their end."""
+        act = self.act if "act" in self.own_methods else self._derived_actions
+        return lambda live, _: act(live)
 
     def __repr__(self) -> str:
         return f"<Agent {self.label} for {self.rules.name}>"
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        if self._origin:
-            return self._origin.make, self._origin.arguments
+        if self.imported_as:
+            return self.imported_as.make, self.imported_as.arguments
         return super().__reduce_ex__(protocol)
-
-    def _play(self, games: GameBatch, watcher: Watcher | None) -> None:
-        self._check_fit(games)
-        rows = (~games.ended).nonzero()[0]
-        # Code that is given one game at a time may keep notes on it, so it gets the games one after another.
-        groups = rows[:, np.newaxis] if self._only_chooses else [rows]
-        for group in groups:
-            _play_rows(games, group, self._actor(group), watcher)
-
-    def _actor(self, rows: Integers) -> Actor:
-        """What plays these rows of a batch from now to their end."""
-        return lambda live, _: self.act(self._as_it_sees(live))
-
-    def _writes(self, method: str) -> bool:
-        return getattr(type(self), method) is not getattr(Agent, method)
 
     @property
     def _only_chooses(self) -> bool:
-        return not (self._writes("act") or self._writes("scores"))
+        return self.own_methods == {"choose"}
 
     @property
-    def _one_at_a_time(self) -> bool:
-        return self._only_chooses
+    def _gets_real_cards(self) -> bool:
+        return self.is_trusted or self.sees_hidden_cards
 
-    def _checked(self, game: Any) -> Game:
-        if isinstance(game, Game) and game.rules != self.rules:
-            raise InputError(f"This agent plays {self.rules.name}. Load one for {game.rules.name}.")
-        return check_game(game, self.rules)
+    def _terms_with(self, named: Mapping[str, Any]) -> Terms:
+        if self._only_chooses:
+            return Terms.of(named, is_final=True, moves="all", observation="full").bound_to("stock")
+        return Terms.of(named)
+
+    def _settle(self, terms: Terms) -> None:
+        terms.options.setups(self.rules)  # refuses wrong ones
+        self.play_terms = terms
+        self._memory = self._new_memory()
+        if terms.options.observation == "open":
+            self.sees_hidden_cards = True
+
+    def _new_memory(self) -> LineMemory:
+        return LineMemory(self.rules, picks_from_stock=self.play_terms.options.stock == "direct")
 
     def _check_variant(self, games: Any) -> None:
         if not isinstance(games, GameBatch):
             raise InputError(f"Give a GameBatch, such as GameBatch.of([game]) or envs.games, not {brief(games)}")
-        if games.rules != self.rules:
-            raise InputError(f"This agent plays {self.rules.name}. Load one for {games.rules.name}.")
+        self.take_up(games.rules)
 
     def _check_fit(self, games: GameBatch) -> None:
         self._check_variant(games)
-        given = options_of(games)
-        mask_is_too_narrow = self._made_for.get("moves") == "all" and given.moves == "useful"
-        ids_differ = not self._only_chooses and self._made_for.get("actions", given.actions) != given.actions
-        if mask_is_too_narrow or ids_differ or not self._can_play_under(given.stock):
+        if not self.play_terms.fit(games.options):
             raise self._misfit(games)
-
-    def _can_play_under(self, stock: str) -> bool:
-        if "stock" in self._made_for:
-            return bool(stock == self._made_for["stock"])
-        return stock == "draw" or not self._only_chooses
 
     def _misfit(self, games: GameBatch) -> InputError:
         keys = [key for key in ("moves", "stock", "actions") if key in self.options]
@@ -194,41 +269,61 @@ class Agent:
         return InputError(f"A batch with {given} cannot express the moves of {self.name}. Use {wanted}: its `options`.")
 
     def _as_it_sees(self, games: GameBatch) -> GameBatch:
-        """The batch, or a copy of it with the mask and the observation that the agent is made for."""
+        """The games with the mask and the observation that it is made for, and with no card that it may not see."""
         self._check_fit(games)
-        given = games.options
-        changes = {
-            key: self._made_for[key]
-            for key in ("moves", "observation")
-            if self._made_for.get(key, given[key]) != given[key]
-        }
-        return GameBatch.of(games, **changes) if changes else games
+        own = self.play_terms.differences(games.options)
+        changes = {option: own[option] for option in ("moves", "observation") if option in own}
+        if changes:
+            games = GameBatch.of(games, **changes)
+        return games if self._gets_real_cards else disguised(games)
+
+    def _play_rows(self, games: GameBatch, rows: Integers, watcher: Watcher | None) -> None:
+        actor = self.actor_for_rows(rows)
+        live = games[rows]
+        try:
+            while len(rows):
+                actions = actor(self._as_it_sees(live), rows)
+                if watcher:
+                    watcher(live, rows, actions)
+                live.step(actions)
+                ended = live.ended
+                if ended.any():
+                    games[rows[ended]] = live[ended]
+                    rows = rows[~ended]
+                    live = live[~ended]
+        finally:
+            games[rows] = live
+
+    def _derived_actions(self, games: GameBatch) -> Integers:
+        """`act`, made of `choose` or of `scores`."""
+        if self._only_chooses:
+            actions = np.full(len(games), GIVE_UP, np.int64)
+            for row in np.flatnonzero(~games.ended).tolist():
+                actions[row] = self._chosen_action(games, row)
+            return actions
+        scores = np.asarray(self.scores(games))
+        masks = games.masks()
+        if scores.shape != masks.shape or np.isnan(scores[masks]).any():
+            raise InputError(
+                f"{self.name}.scores must give an array of shape {masks.shape} with no NaN, not {brief(scores)}"
+            )
+        scores = np.where(masks, scores, -np.inf)
+        return np.where(scores.max(axis=1) > -np.inf, scores.argmax(axis=1), GIVE_UP)
 
     def _chosen_action(self, games: GameBatch, row: int) -> int:
         move = self.choose(games[row])
         if move is None:
             return GIVE_UP
         action = games[row].action(move)
-        may_leave_mask = self.options["moves"] == "all" and options_of(games).moves != "all"
+        may_leave_mask = self.play_terms.options.moves == "all" and games.options["moves"] != "all"
         if may_leave_mask and not games[[row]].masks()[0, action]:
             raise self._misfit(games)
-        if options_of(games).actions == "cards" and pack_move(games[row].move(action)) != pack_move(move):
+        if games.options["actions"] == "cards" and pack_move(games[row].move(action)) != pack_move(move):
             raise InputError(f"Under actions='cards' a card goes to the first gap, so {move} has no id. Use 'places'.")
         return action
 
-    def _next_moves(self, positions: Records, find_lines: FindLines) -> Integers:
-        """For each position, the next move of its line: one from the cache, or else a new one."""
-        if self._made_for.get("stock") == "direct":
-            find_lines = functools.partial(lines_that_end_a_pass, find_lines, self.rules)
-        may_be_mid_line = self._plans_lines and self._memory.is_unused
-        if not may_be_mid_line:
-            return self._memory.next_moves(positions, find_lines)
-        moves = self._memory.next_moves(positions, functools.partial(lines_that_leave_cycles, find_lines, self.rules))
-        self._memory.keep_to(positions, moves)
-        return moves
-
     def _find_lines(self, positions: Records) -> Integers:
-        """For each position, a row of the moves that it decides on at once."""
+        """`choose`, made of `act`: for each position, a row of the moves that it decides on at once."""
         game = game_holding(self.rules, positions, None)
         games = batch_to_ask(game, self.options)
         position = positions[0]
@@ -236,45 +331,49 @@ class Agent:
         is_in_first_pass = position["redeals"] == 0 and position["talon_size"] > 0
         if batch_drew_first or (self.options["stock"] == "direct" and is_in_first_pass):
             return padded([[DRAW]])  # as the env would, it draws through the stock and turns the waste over
-        (action,) = read_actions(self.act(games), 1, GIVE_UP, games.masks().shape[1]).tolist()
+        (action,) = read_actions(self.act(self._as_it_sees(games)), 1, GIVE_UP, games.masks().shape[1]).tolist()
         if action == GIVE_UP:
             return padded([[]])
         moves = moves_of_action(game, options_of(games).numbering, action)
         return padded([[pack_move(move) for move in moves]])
 
 
-def plays_one_at_a_time(agent: Agent) -> bool:
-    """Whether its code is called for each game, and not for a batch."""
-    return agent._one_at_a_time
+class Guest(Agent):
+    """A user's agent as we hold it. Whichever method is called, the user's code gets reshuffled cards."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.name = agent.name
+        self.rules = agent.rules
+        self.sees_hidden_cards = bool(agent.sees_hidden_cards)  # once, so that the label and the cards always agree
+        self.own_methods = agent.own_methods
+        self._agent = agent
+        self._settle(agent.play_terms)
+
+    def choose(self, game: Game) -> Move | None:
+        game = check_game(game, self.rules)
+        return self._agent.choose(game.copy() if self._gets_real_cards else disguised_game(game))
+
+    def act(self, games: GameBatch) -> Integers:
+        return self._agent.act(self._as_it_sees(games))
+
+    def scores(self, games: GameBatch) -> Floats:
+        return self._agent.scores(self._as_it_sees(games))
+
+    def actor_for_rows(self, rows: Integers) -> Actor:
+        return self._agent.actor_for_rows(rows)
+
+    def warm_up(self) -> None:
+        disguised(GameBatch(self.rules, []))
 
 
-def reference_of(agent: Agent) -> Reference | None:
-    """The `module:function` that it was loaded by, if it was."""
-    return agent._origin.reference if agent._origin else None
+def kept_fair(agent: Agent) -> Agent:
+    """The agent in a form that may be handed real games."""
+    return agent if agent.is_trusted or type(agent) is Guest else Guest(agent)
 
 
-def check_variant(agent: Agent, rules: Rules) -> None:
-    """Refuse an agent that cannot play by these rules."""
-    agent._check_variant(GameBatch(rules, []))
-
-
-def with_origin(agent: Agent, name: str, origin: Origin) -> Agent:
-    """A renamed copy, which pickles as its origin says."""
-    agent = copy.copy(agent)
-    agent.name = name
-    agent._origin = origin
-    return agent
-
-
-def with_default_options(given: Any, options: Mapping[str, Any]) -> Any:
-    """A copy of a user's agent that also has those of the options that it does not name. Anything else as it is."""
-    if not isinstance(given, Agent) or given._only_chooses or not given._takes_options:
-        return given
-    agent = copy.copy(given)
-    agent._made_for = agent._made_for | dict(options) | agent._given
-    if agent._made_for.get("observation") == "open":
-        agent.sees_hidden_cards = True
-    return agent
+def labelled(name: str, sees_hidden_cards: bool) -> str:
+    """An agent's name as every table, plot and record gives it."""
+    return f"{name} (sees hidden cards)" if sees_hidden_cards else name
 
 
 def batch_to_ask(game: Game, options: Mapping[str, Any]) -> GameBatch:
@@ -282,23 +381,6 @@ def batch_to_ask(game: Game, options: Mapping[str, Any]) -> GameBatch:
     positions = positions_of(game).copy()
     positions["idle_redeals"] = min(game.idle_redeals, MAX_IDLE_REDEALS - 1)
     return GameBatch.of([game_holding(game.rules, positions, game.deal)], **options)
-
-
-def _play_rows(games: GameBatch, rows: Integers, actor: Actor, watcher: Watcher | None) -> None:
-    live = games[rows]
-    try:
-        while len(rows):
-            actions = actor(live, rows)
-            if watcher:
-                watcher(live, rows, actions)
-            live.step(actions)
-            ended = live.ended
-            if ended.any():
-                games[rows[ended]] = live[ended]
-                rows = rows[~ended]
-                live = live[~ended]
-    finally:
-        games[rows] = live
 
 
 class RecordedGame(NamedTuple):
@@ -318,5 +400,5 @@ def play_and_record(agent: Agent, starts: Sequence[Game]) -> list[RecordedGame]:
             if action != GIVE_UP:
                 moves[row] += moves_of_step(game, options_of(live), action)
 
-    agent._play(games, note_moves)
+    agent.play_watched(games, note_moves)
     return [RecordedGame(ending, played) for ending, played in zip(games.endings, moves, strict=True)]

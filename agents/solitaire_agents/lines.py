@@ -3,14 +3,15 @@
 A cache of the planned moves, keyed by position, lets one agent play many games at once.
 """
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_env import Rules
+from solitaire_env import Game, Rules
 from solitaire_env.engine import (
     DRAW,
     GIVE_UP,
@@ -30,7 +31,7 @@ from solitaire_env.engine import (
     without_draws,
 )
 from solitaire_env.engine.lowlevel import copy_record, entry, kernel
-from solitaire_env.game import make_setup
+from solitaire_env.game import game_holding, make_setup, pack_move, plain_moves, positions_of
 
 UNDECIDED = -2  # in place of a move
 # It gives a row of moves for each position, padded with NO_MOVE. Only a row's last move may show a card.
@@ -92,17 +93,23 @@ def _follow_lines(
 
 
 class LineMemory:
-    """A bounded cache of planned moves. It keeps two generations, each large enough for the batch being played."""
+    """A bounded cache of planned moves. It keeps two generations, each large enough for the batch being played.
 
-    def __init__(self, rules: Rules) -> None:
+    An agent that `picks_from_stock` is kept from going round the stock for ever, and one that `plans` lines of several
+    moves of cards is kept out of cycles, even if it is loaded anew for each move.
+    """
+
+    def __init__(self, rules: Rules, picks_from_stock: bool, plans: bool = False) -> None:
         self._rules = rules
+        self._picks_from_stock = picks_from_stock
+        self._plans = plans
         self._setups = make_setup(rules)
         self._recent: dict[int, PackedMove] = {}
         self._older: dict[int, PackedMove] = {}
-        self.is_unused = True
+        self._is_unused = True
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return LineMemory, (self._rules,)
+        return LineMemory, (self._rules, self._picks_from_stock, self._plans)
 
     def recall(self, positions: Records) -> Integers:
         """The move that is due in each position, or UNDECIDED."""
@@ -116,7 +123,22 @@ class LineMemory:
 
     def next_moves(self, positions: Records, find_lines: FindLines) -> Integers:
         """For each position the move that is due, or else the first of a new line, which may be NO_MOVE."""
-        self.is_unused = False
+        if self._picks_from_stock:
+            find_lines = functools.partial(lines_that_end_a_pass, find_lines, self._rules)
+        may_be_mid_line = self._plans and self._is_unused
+        self._is_unused = False
+        if not may_be_mid_line:
+            return self._due_or_new(positions, find_lines)
+        moves = self._due_or_new(positions, functools.partial(lines_that_leave_cycles, find_lines, self._rules))
+        self._recent.update(zip(self._keys(positions), moves.tolist(), strict=True))  # so that it keeps to its way out
+        return moves
+
+    def warm_up(self, positions: Records) -> None:
+        """Load the compiled code. Its games will start from their deals, so none is part-way through a line."""
+        self._is_unused = False
+        self._due_or_new(positions, lambda _: padded([[DRAW]]))
+
+    def _due_or_new(self, positions: Records, find_lines: FindLines) -> Integers:
         moves = self.recall(positions)
         rows = (moves == UNDECIDED).nonzero()[0]
         if len(rows):
@@ -125,10 +147,6 @@ class LineMemory:
             moves[rows] = lines[:, 0]
             self._remember(undecided, lines, max(_LEAST_CAPACITY, _ROOM_FOR_A_GAME * len(positions)))
         return moves
-
-    def keep_to(self, positions: Records, moves: Integers) -> None:
-        """Give these moves whenever these positions are asked about again."""
-        self._recent.update(zip(self._keys(positions), moves.tolist(), strict=True))
 
     def _keys(self, positions: Records) -> list[int]:
         keys = np.empty(len(positions), np.uint64)
@@ -203,3 +221,96 @@ def padded(lines: Sequence[Sequence[PackedMove]]) -> Integers:
     for row, line in zip(array, lines, strict=True):
         row[: len(line)] = line
     return array
+
+
+# A planning agent that is loaded anew for each move makes only the first move of each line. Where two arrangements of
+# the cards are equally good, the line from each may begin by shifting into the other. What follows finds a way out.
+_MOST_MOVES_FORESEEN = 200
+_ROUNDS = 3  # the way out of one cycle may lead into another
+
+
+class _Decision(NamedTuple):
+    game: Game
+    line: list[PackedMove]
+
+
+_Decide: TypeAlias = Callable[[Game], _Decision]
+
+
+def lines_that_leave_cycles(find_lines: FindLines, rules: Rules, positions: Records) -> Integers:
+    """The usual lines, unless deciding anew after every move would lead into a cycle."""
+
+    def decide_as_usual(game: Game) -> _Decision:
+        (line,) = find_lines(positions_of(game)).tolist()
+        return _Decision(game, [move for move in line if move != NO_MOVE])
+
+    lines = []
+    for position in positions[:, None]:
+        decide = _cached(decide_as_usual)
+        for _ in range(_ROUNDS):
+            decide = _cached(functools.partial(_decide_to_leave_cycle, decide))
+        lines.append(decide(game_holding(rules, position.copy(), None)).line)
+    return padded(lines)
+
+
+def _cached(decide: _Decide) -> _Decide:
+    decisions: dict[int, _Decision] = {}
+
+    def decide_once(game: Game) -> _Decision:
+        key = game.key()
+        if key not in decisions:
+            decisions[key] = decide(game)
+        return decisions[key]
+
+    return decide_once
+
+
+def _decide_to_leave_cycle(decide: _Decide, game: Game) -> _Decision:
+    """Every position of a cycle finds the same cycle. So all can follow one line: that of the least key."""
+    cycle = _cycle_ahead(decide, game)
+    if not cycle:
+        return decide(game)
+    way_out = min(cycle, key=lambda decision: decision.game.key())
+    return _rest_of_line(way_out, game) or decide(game)
+
+
+def _cycle_ahead(decide: _Decide, start: Game) -> list[_Decision]:
+    """The decisions that would come round again and again. Empty if the game gets on."""
+    path = [decide(start)]
+    keys = [start.key()]
+    while len(path) < _MOST_MOVES_FORESEEN:
+        following = _after_one_move(path[-1])
+        if following is None or _cards_to_come(following.game) < _cards_to_come(start):
+            break
+        key = following.game.key()
+        if key in keys:
+            return path[keys.index(key) :]
+        path.append(decide(following.game))
+        keys.append(key)
+    return []
+
+
+def _rest_of_line(decision: _Decision | None, game: Game) -> _Decision | None:
+    """What is left of a line when it reaches this game's position, if it does."""
+    while decision and decision.game.key() != game.key():
+        decision = _after_one_move(decision)
+    return decision
+
+
+def _after_one_move(decision: _Decision) -> _Decision | None:
+    """None at a line's last move, which is the only one that may show a card."""
+    if not decision.line:
+        return None
+    move = plain_moves(decision.line[0])[0]
+    rest = after_drawing(decision.line, 1) if pack_move(move) == DRAW else decision.line[1:]
+    if not rest:
+        return None
+    game = decision.game.copy()
+    game.play(move)
+    return _Decision(game, rest)
+
+
+def _cards_to_come(game: Game) -> int:
+    """The cards in the talon or face down. No move raises it, so no cycle passes a move that lowers it."""
+    (position,) = positions_of(game)
+    return int(position["talon_size"]) + int(position["face_down_total"])

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from solitaire_agents.agent import Agent, Origin, check_variant, with_default_options, with_origin
+from solitaire_agents.agent import PLAYING_OPTIONS, Agent, Origin, kept_fair
 from solitaire_agents.networks.weights import POLICY_FILE, read_policy
 from solitaire_agents.players.built_in import picks_from_stock
 from solitaire_agents.players.heuristic_weights import heuristic_agent, read_heuristic
@@ -23,7 +23,7 @@ from solitaire_env.game import DEFAULT_OPTIONS, brief, get_rules, one_of, seed_w
 
 __all__ = [
     "AGENTS",
-    "PLAYING_OPTIONS",
+    "BASELINES",
     "RANDOM_AMONG_ALL",
     "Resolved",
     "load",
@@ -33,7 +33,7 @@ __all__ = [
     "takes_budget",
 ]
 
-PLAYING_OPTIONS = ("moves", "observation", "stock", "actions", "forced_moves")  # those that change an agent's games
+BASELINES = ("random", "greedy", "blind")  # they can play under either `stock`
 _LOAD_OPTIONS = ("budget", "moves", "stock")
 _NO_OPTIONS: Mapping[str, Any] = MappingProxyType({})
 _NAME_WITH_OPTIONS = re.compile(r"(?P<name>.+?)(?P<options>(?:@\w+=\w{1,20})+)")
@@ -53,18 +53,18 @@ def load(
     """Get an agent. None of them needs torch.
 
     Args:
-        name: "random", "greedy", "heuristic", "ppo", "planner" or "search"; or a folder that `solitaire train` wrote;
-            or a file that `solitaire tune` wrote. "random-all" is "random" with `moves="all"`. "module:function"
-            imports anything that `evaluate` takes, from the current folder or an installed package. Options may
-            follow a name, as in "planner@budget=100" or "mine:policy@observation=full@batched=yes".
+        name: "random", "greedy", "blind", "heuristic", "ppo", "planner" or "search"; or a folder that
+            `solitaire train` wrote; or a file that `solitaire tune` wrote. "random-all" is "random" with
+            `moves="all"`. "module:function" imports anything that `evaluate` takes, from the current folder or an
+            installed package. Options may follow a name, as in "planner@budget=100" or "mine:policy@batched=yes".
         variant: a name or a `Rules` record.
         seed: decides ties, and the search's reshuffles.
         budget: the effort for one decision. For "planner", or a value network's folder, it is the positions to value.
             For "search", time grows in proportion to it.
         moves: the mask that it chooses from. "heuristic" and trained policies keep the one that they were made for,
             and refuse another.
-        stock: "direct" lets "random" or "greedy" pick among the cards that draws can reach. Other agents keep to
-            what they were made for, and refuse a batch that cannot express that.
+        stock: "direct" lets "random", "greedy" or "blind" pick among the cards that draws can reach. Other agents
+            keep to what they were made for, and refuse a batch that cannot express that.
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent is given by its name or its path, not {brief(name)}")
@@ -102,7 +102,7 @@ def resolve(
     offers: Mapping[str, Any] = _NO_OPTIONS,
     is_task: bool = False,
 ) -> Resolved:
-    """Make an agent of anything that `evaluate` takes.
+    """Make an agent of anything that `evaluate` takes. A user's own comes back in a form that is kept fair.
 
     Args:
         given: a name or path for `load`, an `Agent`, an object with `choose`, a model or a function.
@@ -112,7 +112,7 @@ def resolve(
         is_task: `env_options` are those of a task. A user's `Agent` then takes those that it does not name itself.
     """
     if not isinstance(given, str | os.PathLike):
-        agent = _adapt(with_default_options(given, env_options) if is_task else given, rules, env_options)
+        agent = _adapt(given, rules, env_options, is_task)
         is_bare_model = isinstance(agent, Policy) and not isinstance(given, Agent)
         return Resolved(agent, is_named=False, took_env_options=is_bare_model)
     bare_name, own_options = split_options(given)
@@ -146,7 +146,7 @@ def _can_take(name: Any, agent: Agent, option: str, value: Any) -> bool:
         return takes_budget(agent)
     if option == "moves" and (name in ("random", "greedy") or takes_budget(agent)):
         return True
-    if option == "stock" and name in ("random", "greedy", RANDOM_AMONG_ALL):
+    if option == "stock" and name in (*BASELINES, RANDOM_AMONG_ALL):
         return value == "draw" or agent.rules.passes is None
     return plays_under(agent, option, value)
 
@@ -218,8 +218,8 @@ def _agent_at(reference: Reference, name: str, rules: Rules, options: Mapping[st
         found = _instantiate(found, reference, name, rules)
     if isinstance(found, Agent) and "batched" in options:
         raise InputError(f"{reference.name} is an agent already, so batched does not apply. Leave it out.")
-    agent = _adapt(with_default_options(found, options), rules, options)
-    return with_origin(agent, name, Origin(reference, _agent_at, (reference, name, rules, dict(options))))
+    origin = Origin(reference, _agent_at, (reference, name, rules, dict(options)))
+    return _adapt(found, rules, options, is_task=True).with_changes(name=name, imported_as=origin)
 
 
 def _instantiate(kind: type, reference: Reference, name: str, rules: Rules) -> Any:
@@ -231,13 +231,13 @@ def _instantiate(kind: type, reference: Reference, name: str, rules: Rules) -> A
         raise InputError(f"Cannot make a {reference.name}: {error}. Name an instance of it instead.") from None
 
 
-def _adapt(given: Any, rules: Rules, options: Mapping[str, Any]) -> Agent:
-    """An agent, an object with `choose`, a model or a function, as an agent. Options are for the last two."""
+def _adapt(given: Any, rules: Rules, options: Mapping[str, Any], is_task: bool) -> Agent:
+    """An agent, an object with `choose`, a model or a function, as an agent. An agent takes only a task's options."""
     if isinstance(given, Agent):
-        agent = given
+        agent = given.with_changes(given.play_terms.for_task(options)) if is_task else given
     elif hasattr(given, "choose"):
         agent = Chooser(given, rules)
     else:
         agent = Policy(given, **options)
-    check_variant(agent, rules)
-    return agent
+    agent.take_up(rules)
+    return kept_fair(agent)

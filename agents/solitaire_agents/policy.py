@@ -1,19 +1,17 @@
 """An outside model or function as an agent."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from solitaire_agents.agent import Actor, Agent
-from solitaire_agents.lines import LineMemory
+from solitaire_agents.agent import Actor, Agent, Terms
 from solitaire_agents.model_inputs import InputMaker
 from solitaire_agents.model_scaling import scaling_of
 from solitaire_env import Game, GameBatch, InputError, Rules
 from solitaire_env.engine import GIVE_UP, Floats, Integers
 from solitaire_env.game import (
-    DEFAULT_OPTIONS,
     brief,
     read_actions,
     whole_number,
@@ -22,7 +20,7 @@ from solitaire_env.game import (
 __all__ = ["keywords_of"]
 
 
-class Policy(Agent):
+class Policy(Agent, trusted=True):
     """An outside model or function, with the options that it was made for. `evaluate` and `compare` take it.
 
     It plays whichever variant it is given, if its spaces fit. `rules` is the latest of them.
@@ -32,10 +30,13 @@ class Policy(Agent):
             `predict`. If that returns a state, `play` gives it back at the next step, as recurrent models need.
         batched: whether it takes arrays with a row for each game. By default `predict` does and a function does not.
         normalize: the `VecNormalize` that it was trained under, or a function of a batch of observations.
-            A model that still has its env brings its own, and one that has lost it is refused or warned of.
+            A model that still has its env brings its own, and one that has lost it is refused.
         name: for tables and records.
         options: the env's options, such as `observation="full"`.
     """
+
+    may_look_ahead = False
+    _input_maker: InputMaker | None  # made once the variant is known
 
     def __init__(
         self, model: Any, batched: bool | None = None, *, normalize: Any = None, name: str | None = None, **options: Any
@@ -47,14 +48,11 @@ class Policy(Agent):
             )
         if not isinstance(batched, bool | None):
             raise InputError(f"batched must be True or False, not {brief(batched)}")
-        defaults = {key: getattr(DEFAULT_OPTIONS, key) for key in ("moves", "observation", "stock", "actions")}
         # Klondike allows every option, so it serves until a game is given.
-        super().__init__(name or name_of(model), "klondike", **defaults | options)
-        self._given = options
+        super().__init__(name or name_of(model), "klondike", **options)
         self.sees_hidden_cards |= bool(getattr(model, "sees_hidden_cards", False))
         self._model = model
         self._normalize = scaling_of(model, normalize)
-        self._input_maker: InputMaker | None = None  # made once the variant is known
         self._batched = hasattr(model, "predict") if batched is None else batched
         self._keywords = keywords_of(model.predict) if hasattr(model, "predict") else None
 
@@ -72,12 +70,25 @@ class Policy(Agent):
         return f"<Policy {self.label}>"
 
     @property
-    def _one_at_a_time(self) -> bool:
-        return not self._batched
+    def gains_from_batches(self) -> bool:
+        return self._batched or not self.imported_as
 
-    def _actor(self, rows: Integers) -> Actor:
-        caller = _Caller(self._predict, self._batched, rows)
-        return lambda live, live_rows: caller.actions(self._as_it_sees(live), live_rows)
+    def take_up(self, rules: Rules) -> None:
+        if rules != self.rules or self._input_maker is None:
+            input_maker = InputMaker(self._model, self._normalize, rules, self.options)
+            self.rules = rules
+            self._settle(self.play_terms)
+            self._input_maker = input_maker
+
+    def actor_for_rows(self, rows: Integers) -> Actor:
+        return _Caller(self._predict, self._batched, rows).actions
+
+    def _terms_with(self, named: Mapping[str, Any]) -> Terms:
+        return Terms.of(named).bound_to("moves", "observation", "stock", "actions")
+
+    def _settle(self, terms: Terms) -> None:
+        super()._settle(terms)
+        self._input_maker = None
 
     def _predict(self, observations: Floats, masks: Any, state: Any, starts: Any) -> tuple[Any, Any]:
         """A batch's actions, and the model's next state. Unless it is `batched`, the batch has one game."""
@@ -92,22 +103,6 @@ class Policy(Agent):
         arguments = {"state": state, "episode_start": starts, "deterministic": True, "action_masks": masks}
         actions, state = self._model.predict(inputs, **{key: arguments[key] for key in self._keywords})
         return actions if self._batched else np.reshape(actions, -1), state
-
-    def _checked(self, game: Any) -> Game:
-        if isinstance(game, Game):
-            self._switch_to(game.rules)
-        return super()._checked(game)
-
-    def _check_variant(self, games: Any) -> None:
-        if isinstance(games, GameBatch):
-            self._switch_to(games.rules)
-        super()._check_variant(games)
-
-    def _switch_to(self, rules: Rules) -> None:
-        if rules != self.rules or self._input_maker is None:
-            self._input_maker = InputMaker(self._model, self._normalize, rules, self.options)
-            self.rules = rules
-            self._memory = LineMemory(rules)
 
 
 class _Caller:

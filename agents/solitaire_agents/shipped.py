@@ -7,23 +7,30 @@ import numpy as np
 
 from solitaire_agents.agent import Agent
 from solitaire_agents.data import DATA, nearest_weights
+from solitaire_agents.networks.agent import NetworkAgent, blind_logits
 from solitaire_agents.networks.weights import read_policy
 from solitaire_agents.players.baselines import BASELINE
-from solitaire_agents.players.compiled import CompiledAgent
+from solitaire_agents.players.compiled import BaselineAgent, CompiledAgent
 from solitaire_agents.players.heuristic_weights import heuristic_agent, shipped_heuristic
 from solitaire_agents.search.agent import PlannerAgent, SearchAgent
 from solitaire_agents.search.values import TrainedValues
 from solitaire_agents.trained import policy_agent
 from solitaire_env import VARIANTS, InputError, Rules
+from solitaire_env.formats import JsonFormat
+from solitaire_env.game import make_setup
+from solitaire_env.tally import SHIPPED_WEIGHTS, note
 
-AGENTS = ("random", "greedy", "heuristic", "ppo", "planner", "search")
+AGENTS = ("random", "greedy", "blind", "heuristic", "ppo", "planner", "search")
 RANDOM_AMONG_ALL = "random-all"
+BLIND_FORMAT = JsonFormat("blind scores", 1)
 
 
 def shipped_agent(
     name: str, rules: Rules, seed: int, budget: int | None = None, moves: str | None = None, stock: str | None = None
 ) -> Agent:
     """One of `AGENTS`, or `RANDOM_AMONG_ALL`. It reads the options that it can take; `load` checks the rest."""
+    if name == "blind":
+        return _blind(rules, stock or "draw")
     if name == "heuristic":
         return heuristic_agent(rules, shipped_heuristic(rules), seed)
     if name == "ppo":
@@ -35,7 +42,18 @@ def shipped_agent(
     if name == RANDOM_AMONG_ALL:
         moves = "all"
     players = np.array([(name == "greedy",)], BASELINE)
-    return CompiledAgent(name, rules, moves or "useful", stock or "draw", players, seed)
+    return BaselineAgent(name, rules, moves or "useful", stock or "draw", players, seed)
+
+
+def _blind(rules: Rules, stock: str) -> Agent:
+    shipped = {path.stem: path for path in (DATA / "blind").iterdir()}
+    if rules.name not in shipped:
+        raise InputError(f"No blind scores ship for {rules.name}, only for {', '.join(sorted(shipped))}. Use greedy.")
+    make_setup(rules, stock=stock)
+    note(SHIPPED_WEIGHTS)
+    scores = np.array(BLIND_FORMAT.read(shipped[rules.name])[stock], np.float32)
+    options = {"moves": "useful", "stock": stock, "actions": "places"}
+    return NetworkAgent("blind", rules, options, blind_logits, {"scores": scores})
 
 
 @functools.lru_cache(maxsize=len(VARIANTS))

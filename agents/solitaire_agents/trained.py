@@ -1,15 +1,16 @@
 """Make an agent of a trained policy's description and arrays."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from solitaire_agents.agent import Agent
-from solitaire_agents.networks.cards import CardAgent
-from solitaire_agents.networks.graph import GraphAgent
-from solitaire_agents.networks.mlp import ACTIVATIONS, MlpAgent
+from solitaire_agents.networks.agent import ACTIVATIONS, NetworkAgent, mlp_logits
+from solitaire_agents.networks.cards import card_logits
+from solitaire_agents.networks.graph import graph_logits
 from solitaire_agents.networks.move_scorer.network import MOVE_SCORER_WEIGHTS
 from solitaire_agents.networks.weights import CARD_NETWORK, GRAPH, MLP, MOVE_SCORER, VALUE, Arrays
 from solitaire_agents.players.compiled import CompiledAgent
@@ -46,12 +47,15 @@ def policy_agent(
         kind = one_of("policy", description["policy"], (MOVE_SCORER, MLP, VALUE, CARD_NETWORK, GRAPH))
         options = description["options"]
         if kind == MLP:
-            layers = [(arrays[f"{layer}.weight"], arrays[f"{layer}.bias"]) for layer in description["layers"]]
-            return MlpAgent(name, rules, options, layers, one_of("activation", description["activation"], ACTIVATIONS))
-        if kind == CARD_NETWORK:
-            return CardAgent(name, rules, options, arrays)
-        if kind == GRAPH:
-            return GraphAgent(name, rules, options, arrays)
+            activation = one_of("activation", description["activation"], ACTIVATIONS)
+            network = functools.partial(mlp_logits, layers=description["layers"], activation=activation)
+            own = {option: options[option] for option in ("moves", "stock", "observation")}
+            return NetworkAgent(name, rules, own | {"actions": options.get("actions", "places")}, network, arrays)
+        if kind in (CARD_NETWORK, GRAPH):
+            stock = "draw" if rules.passes else options["stock"]
+            own = {"moves": options["moves"], "stock": stock, "observation": "cards", "actions": "cards"}
+            is_graph = kind == GRAPH
+            return NetworkAgent(name, rules, own, graph_logits if is_graph else card_logits, arrays, is_graph)
         if kind == MOVE_SCORER:
             return CompiledAgent(name, rules, options["moves"], options["stock"], _move_scorer(arrays), seed)
         trained = TrainedValues.read(description, arrays)
@@ -74,6 +78,6 @@ def _fitting(name: str) -> Iterator[None]:
     """Turn any fault in a description, or in the shapes of its weights, into an InputError."""
     try:
         yield
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, IndexError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(f"The weights of {name} do not fit their description: {cause}. Train again.") from None

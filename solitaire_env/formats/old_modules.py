@@ -17,7 +17,6 @@ _MOVED = {
     "solitaire_env._rules": "solitaire_env",
     "solitaire_env._setup": "solitaire_env",
     "solitaire_env._vector": "solitaire_env",
-    "solitaire_training._settings": "solitaire_training.learning.settings",
     "solitaire_training._statistics": "solitaire_training",
     "solitaire_training.sb3._move_scorer": "solitaire_training.sb3.old_zips",
     "solitaire_training.sb3._vec_env": "solitaire_training.sb3",

@@ -169,7 +169,8 @@ class GameBatch:
             if self._options.on_illegal == "raise":
                 refuse_illegal(self._state, checked, ~self.ended & (checked != GIVE_UP))
             if tally.is_on:
-                tally.count_steps(np.count_nonzero(~self.ended & (checked != GIVE_UP)), self.rules, self._options)
+                is_stepped = ~self.ended & (checked != GIVE_UP)
+                tally.count_steps(int(is_stepped.sum()), self.rules, self._options)
             most_illegal = max(self._share(batched.play_actions, self._state, checked, rewards))
         if most_illegal >= ILLEGAL_ACTIONS_BEFORE_WARNING and not self._warned:
             self._warned = True

@@ -19,13 +19,11 @@ from solitaire_env import GameBatch, InputError
 from solitaire_env.formats import write_pool
 from solitaire_env.game import get_rules, state_of
 from solitaire_training import evaluate
-from solitaire_training.jax.devices import memory_errors_explained
 from solitaire_training.jax.games import DeviceGames, HostGames
 from solitaire_training.jax.networks import NETWORKS
-from solitaire_training.jax.ppo import Ppo, Step, _sample, generalised_advantages
-from solitaire_training.jax.trainer import JaxTrainer
-from solitaire_training.learning import settings_from, train
-from solitaire_training.learning.jax_settings import Sizes
+from solitaire_training.jax.ppo import Ppo, Sizes, Step, _sample, generalised_advantages
+from solitaire_training.jax.trainer import Trainer, memory_errors_explained
+from solitaire_training.learners import settings_from, train
 from support import SOLITAIRE, last_checkpoint, wait_until
 
 SMALL = {"width": 32, "depth": 1, "envs": 128, "rollout": 16, "batch_size": 512, "evaluations": 2}
@@ -61,7 +59,7 @@ def test_actions_are_drawn_by_their_probabilities():
 def test_the_games_on_a_device_are_those_on_the_host(tmp_path):
     rules = get_rules("gilbert:fill=any")  # whose gaps soon offer moves that are not useful
     write_pool(tmp_path / "pool.json", rules, [20_002])
-    record = settings(rules.name, moves="all", pool=str(tmp_path / "pool.json")).for_learner()
+    record = settings(rules.name, moves="all", pool=str(tmp_path / "pool.json"))
     sources = DeviceGames(record, 16), HostGames(record, 16)
     steps = [jax.jit(source.step) for source in sources]
     plays = [jax.jit(source.start)(jax.random.key(0)) for source in sources]
@@ -81,7 +79,7 @@ def test_the_games_on_a_device_are_those_on_the_host(tmp_path):
 
 @pytest.mark.slow
 def test_a_detour_costs_and_too_many_end_the_game():
-    record = settings(moves="all", detour_cost=0.25).for_learner()
+    record = settings(moves="all", detour_cost=0.25)
     games = HostGames(record, 32)
 
     class Dithering:
@@ -126,7 +124,7 @@ def test_the_graph_joins_the_cards_that_lie_on_each_other(variant, stock):
 @pytest.mark.slow
 @pytest.mark.parametrize(("network", "moves"), [("mlp", "useful"), ("graph", "all")])
 def test_an_agent_in_numpy_makes_the_choices_of_the_network(network, moves):
-    record = settings("gargantua", network=network, moves=moves).for_learner()
+    record = settings("gargantua", network=network, moves=moves)
     games = mid_game("gargantua", 200, **record.env_options)
     masks = games.masks()
     detours = masks & ~GameBatch.of(games, moves="useful").masks()
@@ -180,7 +178,7 @@ TINY = {"envs": 8, "rollout": 4, "evaluations": 1, "evaluation_deals": 4}
 @pytest.mark.long
 def test_a_checkpoint_made_as_on_an_accelerator_goes_on_on_a_cpu(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(JaxTrainer, "_is_accelerator", True)
+        patch.setattr(Trainer, "_is_accelerator", True)
         train(settings("klondike:columns=3", steps=32, **TINY), tmp_path)
     before = last_checkpoint(tmp_path)["weights/hidden2.weight"]
     assert train(settings("klondike:columns=3", steps=64, **TINY), tmp_path, resume=True)["steps"] == 64
@@ -192,7 +190,7 @@ def test_a_checkpoint_made_as_on_an_accelerator_goes_on_on_a_cpu(tmp_path, monke
 @pytest.mark.slow
 @pytest.mark.long
 def test_a_graph_trains_in_bfloat16_and_plays_other_games(tmp_path, monkeypatch):
-    monkeypatch.setattr(JaxTrainer, "_is_accelerator", True)
+    monkeypatch.setattr(Trainer, "_is_accelerator", True)
     monkeypatch.setattr("solitaire_training.jax.trainer.DeviceGames", HostGames)  # which compiles sooner
     train(settings(network="graph", moves="all", width=4, depth=1, steps=64, **TINY), tmp_path)
     assert last_checkpoint(tmp_path)["weights/block0.card_update.bias"].any()
@@ -251,5 +249,5 @@ def test_what_it_cannot_do_is_refused_before_anything_is_written(solitaire, tmp_
 
 
 def test_a_device_that_runs_out_of_memory_is_explained():
-    with pytest.raises(InputError, match="Lower envs"), memory_errors_explained(jax.devices()[0]):
+    with pytest.raises(InputError, match="Lower the setting envs"), memory_errors_explained(jax.devices()[0]):
         raise jax.errors.JaxRuntimeError("RESOURCE_EXHAUSTED: Out of memory while trying to allocate 99 bytes.")

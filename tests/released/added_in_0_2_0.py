@@ -15,7 +15,7 @@ import added_in_0_1_0
 from digests import batch_steps_of, digest, games_of, pick_each, solitaire, steps_of
 from solitaire_agents import Agent, Policy, forbid, load, prefer
 from solitaire_env import VARIANTS, Game, GameBatch, Rules, observation_map
-from solitaire_training.experiments.suite import TASKS
+from solitaire_training.benchmark.tasks import TASKS
 
 IDS = added_in_0_1_0.IDS  # it added no variant
 RULE_FIELDS = ("decks", "columns", "draw", "passes", "fill", "two_way", "name", "step_limit")

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import added_in_0_1_0
 import added_in_0_2_0
-from signatures import signatures
+import added_in_0_3_0
 
 HERE = Path(__file__).resolve().parent
-RELEASES = {"0.1.0": added_in_0_1_0, "0.2.0": added_in_0_2_0}
+RELEASES = {"0.1.0": added_in_0_1_0, "0.2.0": added_in_0_2_0, "0.3.0": added_in_0_3_0}
 
 
 def additions_up_to(version):
@@ -30,11 +30,6 @@ def facts_of(version):
     return facts
 
 
-def write_signatures(path):
-    lines = [f"{json.dumps(name)}: {json.dumps(signature)}" for name, signature in signatures().items()]
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-
-
 def pin(version):
     (HERE / version).mkdir()
     os.chdir(HERE / version)
@@ -42,7 +37,6 @@ def pin(version):
         additions.store()
     facts = {name: fact() for name, fact in facts_of(version).items()}
     Path("facts.json").write_text(json.dumps(facts, indent=1) + "\n")
-    write_signatures(Path("signatures.json"))
     for leftover in ("games", "__pycache__"):
         shutil.rmtree(leftover, ignore_errors=True)
 

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -71,8 +72,29 @@ def test_stopping_the_command_stops_all_that_a_learner_started_and_keeps_no_resu
     assert ["test_wins" in record for record in records] == [False] * workers
 
 
+BURNS_IN_AN_ORPHAN = """
+import pathlib, subprocess, sys, time
+
+def learn(task, report):
+    work = "import time, pathlib\\nwhile time.process_time() < 1: pass\\npathlib.Path('burnt').touch(); time.sleep(60)"
+    subprocess.run(["sh", "-c", '"$0" -c "$1" &', sys.executable, work])
+    while not pathlib.Path("burnt").exists():
+        time.sleep(0.05)
+    return "random"
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs process groups")
+def test_a_run_is_charged_for_a_process_that_has_lost_its_parent_and_says_where_it_ran(solitaire):
+    Path("mine.py").write_text(BURNS_IN_AN_ORPHAN)
+    report = solitaire(*ARGUMENTS, "--seeds", 1, "--workers", 1)[1]
+    (run,) = json.loads(Path("out/results.json").read_text())["runs"]
+    assert run["cpu_seconds"] >= 1
+    assert f"solitaire-env {version('solitaire-env')} on {run['machine']}" in report
+
+
 def test_an_edit_to_a_module_that_was_imported_inside_the_learner_sets_its_run_aside(solitaire, monkeypatch):
-    monkeypatch.setattr("solitaire_training.experiments.report._write_figures", lambda *_: [])
+    monkeypatch.setattr("solitaire_training.benchmark.report._write_figures", lambda *_: [])
     Path("mine.py").write_text(IMPORTS_LATE)
     for word in ("old", "old", "newer"):
         Path("mine_helper.py").write_text(f"WORD = {word!r}")

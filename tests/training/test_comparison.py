@@ -7,9 +7,10 @@ import gymnasium
 import numpy as np
 import pytest
 from PIL import Image
+from rich.console import Console
 from scipy.stats import binomtest
 
-from solitaire_agents import load, solve
+from solitaire_agents import Policy, load, solve
 from solitaire_env import TEST_DEALS, VARIANTS, Game
 from solitaire_training import compare, evaluate, winnable_deals
 from solitaire_training.evaluation.plots import percent_formatter
@@ -20,6 +21,7 @@ from solitaire_training.evaluation.statistics import (
     wilson,
 )
 from solitaire_training.evaluation.winnability import shipped_verdicts
+from solitaire_training.parallel import progress
 
 
 @pytest.mark.parametrize(("wins", "games"), [(0, 10), (3, 10), (10, 10), (812, 2000)])
@@ -106,7 +108,7 @@ def test_compare_writes_a_row_for_each_agent_and_deal(solitaire, tmp_path):
     assert len(rows) == 150
     assert str(wilson(wins, 50)) in table
     assert "sees hidden cards" in table
-    assert results["agents"]["random-all"]["versus_greedy"]["value"] == -wins / 50
+    assert results["agents"]["random-all"]["versus_baseline"]["value"] == -wins / 50
     assert Image.open(files["--plot"]).width > 500
 
 
@@ -115,7 +117,62 @@ def test_a_brief_comparison_is_the_first_table_and_its_footnote(solitaire):
     whole = solitaire(*words)[1]
     table, footnote = solitaire(*words, "--brief")[1].strip().rsplit("\n", 1)
     assert whole.startswith(table) and "won [95%]" in table and "cards home" not in table
-    assert footnote == "* Not the task that greedy played."
+    assert footnote == "* random-all has moves=all, where greedy has moves=useful."
+
+
+def won_by(comparison):
+    return {name: evaluation.won.tolist() for name, evaluation in comparison.evaluations.items()}
+
+
+def test_the_baselines_also_play_under_the_stock_of_the_agents_that_they_are_set_against(tmp_path):
+    comparison = compare(["blind", "ppo", last_action], "gilbert", 300)
+    assert list(won_by(comparison)) == [
+        "blind",
+        "blind@stock=direct",
+        "ppo",
+        "last_action",
+        "greedy",
+        "greedy@stock=direct",
+    ]
+    direct = evaluate("greedy", "gilbert", 300, stock="direct").won.tolist()
+    assert won_by(comparison)["greedy@stock=direct"] == direct != won_by(comparison)["greedy"]
+    assert comparison.difference("ppo", "greedy@stock=direct").as_points() in str(comparison)
+    assert comparison.difference("last_action", "greedy").as_points() in str(comparison)
+    assert "*" not in str(comparison)
+
+
+@pytest.mark.parametrize(
+    ("agents", "baseline", "rows"),
+    [
+        (["ppo"], None, ["ppo", "greedy@stock=direct"]),
+        (["greedy"], "blind", ["greedy", "blind"]),
+        (["ppo"], "heuristic", ["ppo", "heuristic"]),
+    ],
+)
+def test_whatever_a_comparison_measures_against_has_a_row(agents, baseline, rows):
+    comparison = compare(agents, "gilbert", 20, baseline=baseline)
+    assert list(comparison.evaluations) == rows
+    assert comparison.difference(rows[0], baseline or "greedy").as_points() in str(comparison)
+
+
+@pytest.mark.parametrize(
+    ("options", "note"),
+    [
+        ({"observation": "full", "forced_moves": "skip", "actions": "cards"}, None),
+        ({"moves": "all"}, "* mine has moves=all, where greedy has moves=useful."),
+        ({"max_episode_steps": 9}, "* mine has max_episode_steps=9, where greedy has max_episode_steps=None."),
+    ],
+)
+def test_only_a_difference_that_can_change_a_result_is_starred_and_it_is_named(options, note):
+    lines = compare([Policy(last_action, name="mine", **options)], "gilbert", 2).brief().splitlines()
+    assert [line for line in lines if line.startswith("*")] == ([note] if note else [])
+
+
+@pytest.mark.parametrize("is_watched", [True, False])
+def test_compare_shows_progress_only_where_someone_watches(monkeypatch, capsys, is_watched):
+    monkeypatch.setattr(progress, "_CONSOLE", Console(stderr=True, force_terminal=is_watched))
+    compare(["greedy"], "gilbert", 7)
+    assert ("7/7" in capsys.readouterr().err) == is_watched
 
 
 def test_a_name_stays_text_in_a_spreadsheet_a_table_and_a_plot(tmp_path):

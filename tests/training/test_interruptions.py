@@ -12,8 +12,7 @@ import numpy as np
 import pytest
 
 from solitaire_agents import load
-from solitaire_training.learning.settings import TrainingSettings
-from solitaire_training.learning.training import train
+from solitaire_training import TrainingSettings, train
 from support import SMALL_RUN, SOLITAIRE, last_checkpoint, outcomes, wait_until
 
 pytestmark = pytest.mark.slow

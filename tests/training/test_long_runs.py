@@ -7,16 +7,16 @@ import pytest
 
 from solitaire_env import VARIANTS, InputError
 from solitaire_env.formats.pools import write_pool
+from solitaire_training import TrainingSettings, train
+from solitaire_training.benchmark.plan import PlannedRun
+from solitaire_training.benchmark.records import refuse_other_run, write_record
 from solitaire_training.evaluation import comparison
-from solitaire_training.experiments.plan import PlannedRun
-from solitaire_training.experiments.reruns import refuse_other_run, write_record
-from solitaire_training.learning.runs import RUN_FILE, RUN_FORMAT, Run, check_run_folder
-from solitaire_training.learning.settings import TrainingSettings
 from solitaire_training.parallel import code
 from solitaire_training.parallel.cluster import reservation
 from solitaire_training.parallel.deals import Harness, over_deals
 from solitaire_training.parallel.journal import Journals
 from solitaire_training.parallel.signals import signals_deferred
+from solitaire_training.run.folder import RunFolder
 
 
 @pytest.fixture
@@ -83,8 +83,8 @@ def check_same_run(folder, settings):
 
 
 def started_run(folder, settings, steps=0):
-    RUN_FORMAT.write(folder / RUN_FILE, Run(settings, steps=steps).as_json())
-    write_record(folder, PlannedRun("mine", settings.variant, settings, None), {})
+    RunFolder(folder).write_run({"settings": settings.as_json(), "steps": steps})
+    write_record(folder, PlannedRun("mine", settings.variant, settings, None), {"modules": {}})
     check_same_run(folder, settings)
 
 
@@ -108,7 +108,7 @@ def test_an_experiment_takes_no_run_whose_pool_has_changed(tmp_path):
 def test_a_run_is_not_resumed_to_fewer_steps_than_it_has_made(tmp_path):
     started_run(tmp_path, TrainingSettings("gilbert", steps=1000), steps=800)
     with pytest.raises(InputError, match="already made 800 steps"):
-        check_run_folder(tmp_path, TrainingSettings("gilbert", steps=500), resume=True, overwrite=False)
+        train(TrainingSettings("gilbert", steps=500), tmp_path, resume=True)
 
 
 def test_a_held_ctrl_c_is_answered_and_a_second_is_not_held(capfd):

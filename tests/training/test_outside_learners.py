@@ -10,8 +10,8 @@ import pytest
 
 from solitaire_env import VALIDATION_DEALS
 from solitaire_training import compare, evaluate
-from solitaire_training.experiments.results import shipped_baselines
-from solitaire_training.experiments.suite import TASKS, tasks_named
+from solitaire_training.benchmark.results import shipped_baselines
+from solitaire_training.benchmark.tasks import TASKS, tasks_named
 from support import SOLITAIRE
 
 pytestmark = pytest.mark.slow
@@ -85,7 +85,7 @@ def test_failures_are_reported_the_rest_goes_on_and_a_rerun_does_only_what_is_le
     expected = evaluate("mine:policy", "gilbert", 20, forced_moves="skip").won
     assert {each["test_wins"] for each in results["runs"]} == {"".join(map(str, expected.astype(int)))}
     assert [[point["steps"] for point in each["curve"]] for each in results["runs"]] == [[50]] * 6
-    assert {pair["chance_of_improvement"]["value"] for pair in results["pairs"]} == {0.5}
+    assert [pair["chance_of_improvement"] for pair in results["pairs"]] == [None] * 3  # from two seeds
 
 
 def test_the_benchmark_draws_the_shipped_baselines_and_marks_another_budget():

@@ -1,12 +1,16 @@
 """A Stable-Baselines3 model gets the inputs that it was trained on, or the user is told why not."""
 
-import warnings
-
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
-from gymnasium.wrappers import FlattenObservation, FrameStackObservation, NormalizeObservation, TimeAwareObservation
+from gymnasium.wrappers import (
+    FlattenObservation,
+    FrameStackObservation,
+    NormalizeObservation,
+    RescaleObservation,
+    TimeAwareObservation,
+)
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
@@ -47,23 +51,23 @@ def scaled(tmp_path_factory):
 
 def said_of(model, **options):
     """All that `Policy` has to say of a model."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            Policy(model, **options)
-        except InputError as error:
-            return f"refused: {error}"
-    return " ".join(f"warned: {each.message}" for each in caught)
+    try:
+        Policy(model, **options)
+    except InputError as error:
+        assert "normalize=" in str(error)
+        return f"refused: {error}"
+    return ""
 
 
 @pytest.mark.parametrize(
     ("make_env", "expected"),
     [
         (lambda: None, "refused: The model was trained on scaled"),
-        (plain_env, "warned: The model was trained under VecNormalize"),
+        (plain_env, "refused: The model was trained under VecNormalize"),
         (lambda: VecNormalize(plain_env()), "refused: The model has a new VecNormalize"),
         (lambda: VecNormalize(plain_env(), training=False), "refused: The model has a new VecNormalize"),
-        (lambda: used_once(VecNormalize(plain_env())), "warned: The model was trained for 256 steps"),
+        (lambda: VecNormalize(plain_env(), norm_obs=False), "refused: The model has a new VecNormalize"),
+        (lambda: used_once(VecNormalize(plain_env())), "refused: The model was trained for 256 steps"),
     ],
 )
 def test_a_lost_scaling_is_never_passed_over(scaled, make_env, expected):
@@ -80,7 +84,18 @@ def test_a_new_vec_normalize_is_refused_however_it_is_given(scaled):
 def test_gymnasiums_scaling_is_missed_too(tmp_path):
     path = saved(tmp_path, NormalizeObservation(single_env()))
     assert said_of(MaskablePPO.load(path)).startswith("refused")
-    assert said_of(MaskablePPO.load(path, env=NormalizeObservation(single_env()))).startswith("warned")
+    assert said_of(MaskablePPO.load(path, env=NormalizeObservation(single_env()))).startswith("refused")
+
+
+@pytest.mark.parametrize(
+    "make_env",
+    [
+        lambda: VecNormalize(plain_env(), clip_obs=1),
+        lambda: RescaleObservation(single_env(), np.float32(0), np.float32(1)),
+    ],
+)
+def test_a_scaling_that_stays_within_the_envs_bounds_is_missed_too(tmp_path, make_env):
+    assert said_of(MaskablePPO.load(saved(tmp_path, make_env()))).startswith("refused")
 
 
 def test_only_a_wrong_scaling_is_spoken_of(scaled, tmp_path):
@@ -89,10 +104,12 @@ def test_only_a_wrong_scaling_is_spoken_of(scaled, tmp_path):
     assert said_of(MaskablePPO.load(path, env=plain_env()), normalize=env) == ""
     unscaled = saved(tmp_path, plain_env())
     assert said_of(MaskablePPO.load(unscaled, env=plain_env())) == ""
-    assert "trained without VecNormalize" in said_of(MaskablePPO.load(unscaled, env=env))
-    only_rewards = saved(tmp_path, VecNormalize(plain_env(), norm_obs=False))
+    assert "trained on plain observations" in said_of(MaskablePPO.load(unscaled, env=env))
+    scales_rewards = VecNormalize(plain_env(), norm_obs=False)
+    only_rewards = saved(tmp_path, scales_rewards)
     assert said_of(MaskablePPO.load(only_rewards)) == ""
-    assert said_of(MaskablePPO.load(only_rewards, env=VecNormalize(plain_env(), norm_obs=False))) == ""
+    assert said_of(MaskablePPO.load(only_rewards, env=scales_rewards)) == ""
+    assert said_of(MaskablePPO.load(only_rewards, env=plain_env()), normalize=np.asarray) == ""
 
 
 def with_a_clock(env):

@@ -1,72 +1,109 @@
-"""Each learner's settings, behind the one constructor."""
+"""Each learner's settings, and what it takes to add a learner."""
 
 import dataclasses
 import json
 import pickle
 import re
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from solitaire_agents import load
 from solitaire_env import InputError
-from solitaire_training.learning import parse_setting, settings_from
-from solitaire_training.learning.learner_settings import EnvLearnerSettings
-from solitaire_training.learning.settings import LEARNERS, TrainingSettings
+from solitaire_training import TrainingSettings, train
+from solitaire_training.benchmark import experiment_from
+from solitaire_training.learners import LEARNERS, Learner, settings_from
+from solitaire_training.run import training
+from solitaire_training.run.settings import Settings, parse_setting, record
 
 ROOT = Path(__file__).parents[2]
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class WideSettings(EnvLearnerSettings):
-    name = "wide"
-    envs: int = 1024
-    network: str = "mlp"
-    width: int = 128
-
-    @classmethod
-    def defaults_for(cls, rules, given):
-        return {"width": 64} if given.get("network") == "graph" else {}
-
-    def make_trainer(self, device, threads):
-        raise NotImplementedError
-
-    def memory_mb(self):
-        return 1
+@record
+class TiltSettings(Settings):
+    tilt: float = 1.0
 
 
-def test_a_new_learner_has_settings_and_defaults_of_its_own(monkeypatch):
-    monkeypatch.setitem(LEARNERS, "wide", WideSettings)
-    settings = settings_from({"variant": "gilbert", "learner": "wide", "network": "graph"})
-    assert settings.for_learner() == WideSettings(variant="gilbert", network="graph", width=64)
-    assert (settings.envs, settings.more) == (1024, {"network": "graph", "width": 64})
-    assert dataclasses.replace(settings, seed=1).more == settings.more
-    assert settings_from(json.loads(json.dumps(settings.as_json()))) == settings
-    with pytest.raises(InputError, match="Did you mean 'width'"):
-        settings_from({"variant": "gilbert", "learner": "wide", "widht": 8})
-    with pytest.raises(InputError, match="ppo-mlp has no setting network"):
-        settings_from({"variant": "gilbert", "learner": "ppo-mlp", "network": "graph"})
+class Trainer(training.Trainer):
+    """A whole learner. It comes to favour the actions with high ids."""
+
+    def __init__(self, settings, device, threads):
+        self.settings = settings
+        self.bias = np.zeros(130, np.float32)
+
+    @property
+    def description(self):
+        return {"policy": "mlp", "layers": ["only"], "activation": "relu", "options": self.settings.env_options}
+
+    def weights(self):
+        return {"only.weight": np.zeros((130, 150), np.float32), "only.bias": self.bias.copy()}
+
+    def set_weights(self, arrays):
+        self.bias = arrays["only.bias"]
+
+    def learn(self, report, board):
+        report(report.steps, self)
+        while report.share_done < 1:
+            self.bias += self.settings.tilt * np.arange(130)
+            report(report.steps + 1, self)
+
+
+def test_a_new_learner_takes_one_file_and_one_line(monkeypatch, tmp_path):
+    monkeypatch.setitem(LEARNERS, "tilt", Learner(__name__, "TiltSettings"))
+    run = train(TrainingSettings("gilbert", 4, "tilt", tilt=2, evaluations=2, evaluation_deals=200), tmp_path)
+    assert [point["steps"] for point in run["curve"]] == [0, 2, 4]
+    assert run["curve"][0]["win_rate"] < run["curve"][-1]["win_rate"]
+    assert load(tmp_path, "gilbert").options["observation"] == "compact"
+    with pytest.raises(InputError, match="Did you mean 'tilt'"):
+        TrainingSettings("gilbert", learner="tilt", tilts=8)
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
+@pytest.mark.slow
 def test_settings_survive_being_copied(variant, learner):
-    settings = TrainingSettings(variant, 1000, learner, 7)
-    assert TrainingSettings(**dataclasses.asdict(settings)) == settings
+    settings = TrainingSettings(variant, np.int64(1000), learner, 7)
+    assert isinstance(settings, TrainingSettings)
+    assert settings_from(json.loads(json.dumps(settings.as_json()))) == settings
     assert {dataclasses.replace(settings), pickle.loads(pickle.dumps(settings))} == {settings}
 
 
+@pytest.mark.slow
 def test_the_settings_that_a_release_stored_are_what_its_learners_get_now():
-    runs = json.loads((ROOT / "training/solitaire_training/experiments/baselines.json").read_text())["runs"]
+    runs = json.loads((ROOT / "training/solitaire_training/benchmark/baselines.json").read_text())["runs"]
     stored = [run["settings"] for run in runs if run["label"] == "ppo-cards"]
     assert stored
     for settings in stored:
         given = ("variant", "steps", "learner", "seed", "evaluations", "evaluation_deals")
-        assert TrainingSettings(**{name: settings[name] for name in given}).as_json() == settings
+        assert TrainingSettings(**{name: settings[name] for name in given}).as_json().items() <= settings.items()
 
 
-def test_a_setting_that_dqn_ignores_draws_a_warning():
-    with pytest.warns(UserWarning, match="rollout does nothing for the learner dqn-mlp"):
+@pytest.mark.slow
+def test_an_experiments_shared_setting_goes_to_the_learners_that_have_it():
+    content = {"games": ["gilbert"], "seeds": [0], "settings": {"rollout": 8}}
+    ppo, dqn = experiment_from(content | {"learners": {"ppo-mlp": {}, "dqn-mlp": {}}}).runs
+    assert (ppo.settings.rollout, "rollout" in dqn.settings.as_json()) == (8, False)
+    with pytest.raises(InputError, match="no learner here has the setting rollout"):
+        experiment_from(content | {"learners": {"dqn-mlp": {}}})
+    with pytest.raises(InputError, match="dqn-mlp has no setting rollout"):
         TrainingSettings("gilbert", learner="dqn-mlp", rollout=8)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("learner", "absent"), [("value", ["torch", "jax", "tensorboard"]), ("jax-ppo", ["torch"])])
+def test_a_learner_needs_only_its_own_extra(tmp_path, learner, absent):
+    small = "width=4, depth=1, envs=2, rollout=2" if learner == "jax-ppo" else ""
+    program = f"""
+import sys
+sys.modules.update(dict.fromkeys({absent}))
+from solitaire_training import TrainingSettings, train
+train(TrainingSettings("gilbert", 1, {learner!r}, evaluations=1, evaluation_deals=1, {small}), "run")
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    assert load(tmp_path / "run", "gilbert").rules.name == "gilbert"
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
@@ -75,8 +112,8 @@ def test_the_docs_give_each_learners_defaults(learner):
     table = re.search(r"^\| setting \| `ppo-scorer`.*?\n\n", page, re.M | re.S)[0]
     heading, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.strip().splitlines())
     documented = {row[0]: row[heading.index(learner)].split("`")[0].split()[:1] for row in rows}
-    record = dataclasses.asdict(TrainingSettings("gilbert", learner=learner).for_learner())
-    for name in record.keys() - {"variant", "steps", "minutes", "seed", "pool", "start_from"}:
+    record = dataclasses.asdict(TrainingSettings("gilbert", learner=learner))
+    for name in record.keys() - {"variant", "steps", "minutes", "seed", "learner", "pool", "start_from"}:
         assert documented[name] == ["none" if record[name] is None else str(record[name])], name
     assert [name for name, cell in documented.items() if cell and name not in record] == []
 

@@ -10,9 +10,7 @@ import pytest
 
 from solitaire_agents import load
 from solitaire_env import VALIDATION_DEALS
-from solitaire_training import evaluate
-from solitaire_training.learning.settings import TrainingSettings
-from solitaire_training.learning.training import train
+from solitaire_training import TrainingSettings, evaluate, train
 from support import SMALL_RUN, last_checkpoint
 
 pytestmark = pytest.mark.slow
@@ -41,11 +39,11 @@ def test_a_run_is_seeded_and_keeps_its_best_policy(tmp_path, learner):
 @pytest.mark.parametrize("learner", ["ppo-mlp", "dqn-mlp"])
 def test_numpy_inference_agrees_with_torchs(learner):
     from solitaire_agents.trained import policy_agent
-    from solitaire_training.sb3.learners import describe, make_learner, weights_of
+    from solitaire_training.sb3.learners import Trainer
 
-    settings = TrainingSettings("gargantua", learner=learner, envs=64).for_learner()
-    model = make_learner(settings, "cpu")
-    agent = policy_agent("", load("greedy", "gargantua").rules, describe(settings), weights_of(model), 0)
+    trainer = Trainer(TrainingSettings("gargantua", learner=learner, envs=64), "cpu", threads=1)
+    model = trainer.model
+    agent = policy_agent("", load("greedy", "gargantua").rules, trainer.description, trainer.weights(), 0)
     observations = model.env.reset()
     masks = model.env.env_method("action_masks")
     theirs, _ = model.predict(
@@ -56,9 +54,9 @@ def test_numpy_inference_agrees_with_torchs(learner):
 
 
 def test_the_masked_dqn_never_tries_an_illegal_action():
-    from solitaire_training.sb3.learners import make_learner
+    from solitaire_training.sb3.learners import Trainer
 
-    model = make_learner(TrainingSettings("gilbert", learner="dqn-mlp", envs=64, batch_size=32).for_learner(), "cpu")
+    model = Trainer(TrainingSettings("gilbert", learner="dqn-mlp", envs=64, batch_size=32), "cpu", threads=1).model
     model.learning_starts = 640
     buffer = model.learn(2560).replay_buffer
     masks = buffer.observations[: buffer.pos, :, -model.action_space.n :]
@@ -118,7 +116,7 @@ def test_practice_resumes_from_its_checkpoint(tmp_path, monkeypatch, capsys):
 
 
 def test_practice_is_refused_for_a_policy_that_cannot_have_it():
-    with pytest.raises(ValueError, match="practice_games needs ppo-scorer"):
+    with pytest.raises(ValueError, match="ppo-mlp has no setting practice_games"):
         TrainingSettings("gilbert", learner="ppo-mlp", practice_games=1)
 
 

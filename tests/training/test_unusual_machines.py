@@ -98,13 +98,13 @@ def test_the_command_says_its_version(solitaire):
 def test_tensorboard_finds_the_scalars_and_none_that_a_kill_left_behind(solitaire):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-    from solitaire_training.learning.board import Board
+    from solitaire_training.run.folder import Board
 
     def steps_of(tag):
         return [event.step for event in EventAccumulator("run/tensorboard").Reload().Scalars(tag)]
 
     assert solitaire(*COMMANDS[-1].split())[0] == 0
-    killed = Board(Path("run/tensorboard"), first_step=513)
+    killed = Board(Path("run"), first_step=513)
     killed.record({"eval/success_rate": 1.0}, 900)
     killed.close()
     assert steps_of("eval/success_rate") == [0, 256, 512, 900]
@@ -116,11 +116,11 @@ def test_tensorboard_finds_the_scalars_and_none_that_a_kill_left_behind(solitair
 def test_tensorboard_reads_logs_in_the_order_of_writing_even_within_a_second(tmp_path):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-    from solitaire_training.learning.board import Board
+    from solitaire_training.run.folder import Board
 
     steps = list(range(120))
     for step in steps:
         board = Board(tmp_path, first_step=step)
         board.record({"loss": 1.0}, step)
         board.close()
-    assert [event.step for event in EventAccumulator(str(tmp_path)).Reload().Scalars("loss")] == steps
+    assert [event.step for event in EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("loss")] == steps

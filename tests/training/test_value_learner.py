@@ -17,12 +17,10 @@ from solitaire_env.engine.lowlevel.intrinsics import copy_record
 from solitaire_env.engine.lowlevel.jit import entry
 from solitaire_env.game.batch import state_of
 from solitaire_env.game.setup import make_setup
-from solitaire_training import evaluate
-from solitaire_training.learning.board import Board
-from solitaire_training.learning.descent import descend
-from solitaire_training.learning.settings import TrainingSettings
-from solitaire_training.learning.training import train
-from solitaire_training.learning.value_trainer import fresh_network, new_worker
+from solitaire_training import TrainingSettings, evaluate, train
+from solitaire_training.run.folder import Board
+from solitaire_training.value.learner import fresh_network, new_worker
+from solitaire_training.value.self_play import descend
 from support import EVERY_VARIANT, last_checkpoint, wander
 
 pytestmark = pytest.mark.slow
@@ -191,10 +189,10 @@ def test_it_has_a_place_in_an_experiment(solitaire, tmp_path):
     [
         ("--minutes 1", "ppo-scorer has no setting minutes"),
         ("--learner value --minutes 1 --steps 5", "not both"),
-        ("--learner value --minutes 0", "above 0"),
-        ("--learner value --minutes nan", "must be a number"),
+        ("--learner value --minutes 0", "minutes must be greater than 0"),
+        ("--learner value --minutes nan", "must be a finite number"),
         ("--learner value --set entropy=0.1", "no setting entropy"),
-        ("--learner value --set observation=open", "observation='full'"),
+        ("--learner value --set observation=open", "observation must be 'full'"),
         ("--learner value --device cuda", "runs on the CPU"),
         ("--learner value --start-from ppo", "cannot start from the agent ppo"),
     ],
@@ -211,6 +209,6 @@ def test_ctrl_c_abandons_a_validation_and_the_resumed_run_makes_it(tmp_path, mon
 
     settings = TrainingSettings("gilbert", **SMALL)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("solitaire_training.learning.supervisor.validation_rate", interrupted)
+        patch.setattr("solitaire_training.run.loop.evaluate_agent", interrupted)
         train(settings, tmp_path)
     assert train(settings, tmp_path, resume=True)["curve"][0]["steps"] == 0

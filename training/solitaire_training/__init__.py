@@ -1,12 +1,13 @@
-"""Evaluation, comparison and coaching, which need no torch. Training is in `solitaire_training.sb3`."""
+"""Training, evaluation and coaching. Importing it needs neither torch nor JAX."""
 
+from solitaire_training.benchmark.tasks import Task
 from solitaire_training.coach.advice import Advice, advise
 from solitaire_training.coach.reviewing import Review, review
 from solitaire_training.evaluation.comparison import Comparison, compare
 from solitaire_training.evaluation.playing import Evaluation, GameResult, evaluate
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.evaluation.winnability import winnable_deals
-from solitaire_training.experiments.task import Task
+from solitaire_training.learners import TrainingSettings, train
 
 __all__ = [
     "Advice",
@@ -16,9 +17,11 @@ __all__ = [
     "GameResult",
     "Review",
     "Task",
+    "TrainingSettings",
     "advise",
     "compare",
     "evaluate",
     "review",
+    "train",
     "winnable_deals",
 ]

@@ -1,13 +1,12 @@
 """`forbid` and `prefer`: agents that follow a rule of thumb."""
 
-import copy
+import dataclasses
 import warnings
 
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import Agent
-from solitaire_agents.lines import LineMemory
+from solitaire_agents.agent import PLAYING_OPTIONS, Agent, kept_fair
 from solitaire_agents.maxims.conditions import Condition, truth_table
 from solitaire_agents.maxims.narrowing import NO_MAXIMS, mark_allowed
 from solitaire_agents.players.built_in import BuiltInAgent
@@ -42,17 +41,15 @@ def prefer(agent: Agent, rule: Condition) -> Agent:
 def _following(agent: Agent, rule: Condition, prefers: bool) -> Agent:
     if not isinstance(agent, Agent):
         raise InputError(f"Give an agent, such as solitaire_agents.load('planner', 'gilbert'), not {brief(agent)}")
-    if not agent._writes("scores"):
+    if "scores" not in agent.own_methods:
         raise InputError(f"{agent.name} ranks no moves, so it has no second choice. Give it a method scores(games).")
     table = truth_table(rule)
     text = rule if isinstance(rule, str) else name_of(rule)
     _warn_if_constant(text, table.possible_answers(agent.rules), agent.rules.name)
-    follower = copy.copy(agent) if isinstance(agent, BuiltInAgent | _Follower) else _Follower(agent)
-    follower.name = f"{agent.name}, {'preferring' if prefers else 'never'} {text}"
-    follower._maxims = np.concatenate([table.as_maxim(prefers), follower._maxims], dtype=NO_MAXIMS.dtype)
-    follower._memory = LineMemory(agent.rules)
-    follower._origin = None
-    return follower
+    follower = agent if isinstance(agent, BuiltInAgent | _Follower) else _Follower(kept_fair(agent))
+    maxims = np.concatenate([table.as_maxim(prefers), follower.maxims], dtype=NO_MAXIMS.dtype)
+    name = f"{agent.name}, {'preferring' if prefers else 'never'} {text}"
+    return follower.with_changes(name=name, maxims=maxims, imported_as=None)
 
 
 def _warn_if_constant(text: str, answers: set[bool], variant: str) -> None:
@@ -66,16 +63,17 @@ def _warn_if_constant(text: str, answers: set[bool], variant: str) -> None:
     warnings.warn(f"The rule {brief(text)} {problem}. {remedy}", stacklevel=4)
 
 
-class _Follower(Agent):
+class _Follower(Agent, trusted=True):
     """Any agent with scores. Our own apply maxims themselves, to the whole lines that they weigh."""
 
-    _takes_options = False
+    maxims = NO_MAXIMS
 
     def __init__(self, agent: Agent) -> None:
-        super().__init__(agent.name, agent.rules, **agent._made_for)
+        self.name = agent.name
+        self.rules = agent.rules
         self.sees_hidden_cards = agent.sees_hidden_cards
         self._agent = agent
-        self._maxims = NO_MAXIMS
+        self._settle(dataclasses.replace(agent.play_terms, settled=frozenset(PLAYING_OPTIONS)))
 
     def act(self, games: GameBatch) -> Integers:
         own = self._as_it_sees(games)
@@ -96,5 +94,5 @@ class _Follower(Agent):
 
     def _allowed(self, games: GameBatch) -> NDArray[np.bool_]:
         allowed = np.zeros_like(games.masks())
-        mark_allowed(self._maxims, state_of(games).setups, state_of(games).positions, allowed)
+        mark_allowed(self.maxims, state_of(games).setups, state_of(games).positions, allowed)
         return allowed

@@ -6,12 +6,10 @@ from solitaire_agents.networks.cards import (
     GROUP_COUNT,
     MOVE_KINDS,
     POOL_GAIN,
-    CardAgent,
     card_weight_shapes,
     wire_moves,
 )
 from solitaire_agents.networks.graph import DETOUR_BIAS, VALUE_HEADS, graph_outputs, graph_shape
-from solitaire_agents.networks.mlp import MlpAgent
 from solitaire_agents.networks.weights import (
     CARD_NETWORK,
     GRAPH,
@@ -25,6 +23,7 @@ from solitaire_agents.networks.weights import (
     read_policy,
     save_policy,
     unpack_arrays,
+    weights_files,
 )
 
 __all__ = [
@@ -43,8 +42,6 @@ __all__ = [
     "VALUE",
     "VALUE_HEADS",
     "Arrays",
-    "CardAgent",
-    "MlpAgent",
     "card_weight_shapes",
     "graph_outputs",
     "graph_shape",
@@ -52,5 +49,6 @@ __all__ = [
     "read_policy",
     "save_policy",
     "unpack_arrays",
+    "weights_files",
     "wire_moves",
 ]

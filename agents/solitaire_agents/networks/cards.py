@@ -5,14 +5,13 @@ Each card's row is encoded alike. A move is scored from its card's code, its tar
 
 import functools
 import itertools
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents.agent import NOT_CONSIDERED, Agent
+from solitaire_agents.networks.agent import dense
 from solitaire_agents.networks.weights import Arrays
-from solitaire_env import GameBatch, InputError, Rules, observation_map
+from solitaire_env import GameBatch, observation_map
 from solitaire_env.engine import (
     CARD_TARGETS,
     DECK,
@@ -118,45 +117,29 @@ def card_weight_shapes() -> dict[str, tuple[int, int]]:
     }
 
 
-class CardAgent(Agent):
-    """Its weights suit any variant, whichever one it was trained on."""
+def card_logits(arrays: Arrays, games: GameBatch) -> Floats:
+    """The weights suit any variant, whichever one they were trained on."""
+    masks = games.masks()
+    rows, actions = masks.nonzero()
+    logits = np.zeros(masks.shape, np.float32)
+    logits[rows, actions] = _score(arrays, games.observations(), rows, actions)
+    return logits
 
-    def __init__(self, name: str, rules: Rules, options: Mapping[str, str], arrays: Arrays) -> None:
-        stock = "draw" if rules.passes else options["stock"]
-        super().__init__(name, rules, options["moves"], stock, observation="cards", actions="cards")
-        self._layers = {
-            name: (arrays[f"layers.{name}.weight"], arrays[f"layers.{name}.bias"]) for name in card_weight_shapes()
-        }
-        for layer, shape in card_weight_shapes().items():
-            weights, bias = self._layers[layer]
-            if weights.shape != shape or bias.shape != shape[:1]:
-                raise InputError(f"{layer} has shape {weights.shape}")
 
-    def scores(self, games: GameBatch) -> Floats:
-        own = self._as_it_sees(games)
-        scores = np.where(games.masks(), NOT_CONSIDERED, np.float32(-np.inf))
-        rows, actions = own.masks().nonzero()
-        scores[rows, actions] = self._score(own.observations(), rows, actions)
-        return scores
+def _score(arrays: Arrays, observations: Floats, games: Integers, actions: Integers) -> Any:
+    def apply(layer: str, inputs: Floats) -> Any:
+        return dense(arrays, f"layers.{layer}", inputs, card_weight_shapes()[layer][0])
 
-    def fingerprint(self) -> bytes:
-        return b"".join(array.tobytes() for layer in self._layers.values() for array in layer)
-
-    def _score(self, observations: Floats, games: Integers, actions: Integers) -> Any:
-        wiring = wire_moves(observations, games, actions)
-        codes = _relu(self._apply("card_layer", observations.reshape(-1, ROW_WIDTH)))
-        pooled = codes.reshape(*observations.shape[:2], CODE_WIDTH)[:, :-1].mean(axis=1)
-        context = _relu(self._apply("context_layer", np.hstack([POOL_GAIN * pooled, observations[:, -1]])))
-        groups = _sum_groups(codes, wiring)
-        first = self._apply("move_layer", groups.reshape(len(games), GROUP_COUNT * CODE_WIDTH))
-        first += self._apply("broadcast_layer", context)[games]
-        first += self._apply("kind_layer", np.eye(len(MOVE_KINDS), dtype=np.float32))[wiring.kinds]
-        heads = self._apply("score_layer", _relu(self._apply("head_layer", _relu(first))))
-        return heads[np.arange(len(games)), wiring.kinds]
-
-    def _apply(self, layer: str, inputs: Floats) -> Any:
-        weights, bias = self._layers[layer]
-        return inputs @ weights.T + bias
+    wiring = wire_moves(observations, games, actions)
+    codes = _relu(apply("card_layer", observations.reshape(-1, ROW_WIDTH)))
+    pooled = codes.reshape(*observations.shape[:2], CODE_WIDTH)[:, :-1].mean(axis=1)
+    context = _relu(apply("context_layer", np.hstack([POOL_GAIN * pooled, observations[:, -1]])))
+    groups = _sum_groups(codes, wiring)
+    first = apply("move_layer", groups.reshape(len(games), GROUP_COUNT * CODE_WIDTH))
+    first += apply("broadcast_layer", context)[games]
+    first += apply("kind_layer", np.eye(len(MOVE_KINDS), dtype=np.float32))[wiring.kinds]
+    heads = apply("score_layer", _relu(apply("head_layer", _relu(first))))
+    return heads[np.arange(len(games)), wiring.kinds]
 
 
 def _relu(values: Floats) -> Floats:

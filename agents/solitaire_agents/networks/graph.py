@@ -3,16 +3,17 @@
 Shapes: B games, N cards, W values for each card. No weight depends on the rules, so one set plays every game.
 """
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from solitaire_agents.agent import NOT_CONSIDERED, Actor, Agent
+from solitaire_agents.networks.agent import dense
 from solitaire_agents.networks.weights import Arrays
-from solitaire_env import GameBatch, InputError, Rules, observation_map
-from solitaire_env.engine import DECK, GIVE_UP, MAX_COLUMNS, RANKS, SUITS, Floats, Integers
+from solitaire_env import GameBatch, observation_map
+from solitaire_env.engine import DECK, MAX_COLUMNS, RANKS, SUITS, Floats
 
 Array: TypeAlias = Any  # NumPy's or JAX's
 Dense: TypeAlias = Callable[[str, Array, int], Array]  # a layer's name, its input and its number of outputs
@@ -25,7 +26,6 @@ _PAIR_WIDTH = 8
 _FIXED_TARGETS = 3  # up, down and a gap, which come before a card's four parents
 _TALON_SLOTS = (MAX_COLUMNS + 1) * (RANKS + 1)  # they start after those of the columns
 _GAMES_AT_A_TIME = 64  # so that NumPy's arrays stay in the cache
-_STEPS_BETWEEN_MARKS = 32
 
 
 class Wiring(NamedTuple):
@@ -158,51 +158,13 @@ def graph_shape(arrays: Arrays) -> tuple[int, int]:
     return len(arrays["card_input.bias"]), sum(key.endswith(".card_update.bias") for key in arrays)
 
 
-class GraphAgent(Agent):
-    """Plays a graph network's weights in NumPy, in any variant."""
-
-    def __init__(self, name: str, rules: Rules, options: Mapping[str, str], arrays: Arrays) -> None:
-        stock = "draw" if rules.passes else options["stock"]
-        super().__init__(name, rules, options["moves"], stock, observation="cards", actions="cards")
-        self._arrays = dict(arrays)
-        self._width, self._depth = graph_shape(arrays)
-        self.scores(GameBatch(rules, [0], **self.options))  # refuses weights of the wrong shapes
-
-    def scores(self, games: GameBatch) -> Floats:
-        own = self._as_it_sees(games)
-        masks = own.masks()
-        logits = np.empty(masks.shape, np.float32)
-        for start in range(0, len(own), _GAMES_AT_A_TIME):
-            rows = slice(start, start + _GAMES_AT_A_TIME)
-            logits[rows], _ = graph_outputs(np, self._dense, own[rows].observations(), self._width, self._depth)
-        if self.options["moves"] == "all":
-            logits += np.float32(DETOUR_BIAS) * ~GameBatch.of(own, moves="useful").masks()
-        return np.where(masks, logits, np.where(games.masks(), NOT_CONSIDERED, np.float32(-np.inf)))
-
-    def fingerprint(self) -> bytes:
-        return b"".join(self._arrays[key].tobytes() for key in sorted(self._arrays))
-
-    def _actor(self, rows: Integers) -> Actor:
-        """It always moves alike in one position, so a game that has come round in a circle is given up."""
-        marks = np.zeros(rows.max(initial=0) + 1, np.uint64)
-        steps = 0
-
-        def act(live: GameBatch, live_rows: Integers) -> Any:
-            nonlocal steps
-            keys = live.keys()
-            circling = keys == marks[live_rows]
-            if steps % _STEPS_BETWEEN_MARKS == 0:
-                marks[live_rows] = keys
-            steps += 1
-            return np.where(circling, GIVE_UP, self.act(live))
-
-        return act
-
-    def _dense(self, layer: str, inputs: Floats, outputs: int) -> Any:
-        weights = self._arrays[f"{layer}.weight"]
-        bias = self._arrays[f"{layer}.bias"]
-        if weights.shape != (outputs, inputs.shape[-1]) or bias.shape != (outputs,):
-            raise InputError(f"{layer} has shape {weights.shape}")
-        flat = inputs.reshape(-1, inputs.shape[-1]) @ weights.T  # one large product is faster than many small ones
-        flat += bias
-        return flat.reshape(*inputs.shape[:-1], outputs)
+def graph_logits(arrays: Arrays, games: GameBatch) -> Floats:
+    """Run the weights in NumPy, in any variant."""
+    layers = functools.partial(dense, arrays)
+    logits = np.empty(games.masks().shape, np.float32)
+    for start in range(0, len(games), _GAMES_AT_A_TIME):
+        rows = slice(start, start + _GAMES_AT_A_TIME)
+        logits[rows], _ = graph_outputs(np, layers, games[rows].observations(), *graph_shape(arrays))
+    if games.options["moves"] == "all":
+        logits += np.float32(DETOUR_BIAS) * ~GameBatch.of(games, moves="useful").masks()
+    return logits

@@ -9,12 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_agents.data import DATA
 from solitaire_agents.networks.move_scorer.features import FEATURES_VERSION
+from solitaire_agents.references import file_digest
 from solitaire_env import InputError, Rules
 from solitaire_env.engine import Floats
 from solitaire_env.envs import ENV_VERSION
 from solitaire_env.formats import JsonFormat, read_limited, write_atomically
 from solitaire_env.game import get_rules
+from solitaire_env.tally import SHIPPED_WEIGHTS, note
 
 POLICY_FILE = "policy.json"
 POLICY_FORMAT = JsonFormat("policy", 1)
@@ -39,12 +42,12 @@ def pack_arrays(arrays: Arrays) -> bytes:
     return buffer.getvalue()
 
 
-def unpack_arrays(content: bytes) -> dict[str, Any]:
+def unpack_arrays(content: bytes, most_bytes: int = MAX_WEIGHTS_BYTES) -> dict[str, Any]:
     """Read an .npz file without running anything in it. Any damage is a ValueError."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_WEIGHTS_BYTES:
-                raise InputError(f"it unpacks to over {MAX_WEIGHTS_BYTES // 10**6} MB")
+            if sum(member.file_size for member in archive.infolist()) > most_bytes:
+                raise InputError(f"it unpacks to over {most_bytes // 10**6} MB")
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
             return dict(arrays)
     except Exception as error:  # zipfile and NumPy raise a dozen kinds
@@ -64,8 +67,14 @@ def save_policy(folder: Path, rules: Rules, description: Mapping[str, Any], arra
     POLICY_FORMAT.write(
         folder / POLICY_FILE, {**version_stamp(rules), **description, "weights": path.name, "sha256": digest}
     )
-    for old in set(folder.glob("weights-????????.npz")) - {path}:
+    for old in set(weights_files(folder)) - {path}:
         old.unlink()
+
+
+def weights_files(folder: Path) -> list[Path]:
+    """Those that `save_policy` wrote, which are named after their content. A user's copy is not."""
+    paths = (path for path in folder.glob("weights-????????.npz") if path.is_file())
+    return [path for path in paths if path.name == f"weights-{file_digest(path)[:8]}.npz"]
 
 
 def read_policy(folder: Path, rules: Rules) -> tuple[dict[str, Any], dict[str, Floats]]:
@@ -83,7 +92,15 @@ def read_policy(folder: Path, rules: Rules) -> tuple[dict[str, Any], dict[str, F
             raise InputError("some weights are not finite")
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}. Restore it, or train again.") from None
+    note_if_shipped(content)
     return description, arrays
+
+
+def note_if_shipped(content: bytes) -> None:
+    """Tell the benchmark's tally of weights that come with the package, wherever they have been copied to."""
+    alike = (path for path in DATA.rglob("*.*") if path.stat().st_size == len(content))
+    if any(path.read_bytes() == content for path in alike):
+        note(SHIPPED_WEIGHTS)
 
 
 def check_made_for(path: Path, description: Mapping[str, Any], rules: Rules) -> None:

@@ -1,12 +1,14 @@
 """What the project's own agents share: they decide in compiled code, on the positions themselves."""
 
+import dataclasses
 import functools
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from solitaire_agents.agent import NOT_CONSIDERED, Agent, batch_to_ask
+from solitaire_agents.agent import NOT_CONSIDERED, Agent, Terms, batch_to_ask
 from solitaire_agents.lines import actions_towards
 from solitaire_agents.maxims.narrowing import NO_MAXIMS
 from solitaire_env import Game, GameBatch
@@ -19,18 +21,14 @@ _LEAST_LEAD = np.float32(1e-6)
 class BuiltInAgent(Agent, ABC):
     """One that is made for `stock="direct"` plays a plain batch too, by making the draws one by one."""
 
-    _takes_options = False
-    _maxims = NO_MAXIMS
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return super().options | {"stock": "draw"}
+    maxims = NO_MAXIMS
+    gains_from_batches = False
 
     def act(self, games: GameBatch) -> Integers:
         self._check_fit(games)
         rows, positions = live_positions(games)
         find_lines = functools.partial(self._find_lines, threads=options_of(games).num_threads)
-        moves = self._next_moves(positions, find_lines)
+        moves = self._memory.next_moves(positions, find_lines)
         chosen = np.empty(len(rows), np.int64)
         actions_towards(state_of(games).setups, positions, moves, chosen)
         actions = np.full(len(games), GIVE_UP)
@@ -47,8 +45,8 @@ class BuiltInAgent(Agent, ABC):
         _put_first(scores, actions)
         return scores
 
-    def _can_play_under(self, stock: str) -> bool:
-        return stock in ("draw", self._made_for["stock"])
+    def _terms_with(self, named: Mapping[str, Any]) -> Terms:
+        return dataclasses.replace(Terms.of(named, is_final=True, observation="full"), makes_draws=True)
 
     @abstractmethod
     def _find_lines(self, positions: Records, threads: int = 1) -> Integers: ...
@@ -56,19 +54,6 @@ class BuiltInAgent(Agent, ABC):
     @abstractmethod
     def _score(self, setups: Records, positions: Records, scores: Floats) -> None:
         """Overwrite the scores of the moves that it considers, by their ids under `setups`."""
-
-    @abstractmethod
-    def fingerprint(self) -> bytes:
-        """All that its games depend on, besides the code, the rules and the options."""
-
-    @abstractmethod
-    def warm_up(self) -> None:
-        """Load the compiled code, so that no game is timed with it."""
-
-    @property
-    def picks_from_stock(self) -> bool:
-        """Whether it looks through the stock first, and then weighs every card that draws can reach."""
-        return bool(self._made_for["stock"] == "direct")
 
 
 def live_positions(games: GameBatch) -> tuple[Integers, Records]:
@@ -91,7 +76,8 @@ def _put_first(scores: Floats, actions: Integers) -> None:
 
 
 def picks_from_stock(agent: Agent) -> bool:
-    return agent.picks_from_stock if isinstance(agent, BuiltInAgent) else agent.options["stock"] == "direct"
+    """Whether it looks through the stock first, and then weighs every card that draws can reach."""
+    return agent.play_terms.options.stock == "direct"
 
 
 def considered_moves(agent: Agent, game: Game) -> dict[PackedMove, float]:

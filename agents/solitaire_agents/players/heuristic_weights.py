@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents.data import DATA
-from solitaire_agents.networks.weights import check_made_for, version_stamp
+from solitaire_agents.networks.weights import check_made_for, note_if_shipped, version_stamp
 from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.players.heuristic import HABITS, HEURISTIC
 from solitaire_env import InputError, Rules
@@ -41,6 +41,7 @@ def read_heuristic(path: Path, rules: Rules) -> Records:
     """Habits that the file leaves out weigh 0."""
     description = HEURISTIC_FORMAT.read(path)
     check_made_for(path, description, rules)
+    note_if_shipped(path.read_bytes())
     weights = description.get("weights")
     heuristics = np.zeros(1, HEURISTIC)
     if not isinstance(weights, dict):

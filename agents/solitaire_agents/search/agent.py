@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.lines import actions_towards, padded
+from solitaire_agents.lines import LineMemory, actions_towards, padded
 from solitaire_agents.maxims.narrowing import NO_MAXIMS
-from solitaire_agents.players.built_in import BuiltInAgent
+from solitaire_agents.players.built_in import BuiltInAgent, picks_from_stock
 from solitaire_agents.players.compiled import CompiledAgent
 from solitaire_agents.players.heuristic_weights import best_stock_option
 from solitaire_agents.search.config import MAX_SEARCH_BUDGET, SearchConfig
@@ -32,14 +32,13 @@ from solitaire_env.engine import (
     look_through_game_stock,
 )
 from solitaire_env.game import game_holding, make_setup, options_of, packed_moves, positions_of, state_of, whole_number
+from solitaire_env.tally import UNCOUNTED_STEPS, note
 
 _STOCK_SAMPLES = 8  # reshuffles that value a position whose stock is yet to be looked through
 
 
-class PlannerAgent(BuiltInAgent):
+class PlannerAgent(BuiltInAgent, trusted=True):
     """It plays the planner's best line. `budget` is the number of positions valued for one decision."""
-
-    _plans_lines = True
 
     def __init__(self, name: str, rules: Rules, trained: TrainedValues, budget: int | None, moves: str) -> None:
         super().__init__(name, rules, moves, best_stock_option(rules))
@@ -49,8 +48,8 @@ class PlannerAgent(BuiltInAgent):
     @property
     def planner(self) -> Planner:
         """Its planner, which follows the same rules of thumb."""
-        if len(self._maxims):
-            return dataclasses.replace(self._planner, maxims=self._maxims)
+        if len(self.maxims):
+            return dataclasses.replace(self._planner, maxims=self.maxims)
         return self._planner
 
     def values(self, games: GameBatch) -> NDArray[np.float64]:
@@ -68,14 +67,17 @@ class PlannerAgent(BuiltInAgent):
         values[rows] = _for_each(state_of(games).positions.take(rows), self._value, options_of(games).num_threads)
         return values
 
-    def fingerprint(self) -> bytes:
+    def identity(self) -> bytes:
         planner = self.planner
         return planner.trained.networks.tobytes() + planner.maxims.tobytes() + repr(planner.budget).encode()
 
     def warm_up(self) -> None:
         positions = positions_of(Game(self.rules))
         self.planner.load_code(positions)
-        self._memory.next_moves(positions, lambda _: padded([[DRAW]]))
+        self._memory.warm_up(positions)
+
+    def _new_memory(self) -> LineMemory:
+        return LineMemory(self.rules, picks_from_stock(self), plans=True)
 
     def _find_lines(self, positions: Records, threads: int = 1) -> Integers:
         return padded(_for_each(positions, self._draw_or_decide, threads))
@@ -104,14 +106,14 @@ class PlannerAgent(BuiltInAgent):
             if planner.must_see_stock(position):
                 continue
             game = game_holding(self.rules, position, None)
-            moves = packed_moves(game, self._made_for["moves"], self._made_for["stock"])
+            moves = packed_moves(game, self.play_terms.options.moves, self.play_terms.options.stock)
             actions = np.empty(len(moves), np.int64)
             actions_towards(setups, position.repeat(len(moves)), np.array(moves, np.int64), actions)
             chances = [planner.win_probability(planner.afterstate(position, [move])) for move in moves]
             np.maximum.at(row, actions, chances)
 
 
-class SearchAgent(PlannerAgent):
+class SearchAgent(PlannerAgent, trusted=True):
     """It weighs the planner's best lines in reshuffles of the unseen cards.
 
     Its `values`, and its scores for the moves that it does not choose, are the planner's.
@@ -133,8 +135,8 @@ class SearchAgent(PlannerAgent):
         self._seed = seed
         self._playout_policy = playout_policy
 
-    def fingerprint(self) -> bytes:
-        return super().fingerprint() + repr((self._config.budget, self._seed)).encode()
+    def identity(self) -> bytes:
+        return super().identity() + repr((self._config.budget, self._seed)).encode()
 
     def warm_up(self) -> None:
         super().warm_up()
@@ -150,6 +152,7 @@ class SearchAgent(PlannerAgent):
 
 def _for_each(positions: Records, work: Callable[[Records], Any], threads: int) -> list[Any]:
     """Call `work` with an array of one position, for each."""
+    note(UNCOUNTED_STEPS)
     singles = positions[:, np.newaxis]
     if threads == 1:
         return [work(single) for single in singles]

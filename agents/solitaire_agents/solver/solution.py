@@ -13,6 +13,7 @@ from solitaire_agents.solver.strategy import compile_methods, search
 from solitaire_env import Game, InputError, Move
 from solitaire_env.engine import Records
 from solitaire_env.game import brief, make_setup, plain_moves, positions_of, whole_number
+from solitaire_env.tally import UNCOUNTED_STEPS, note
 
 DEFAULT_SECONDS = 3.0
 DEFAULT_MEMORY_MB = 800
@@ -88,6 +89,7 @@ def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tu
 def _solve(
     game: Game, moves: str, nodes: float, seconds: float, memory: int, relaxations: bool, shorten: bool = True
 ) -> Solution:
+    note(UNCOUNTED_STEPS)
     setups = make_setup(game.rules, moves)
     started = time.perf_counter()
     finding = search(setups, positions_of(game), nodes, seconds, memory, relaxations)

@@ -1,6 +1,7 @@
 """`solitaire experiment`, and `solitaire benchmark`, which is an experiment on the named tasks."""
 
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,7 @@ from typer import Argument, Option
 from solitaire_cli.commands.options import Device, RayAddress, WorkerCount
 
 if TYPE_CHECKING:
-    from solitaire_training.experiments import Experiment
+    from solitaire_training.benchmark import Experiment
 
 
 def experiment(
@@ -20,7 +21,7 @@ def experiment(
     ray_address: RayAddress = None,
 ) -> None:
     """Train several learners over several seeds, and report their curves. Run it again to resume."""
-    from solitaire_training.experiments import read_experiment
+    from solitaire_training.benchmark import read_experiment
 
     _run_and_report(read_experiment(file), out or Path("runs", file.stem), workers, ray_address, device)
 
@@ -29,11 +30,8 @@ def benchmark(
     learner: Annotated[str, Argument(metavar="LEARNER", help="module:function, or one of ours such as ppo-mlp.")],
     tasks: Annotated[
         str,
-        Option(
-            help="By commas: a suite (quick, or standard for papers), a task such as gilbert/cards, "
-            "a kind such as sparse, or a game for its quick tasks."
-        ),
-    ] = "quick",
+        Option(help="By commas: a task such as gilbert/open, a kind such as default-10m, or for a paper, standard."),
+    ] = "gargantua/default-10m",
     seeds: Annotated[int, Option(min=1, max=1000, help="Runs on each task.")] = 5,
     steps: Annotated[int | None, Option(help="For a trial, in place of each task's budget.")] = None,
     more: Annotated[
@@ -45,8 +43,8 @@ def benchmark(
     ray_address: RayAddress = None,
 ) -> None:
     """Run a learner on the named tasks, and report it beside the shipped baselines. Run it again to resume."""
-    from solitaire_training.experiments import experiment_from
-    from solitaire_training.learning import parse_setting
+    from solitaire_training.benchmark import experiment_from
+    from solitaire_training.learners import parse_setting
 
     label = re.sub(r"[^A-Za-z0-9_.-]+", "-", learner)[-40:].strip("-_.") or "learner"
     table: dict[str, object] = {"learner": learner}
@@ -63,10 +61,14 @@ def benchmark(
 
 def _run_and_report(plan: "Experiment", out: Path, workers: int | None, ray_address: str | None, device: str) -> None:
     from solitaire_env import InputError
-    from solitaire_training.experiments import Failure, run_experiment, write_report
+    from solitaire_training.benchmark import Failure, run_experiment, write_report
     from solitaire_training.parallel import Workers
 
-    outcomes = run_experiment(plan, out, Workers(workers, ray_address), device)
+    try:
+        outcomes = run_experiment(plan, out, Workers(workers, ray_address), device)
+    except KeyboardInterrupt:
+        print("Interrupted. Run the same command to go on.", file=sys.stderr)
+        raise
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if len(failures) < len(outcomes):
         print(write_report(out, outcomes))

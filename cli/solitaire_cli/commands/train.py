@@ -1,5 +1,6 @@
 """`solitaire train`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -33,28 +34,33 @@ def train(
     checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 30,
 ) -> None:
     """Train an agent, and keep the policy that does best on validation deals."""
-    from solitaire_training.learning import Run, check_run_folder, parse_setting, settings_from, stored_settings
-    from solitaire_training.learning import train as train_into
+    from solitaire_training.learners import describe_policy, parse_setting, settings_from, stored_settings
+    from solitaire_training.learners import train as train_into
 
     named = {"variant": variant, "steps": steps, "minutes": minutes, "learner": learner, "seed": seed}
     named |= {"pool": pool, "start_from": start_from, "imitate": imitate}
     given = {name: value for name, value in named.items() if value is not None}
     given.update(map(parse_setting, more or []))
     stored = stored_settings(out) if resume else {}
+    if stored and given.get("learner", stored["learner"]) != stored["learner"]:
+        stored = {}  # the run refuses it, and names the learner
     if given.keys() & {"steps", "minutes"}:
         stored |= {"steps": None, "minutes": None}
     settings = settings_from(stored | given)
-    check_run_folder(out, settings, resume, overwrite)
-
-    content = train_into(
-        settings,
-        out,
-        resume=resume,
-        overwrite=overwrite,
-        device=device,
-        threads=threads,
-        progress=True,
-        checkpoint_seconds=checkpoint_seconds,
-        command=command_line(),
-    )
-    print(f"Saved {out}: {Run.from_json(content, settings).describe_best()}")
+    try:
+        train_into(
+            settings,
+            out,
+            resume=resume,
+            overwrite=overwrite,
+            device=device,
+            threads=threads,
+            progress=True,
+            checkpoint_seconds=checkpoint_seconds,
+            command=command_line(),
+        )
+    except (KeyboardInterrupt, SystemExit):
+        if stored_settings(out):
+            print("Add --resume to go on.", file=sys.stderr)
+        raise
+    print(f"Saved {out}: {describe_policy(out, settings)}")

@@ -21,7 +21,7 @@ def tune(
     """Tune the weights of the heuristic's habits on validation deals."""
     from solitaire_agents.players import HABITS, save_heuristic
     from solitaire_env.game import get_rules
-    from solitaire_training.learning import tune_heuristic
+    from solitaire_training.tuning import tune_heuristic
 
     rules = get_rules(variant)
     with writing_to(out, overwrite=overwrite):

@@ -1,23 +1,19 @@
 """A second process for the coach, so that neither its thinking nor its compiling holds up a move."""
 
 import asyncio
-import multiprocessing
 import os
-import signal
-import threading
 import traceback
 from collections.abc import Callable
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from typing import Any, TypeAlias, TypeVar
 
 from solitaire_env import InputError
+from solitaire_training.parallel import CONTEXT, Child, WorkerDiedError, stop_children
 
 Result = TypeVar("Result")
 Progress: TypeAlias = Callable[[float], None]  # takes the share that is done; it raises if the job is cancelled
 
-_CONTEXT = multiprocessing.get_context("spawn")
 _NICENESS = 5
+_shared: dict[str, Any] = {}  # in the coach's process, the values that it shares with the server
 
 
 class _CancelledError(Exception):
@@ -29,25 +25,23 @@ class Worker:
 
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
-        self._is_cancelled = _CONTEXT.RawValue("b", False)
-        self._share_done = _CONTEXT.RawValue("d", 0.0)
-        self._process: BaseProcess | None = None
+        self._is_cancelled = CONTEXT.RawValue("b", False)
+        self._share_done = CONTEXT.RawValue("d", 0.0)
+        self._child: Child | None = None
 
     @property
     def share_done(self) -> float:
         return float(self._share_done.value) if self._turn.locked() else 0.0
 
-    def start(self) -> None:
-        self._pipe, far_end = _CONTEXT.Pipe()
-        arguments = (far_end, self._is_cancelled, self._share_done)
-        self._process = _CONTEXT.Process(target=_work, args=arguments, daemon=True)
-        self._process.start()
-        far_end.close()
+    def start(self) -> Child:
+        """The running process, which is started if there is none."""
+        if self._child is None or not self._child.process.is_alive():
+            self._child = Child(_prepare, self._is_cancelled, self._share_done)
+        return self._child
 
     def stop(self) -> None:
-        if self._process is not None:
-            self._process.kill()
-            self._process.join()
+        if self._child is not None:
+            stop_children([self._child], grace_seconds=0)
 
     async def run(self, job: Callable[..., Result], *arguments: Any) -> Result:
         """If the task that awaits this is cancelled, so is the job."""
@@ -67,49 +61,34 @@ class Worker:
         return result  # type: ignore[no-any-return]
 
     def _ask(self, job: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, Exception | None]:
-        if self._process is None or not self._process.is_alive():
-            self.start()
+        child = self.start()
         try:
-            self._pipe.send((job, arguments))
-            result, error = self._pipe.recv()
-        except (EOFError, OSError):
+            child.send(_outcome, job, arguments)
+            result, error = child.receive()
+        except WorkerDiedError:
             self.stop()  # its pipe closes a moment before it counts as dead
             return None, InputError("The coach's process has ended. Ask again, and a new one starts.")
         return result, error
 
 
-def _work(pipe: Connection, is_cancelled: Any, share_done: Any) -> None:
-    def progress(share: float) -> None:
-        share_done.value = share
-        if is_cancelled.value:
-            raise _CancelledError
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this process
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
+def _prepare(is_cancelled: Any, share_done: Any) -> None:
+    _shared.update(is_cancelled=is_cancelled, share_done=share_done)
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    while True:
-        try:
-            job, arguments = pipe.recv()
-        except EOFError:
-            return
-        pipe.send(_outcome(job, progress, arguments))
 
 
-def _outcome(job: Callable[..., Any], progress: Progress, arguments: tuple[Any, ...]) -> tuple[Any, Exception | None]:
+def _progress(share: float) -> None:
+    _shared["share_done"].value = share
+    if _shared["is_cancelled"].value:
+        raise _CancelledError
+
+
+def _outcome(job: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, Exception | None]:
     try:
-        return job(progress, *arguments), None
+        return job(_progress, *arguments), None
     except _CancelledError:
         return None, None
     except InputError as error:
         return None, InputError(str(error))
     except Exception:  # a bug, here or in a user's agent: the server logs it, and goes on
         return None, RuntimeError(traceback.format_exc())
-
-
-def _end_with_the_server() -> None:
-    """Even if that is killed in the middle of a job."""
-    server = multiprocessing.parent_process()
-    assert server is not None
-    server.join()
-    os._exit(0)

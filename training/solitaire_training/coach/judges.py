@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents import Agent, load
+from solitaire_agents import Agent
+from solitaire_agents.loading import resolve
 from solitaire_agents.search import PlannerAgent, latin_reshuffles
 from solitaire_agents.solver import UNWINNABLE, WINNABLE
 from solitaire_env import Game, GameBatch, InputError, Move
@@ -207,7 +208,7 @@ def unpacked(line: Sequence[int]) -> list[Move]:
 
 def judge_for(agent: AgentOrName, game: Game, depth: int, on_progress: OnProgress = None) -> Judge:
     """`depth` is the number of cards that a planner turns in each reshuffle."""
-    player = agent if isinstance(agent, Agent) else load(agent, game.rules)
+    player = resolve(agent, game.rules).agent
     if player.rules != game.rules:
         raise InputError(f"This agent plays {player.rules.name}. Load one for {game.rules.name}.")
     if isinstance(player, PlannerAgent):

@@ -13,9 +13,8 @@ from solitaire_agents.players import heuristic_agent, shipped_heuristic
 from solitaire_env import Game, GameBatch, Rules
 from solitaire_training.coach.deal_features import features_of
 from solitaire_training.coach.treatments import HEURISTIC, Treatment, users_section, usual_sections
-from solitaire_training.evaluation.playing import gains_from_batches, identity_of
+from solitaire_training.evaluation.playing import identity_of
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, unpaired_difference, wilson
-from solitaire_training.evaluation.tasks import task_of
 from solitaire_training.parallel.deals import Harness, over_deals
 
 _ON_PREDICTORS = (
@@ -59,7 +58,7 @@ def run_study(
         f"{len(treatments)} treatments on each deal",
         identity and identity | {"treatments": repr(treatments)},
         harness,
-        batched=gains_from_batches(agent),
+        batched=agent.gains_from_batches,
     )
     wins_by_treatment = iter(np.array([[outcome == "1" for outcome in row] for row in rows]).T)
     baseline = next(wins_by_treatment)
@@ -70,7 +69,7 @@ def run_study(
     if not (never or prefer):
         predictors = dict(_predictors(rules, deals, baseline))
         findings.append(Findings("deals", "What in a deal predicts a win", _ON_PREDICTORS, predictors))
-    return Study(rules, deals, agent.label, task_of(agent), wilson(int(baseline.sum()), len(deals)), findings)
+    return Study(rules, deals, agent.label, agent.play_terms.task, wilson(int(baseline.sum()), len(deals)), findings)
 
 
 def _treated(agent: Agent, name: str, treatment: Treatment) -> Agent:

@@ -161,9 +161,9 @@ def compare_loaded(
     baseline: str | None = None,
 ) -> Comparison:
     played = {name: _evaluate(name, entrant, deals, harness) for name, entrant in entrants.items()}
-    greedy = played.get("greedy") or _evaluate("greedy", Entrant("greedy", seed), deals, harness)
+    played.setdefault("greedy", _evaluate("greedy", Entrant("greedy", seed), deals, harness))
     ceiling = (verdicts or shipped_verdicts(BISLEY)).among(deals)
-    return Comparison(BISLEY, deals, played, greedy, ceiling, seed, baseline)
+    return Comparison(BISLEY, deals, played, baseline or "greedy", ceiling, seed)
 
 
 def save_records(

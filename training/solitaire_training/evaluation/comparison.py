@@ -18,7 +18,7 @@ from rich.text import Text
 
 from solitaire_agents import Agent, load
 from solitaire_agents.agent import labelled
-from solitaire_agents.loading import RANDOM_AMONG_ALL, resolve, takes_budget
+from solitaire_agents.loading import BASELINES, RANDOM_AMONG_ALL, resolve, takes_budget
 from solitaire_agents.solver import WINNABLE
 from solitaire_env import InputError, Rules
 from solitaire_env.envs import ENV_VERSION
@@ -30,9 +30,11 @@ from solitaire_training.evaluation.statistics import Estimate, paired_difference
 from solitaire_training.evaluation.tasks import EVERY_MOVE, MARK, describe_options
 from solitaire_training.evaluation.winnability import Winnability, shipped_verdicts
 from solitaire_training.parallel.deals import QUIETLY, Harness
-from solitaire_training.parallel.progress import notify
+from solitaire_training.parallel.progress import is_watched, notify
 
 RESULTS_FORMAT = JsonFormat("comparison", 1)
+USUAL_BASELINE = "greedy"
+_DIRECT = "@stock=direct"
 
 
 @dataclass(frozen=True)
@@ -48,18 +50,13 @@ class Comparison:
     rules: AnyRules
     deals: list[int]
     evaluations: dict[str, Evaluation]
-    _greedy: Evaluation
+    _baseline: str
     _ceiling: Winnability | None
     _seed: int
-    _baseline: str | None = None
 
     def difference(self, name: str, other: str) -> Estimate:
         """One agent's win rate less another's, paired by deal, with a 95% interval."""
         return paired_difference(self._named(name).won, self._named(other).won)
-
-    def versus_greedy(self, name: str) -> Estimate:
-        """An agent's win rate less greedy's on the same deals, with a 95% interval."""
-        return paired_difference(self._named(name).won, self._greedy.won)
 
     def share_of_winnable(self, name: str) -> Estimate | None:
         """An agent's win rate on the deals that the solver has won. None without verdicts for every deal."""
@@ -80,7 +77,7 @@ class Comparison:
             "variant": self.rules.name,
             "env_version": ENV_VERSION,
             "seed": self._seed,
-            "baseline": self._reference.name,
+            "baseline": self._named(self._baseline).name,
             "moves_counted": EVERY_MOVE,
             "deals": len(self.deals),
             "ceiling_with_all_cards_known": ceiling,
@@ -99,8 +96,9 @@ class Comparison:
             row["variant"] = self.rules.name
             row["format_version"] = RESULTS_FORMAT.version
             row["task"] = describe_options(evaluation.options)
-            row["like_baseline"] = int(not self._differs(evaluation))
+            row["like_baseline"] = int(not self._differences(evaluation))
             row["moves_counted"] = EVERY_MOVE
+            row["baseline"] = as_text(self._baseline_for(evaluation).name)
         write_csv(Path(path), rows)
 
     def save_plot(self, path: str | os.PathLike[str]) -> None:
@@ -108,31 +106,46 @@ class Comparison:
         rates = {name: evaluation.win_rate for name, evaluation in self.evaluations.items()}
         plot_win_rates(Path(path), self._title(), rates, self._tasks(), self._ceiling, self._footnote())
 
-    @property
-    def _reference(self) -> Evaluation:
-        return self._greedy if self._baseline is None else self._named(self._baseline)
-
     def _named(self, name: str) -> Evaluation:
-        """The evaluation of that name. The note on an agent that sees hidden cards may be left out."""
-        known = {"greedy": self._greedy} | self.evaluations
-        if name not in known and labelled(name, sees_hidden_cards=True) in known:
-            return known[labelled(name, sees_hidden_cards=True)]
-        return known[one_of("agent", name, known)]
+        """The evaluation of that name. What was added to a name may be left out."""
+        for label in (name, labelled(name, sees_hidden_cards=True), f"{name}{_DIRECT}"):
+            if label in self.evaluations:
+                return self.evaluations[label]
+        return self.evaluations[one_of("agent", name, self.evaluations)]
 
-    def _differs(self, evaluation: Evaluation) -> bool:
-        return evaluation.options != self._reference.options
+    def _baseline_for(self, evaluation: Evaluation) -> Evaluation:
+        twin = self.evaluations.get(self._baseline + _DIRECT)
+        return twin if twin and evaluation.options["stock"] == "direct" else self._named(self._baseline)
+
+    def _differences(self, evaluation: Evaluation) -> list[str]:
+        """The options in which a row differs from its baseline, and which can change the result of the same moves.
+
+        What is observed changes no game. Skipping forced moves and naming moves by card matter only to useless moves.
+        """
+        own = evaluation.options
+        other = self._baseline_for(evaluation).options
+        options = ["moves", "stock", "max_episode_steps"]
+        if own["moves"] == other["moves"] == "all":
+            options += ["forced_moves", "actions"]
+        return [option for option in options if own.get(option) != other.get(option)]
 
     def _tasks(self) -> list[str]:
         return [self._task(evaluation) for evaluation in self.evaluations.values()]
 
     def _task(self, evaluation: Evaluation) -> str:
         options = describe_options(evaluation.options)
-        return f"{MARK} {options}" if self._differs(evaluation) else options
+        return f"{MARK} {options}" if self._differences(evaluation) else options
 
     def _footnote(self) -> str:
-        if any(map(self._differs, self.evaluations.values())):
-            return f"{MARK} Not the task that {self._reference.name} played."
-        return ""
+        lines = []
+        if self._baseline + _DIRECT in self.evaluations:
+            lines.append(f"An agent that picks among the stock's cards is set against {self._baseline}{_DIRECT}.")
+        for evaluation in self.evaluations.values():
+            if options := self._differences(evaluation):
+                baseline = self._baseline_for(evaluation)
+                own, other = (_in_words(each.options, options) for each in (evaluation, baseline))
+                lines.append(f"{MARK} {evaluation.name} has {own}, where {baseline.name} has {other}.")
+        return "\n".join(lines)
 
     def _title(self) -> str:
         return f"{self.rules.name}, {describe_deals(self.deals)}"
@@ -147,13 +160,14 @@ class Comparison:
 
     def _summary(self, name: str) -> dict[str, Any]:
         evaluation = self.evaluations[name]
+        baseline = self._baseline_for(evaluation)
         of_winnable = self.share_of_winnable(name)
         return {
             "win_rate": evaluation.win_rate._asdict(),
-            "versus_greedy": self.versus_greedy(name)._asdict(),
-            "versus_baseline": paired_difference(evaluation.won, self._reference.won)._asdict(),
+            "baseline": baseline.name,
+            "versus_baseline": paired_difference(evaluation.won, baseline.won)._asdict(),
             "options": evaluation.options,
-            "like_baseline": not self._differs(evaluation),
+            "like_baseline": not self._differences(evaluation),
             "share_of_winnable": of_winnable._asdict() if of_winnable else None,
             "endings": evaluation.endings,
         } | {
@@ -163,22 +177,23 @@ class Comparison:
 
     def _wins_table(self) -> Table:
         has_verdicts = self._ceiling is not None and bool(self._ceiling.deals_with(WINNABLE))
-        headings = ["won [95%]", f"vs {self._reference.name}, points [95%]"]
+        headings = ["won [95%]", f"vs {self._baseline}, points [95%]"]
         if has_verdicts:
             headings.append("of winnable [95%]")
         table = _table(*headings)
         for name, evaluation in self.evaluations.items():
-            cells = [name, str(evaluation.win_rate), self._versus_reference(evaluation)]
+            cells = [name, str(evaluation.win_rate), self._versus_baseline(evaluation)]
             if has_verdicts:
                 cells.append(str(self.share_of_winnable(name)))
             table.add_row(*map(Text, cells))
         return table
 
-    def _versus_reference(self, evaluation: Evaluation) -> str:
-        if evaluation is self._reference:
+    def _versus_baseline(self, evaluation: Evaluation) -> str:
+        baseline = self._baseline_for(evaluation)
+        if evaluation is baseline:
             return ""
-        mark = MARK if self._differs(evaluation) else " "
-        return paired_difference(evaluation.won, self._reference.won).as_points() + mark
+        mark = MARK if self._differences(evaluation) else " "
+        return paired_difference(evaluation.won, baseline.won).as_points() + mark
 
     def _games_table(self) -> Table:
         endings = sorted({ending for each in self.evaluations.values() for ending in each.endings} - {"won"})
@@ -211,7 +226,7 @@ class Comparison:
         parts = self._headline()
         parts.append(_text_of(self._games_table()))
         parts.append(_text_of(self._tasks_table()))
-        parts.append(f"{self._footnote()} Moves are counted one by one, draws and forced ones too.".strip())
+        parts.append(f"{self._footnote()}\nMoves are counted one by one, draws and forced ones too.".strip())
         return "\n".join(parts)
 
     __repr__ = __str__
@@ -228,6 +243,9 @@ def compare(
 ) -> Comparison:
     """Play agents on the same deals. "random" is played under both masks.
 
+    Where another agent picks from the stock, "random", "greedy" and "blind" are also played with `stock="direct"`,
+    and each row is set against the baseline with its own `stock`. Progress is shown at a terminal and in a notebook.
+
     Args:
         agents: a list of anything that `evaluate` takes, or a dict of them by name.
         variant, deals, seed: as for `evaluate`.
@@ -236,7 +254,7 @@ def compare(
     """
     rules, numbers = get_rules(variant), check_deals(deals)
     loaded = load_all(agents, rules, seed, options=check_env_options(env_options), baseline=baseline)
-    return compare_loaded(loaded, rules, numbers, seed, baseline=baseline)
+    return compare_loaded(loaded, rules, numbers, seed, Harness(progress=is_watched()), baseline=baseline)
 
 
 def load_all(
@@ -251,6 +269,7 @@ def load_all(
     if isinstance(agents, str) or not isinstance(agents, Iterable):
         agents = [agents]
     loaded: dict[str, Agent] = {}
+    ours: dict[str, str] = {}  # the baselines among them, by label
     options_taken = False
     offers = {} if budget is None else {"budget": budget}
     labelled_agents = agents.items() if isinstance(agents, Mapping) else ((None, agent) for agent in agents)
@@ -264,10 +283,10 @@ def load_all(
         if name in loaded and name != RANDOM_AMONG_ALL:
             raise InputError(f"Two agents are called {name!r}. Give each once, or name them in a dict.")
         loaded[name] = agent
+        if isinstance(given, str) and given in BASELINES:
+            ours[name] = given
     if not loaded:
         raise InputError("Give at least one agent, such as greedy.")
-    if baseline is not None and baseline not in loaded:
-        loaded[baseline] = load(baseline, rules, seed)
     if options and not options_taken:
         warnings.warn(
             f"No agent takes {', '.join(options)}: options given to compare are for bare models and functions. "
@@ -276,7 +295,26 @@ def load_all(
         )
     if budget is not None and not any(map(takes_budget, loaded.values())):
         notify("No agent here takes --budget: it is for planner, search and value networks.")
-    return loaded
+    return _with_baselines(loaded, ours, baseline or USUAL_BASELINE, rules, seed)
+
+
+def _with_baselines(
+    loaded: dict[str, Agent], ours: dict[str, str], baseline: str, rules: Rules, seed: int
+) -> dict[str, Agent]:
+    """Add the baseline if it is missing, and also play each of `ours` under the `stock` of the other agents."""
+    stocks = {agent.play_terms.options.stock for agent in loaded.values()}
+    rows = {}
+    for name, agent in loaded.items():
+        rows[name] = agent
+        if name in ours and "direct" in stocks:
+            rows.setdefault(name + _DIRECT, load(ours[name] + _DIRECT, rules, seed))
+    if baseline in loaded:
+        return rows
+    if baseline not in BASELINES or "draw" in stocks:
+        rows[baseline] = load(baseline, rules, seed)
+    if baseline in BASELINES and "direct" in stocks:
+        rows.setdefault(baseline + _DIRECT, load(baseline + _DIRECT, rules, seed))
+    return rows
 
 
 def compare_loaded(
@@ -289,12 +327,12 @@ def compare_loaded(
     baseline: str | None = None,
 ) -> Comparison:
     played = [evaluate_agent(name, agent, deals, harness) for name, agent in agents.items()]
-    greedy = evaluate_agent("greedy", load("greedy", rules, seed), deals)
-    for evaluation in played:
-        if evaluation.name == "greedy" and (evaluation.won == greedy.won).all():
-            greedy = evaluation
     ceiling = (verdicts or shipped_verdicts(rules)).among(deals)
-    return Comparison(rules, deals, {each.name: each for each in played}, greedy, ceiling, seed, baseline)
+    return Comparison(rules, deals, {each.name: each for each in played}, baseline or USUAL_BASELINE, ceiling, seed)
+
+
+def _in_words(task: Mapping[str, Any], options: Sequence[str]) -> str:
+    return " and ".join(f"{option}={task.get(option)}" for option in options)
 
 
 def as_text(cell: str) -> str:

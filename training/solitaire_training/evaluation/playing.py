@@ -13,18 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents import Agent
-from solitaire_agents.agent import labelled, play_and_record, plays_one_at_a_time, reference_of
-from solitaire_agents.loading import PLAYING_OPTIONS, plays_under, resolve
-from solitaire_agents.networks import CardAgent, MlpAgent
-from solitaire_agents.players import BuiltInAgent
-from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Rules
+from solitaire_agents.agent import PLAYING_OPTIONS, labelled
+from solitaire_agents.loading import plays_under, resolve
+from solitaire_env import GameBatch, InputError, Rules
 from solitaire_env.engine import ENDING_NAMES, WON
 from solitaire_env.game import DEFAULT_OPTIONS, check_deals, get_rules, one_of, state_of
 from solitaire_training.evaluation.statistics import Estimate, wilson
-from solitaire_training.evaluation.tasks import describe_options, task_of
+from solitaire_training.evaluation.tasks import describe_options
 from solitaire_training.parallel.deals import QUIETLY, Harness, over_deals
-
-_PROBE_DEALS = VALIDATION_DEALS[:3]
 
 
 class GameResult(NamedTuple):
@@ -124,36 +120,20 @@ def _warn_of_unused(agent: Agent, options: Mapping[str, Any]) -> None:
 def evaluate_agent(name: str, agent: Agent, deals: Sequence[int], harness: Harness = QUIETLY) -> Evaluation:
     name = labelled(name, agent.sees_hidden_cards)
     identity = identity_of(agent) if harness.journals else None
-    rows = over_deals(functools.partial(_play, agent), deals, name, identity, harness, gains_from_batches(agent))
-    return Evaluation(name, [GameResult(*row) for row in rows], task_of(agent))
-
-
-def gains_from_batches(agent: Agent) -> bool:
-    """Outside code, and networks run in NumPy, take hardly longer for a thousand games than for one.
-
-    Code that takes one game at a time does not, and if it was named as `module:function`, workers can share it.
-    """
-    if isinstance(agent, BuiltInAgent):
-        return False
-    return not (reference_of(agent) and plays_one_at_a_time(agent))
+    rows = over_deals(functools.partial(_play, agent), deals, name, identity, harness, agent.gains_from_batches)
+    return Evaluation(name, [GameResult(*row) for row in rows], agent.play_terms.task)
 
 
 def identity_of(agent: Agent) -> dict[str, Any] | None:
-    """What an agent's games depend on, for agents where that can be known."""
-    if reference := reference_of(agent):
-        # It may read weights from anywhere, so a few of its games stand for them.
-        probes = play_and_record(agent, [Game(agent.rules, deal) for deal in _PROBE_DEALS])
-        fingerprint = repr((reference.name, reference.digest, probes)).encode()
-    elif isinstance(agent, BuiltInAgent | MlpAgent | CardAgent):
-        fingerprint = agent.fingerprint()
-    else:
+    """What an agent's games depend on, as a journal notes it."""
+    identity = agent.identity()
+    if identity is None:
         return None
-    return {"play": agent.rules.name, **agent.options, "agent": hashlib.sha256(fingerprint).hexdigest()}
+    return {"play": agent.rules.name, **agent.options, "agent": hashlib.sha256(identity).hexdigest()}
 
 
 def _play(agent: Agent, deals: Sequence[int]) -> list[GameResult]:
-    if isinstance(agent, BuiltInAgent):
-        agent.warm_up()
+    agent.warm_up()
     games = GameBatch(agent.rules, deals, **agent.options)
     started = time.process_time()
     agent.play(games)

@@ -75,7 +75,7 @@ def plot_win_rates(
     figure = new_figure(9, 1.7 + 0.55 * bar_count)
     axes = figure.subplots()
     labels = [literal(_shortened(name)) for name in rates]
-    figure.supxlabel(literal(f"Grey text is the task played. {note}"), fontsize=8, color=GREY)
+    figure.supxlabel(literal(f"Grey text is the task played.\n{note}".strip()), fontsize=8, color=GREY)
     for row, task in enumerate(tasks):
         place: Any = {"xycoords": axes.get_yaxis_transform(), "xytext": (-7, -8), "textcoords": "offset points"}
         axes.annotate(task, (0, row), ha="right", va="top", fontsize=7, color=GREY, **place)

@@ -26,10 +26,10 @@ class Estimate(NamedTuple):
 
 def wilson(wins: int, games: int) -> Estimate:
     """Wilson's score interval, which stays sensible near 0% and 100%."""
-    return _score_interval(wins / games, games)
+    return score_interval(wins / games, games)
 
 
-def _score_interval(share: float, games: float) -> Estimate:
+def score_interval(share: float, games: float) -> Estimate:
     centre = (share * games + Z**2 / 2) / (games + Z**2)
     reach = Z * math.sqrt(share * (1 - share) * games + Z**2 / 4) / (games + Z**2)
     low = centre - reach if share > 0 else 0.0
@@ -69,7 +69,7 @@ def mean_chance(chances: NDArray[np.float64]) -> Estimate:
         games_a_chance = count
     else:
         games_a_chance = 1
-    return _score_interval(mean, count * games_a_chance)
+    return score_interval(mean, count * games_a_chance)
 
 
 def mean_difference(differences: NDArray[np.float64]) -> Estimate:

@@ -3,26 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from solitaire_agents import Agent
-from solitaire_agents.agent import plays_one_at_a_time
-from solitaire_agents.loading import PLAYING_OPTIONS
-from solitaire_agents.players import BASELINE, BuiltInAgent, CompiledAgent, picks_from_stock
 from solitaire_env.game import DEFAULT_OPTIONS
 
 EVERY_MOVE = "every move"
 MARK = "*"  # on a row that is not like for like
-
-
-def task_of(agent: Agent) -> dict[str, str]:
-    """The options that an agent's games rest on. One that reads the game itself remembers what "full" shows."""
-    is_baseline = isinstance(agent, CompiledAgent) and agent.players.dtype == BASELINE
-    reads_game = (isinstance(agent, BuiltInAgent) and not is_baseline) or plays_one_at_a_time(agent)
-    known = dict(vars(DEFAULT_OPTIONS))
-    if reads_game:
-        known["observation"] = "full"
-    known |= agent.options
-    known["stock"] = "direct" if picks_from_stock(agent) else "draw"
-    return {option: known[option] for option in PLAYING_OPTIONS}
 
 
 def describe_options(options: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ from solitaire_env import GameBatch
 from solitaire_env.engine import FIRST_TRAINING_DEAL, GIVE_UP, TRAINING_DEAL_COUNT
 from solitaire_env.formats import read_pool
 from solitaire_env.jax import State, make
-from solitaire_training.learning.jax_settings import JaxPpoSettings
+from solitaire_training.run.settings import RewardSettings
 
 
 class Seen(NamedTuple):
@@ -36,7 +36,7 @@ class Games(Protocol):
 
 
 class DeviceGames:
-    def __init__(self, settings: JaxPpoSettings, count: int) -> None:
+    def __init__(self, settings: RewardSettings, count: int) -> None:
         self._count = count
         options = settings.env_options
         self._env = make(settings.rules, deals=settings.pool, forced_moves=settings.forced_moves, **options)
@@ -67,7 +67,7 @@ class DeviceGames:
 class HostGames:
     """On a CPU the compiled env is many times as fast as the JAX one, even through a callback."""
 
-    def __init__(self, settings: JaxPpoSettings, count: int) -> None:
+    def __init__(self, settings: RewardSettings, count: int) -> None:
         self._pool = read_pool(settings.rules, settings.pool)
         self._options = settings.env_options | {"forced_moves": settings.forced_moves}
         self._games = GameBatch(settings.rules, [FIRST_TRAINING_DEAL] * count, **self._options)

@@ -5,22 +5,127 @@ An ended game is shown for one more step, on which it is dealt anew. That step g
 game bootstraps, and is not learnt from.
 """
 
-from typing import Any, NamedTuple
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import optax
 from jax import Array
+from pydantic import Field
 
+from solitaire_agents.players import best_stock_option
+from solitaire_env import InputError, Rules
 from solitaire_training.jax.games import Games, Seen
 from solitaire_training.jax.networks import Network, is_hidden_layer
-from solitaire_training.learning.jax_settings import JaxPpoSettings, Sizes
+from solitaire_training.run.settings import RewardSettings, Share, TimedSettings, record
 
 _CLIP = 0.2
 _VALUE_WEIGHT = 0.5
 _MOST_GRADIENT_NORM = 0.5
 _MOST_DETOURS = 20  # a game is then given up. Under moves="all" a lost game would otherwise last to the step limit.
 _MASKED = -1e9
+
+# By network, and then for a CPU and for an accelerator.
+_SIZES = {
+    "mlp": (
+        {"width": 128, "depth": 2, "envs": 1024, "rollout": 32, "batch_size": 2048},
+        {"width": 1024, "depth": 3, "envs": 16384, "rollout": 32, "batch_size": 16384},
+    ),
+    "graph": (
+        {"width": 16, "depth": 2, "envs": 128, "rollout": 32, "batch_size": 64},  # a batch fits the cache
+        {"width": 64, "depth": 4, "envs": 4096, "rollout": 16, "batch_size": 4096},
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The sizes of `JaxPpoSettings`, with none left open."""
+
+    width: int
+    depth: int
+    envs: int
+    rollout: int
+    batch_size: int
+
+
+@record
+class JaxPpoSettings(TimedSettings, RewardSettings):
+    """PPO with whole updates under `jit`. A size left as None is chosen to suit the device.
+
+    Attributes:
+        network: "mlp", or "graph" for the network over the cards.
+        width, depth: the values in a layer and the hidden layers; or the values for each card and the blocks.
+        envs, batch_size: games played side by side, and samples in one gradient step.
+        rollout: steps of each game between updates.
+        epochs: passes over a rollout.
+        gae_lambda: the lambda of generalised advantage estimation.
+        entropy: the weight of the entropy bonus at the start. It falls with the learning rate.
+        progress_fade: how often the weight of the progress reward could fall from 1 to 0 in the run. At 2 it is gone
+            by halfway, and at 0 it stays.
+        detour_cost: under `moves="all"`, the cost of a move outside the useful mask.
+    """
+
+    network: Literal["mlp", "graph"] = "mlp"
+    width: Annotated[int, Field(ge=4, le=4096)] | None = None
+    depth: Annotated[int, Field(ge=1, le=16)] | None = None
+    envs: Annotated[int, Field(ge=1, le=2**17)] | None = None
+    rollout: Annotated[int, Field(ge=2, le=2**12)] | None = None
+    batch_size: Annotated[int, Field(ge=2, le=2**20)] | None = None
+    epochs: Annotated[int, Field(ge=1, le=1000)] = 1
+    forced_moves: Literal["skip", "learn"] = "learn"
+    learning_rate: Share = 1.5e-3
+    gamma: Share = 1.0
+    gae_lambda: Share = 0.9
+    entropy: Share = 0.05
+    progress_fade: Annotated[float, Field(ge=0, le=1000)] = 0.0
+    detour_cost: Share | None = None
+
+    @classmethod
+    def defaults_for(cls, rules: Rules, given: Mapping[str, Any]) -> dict[str, Any]:
+        defaults = super().defaults_for(rules, given)
+        if given.get("network") == "graph":
+            defaults |= {
+                "observation": "cards",
+                "actions": "cards",
+                "stock": best_stock_option(rules),
+                "forced_moves": "skip",
+                "entropy": 0.01,
+                "progress_fade": 2.0,
+                "evaluations": 4,
+                "evaluation_deals": 500,
+            }
+        if given.get("moves") == "all":
+            defaults["detour_cost"] = 0.005
+        return defaults
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.detour_cost is not None and self.moves != "all":
+            raise InputError("detour_cost is for moves outside the useful mask. Leave it out, or set moves=all.")
+        if self.network == "graph" and (self.observation, self.actions) != ("cards", "cards"):
+            raise InputError("The graph network needs observation='cards' and actions='cards'. For others use the mlp.")
+
+    def sizes_on(self, accelerator: bool) -> "Sizes":
+        given = {name: getattr(self, name) for name in _SIZES["mlp"][0] if getattr(self, name) is not None}
+        sizes = Sizes(**(_SIZES[self.network][accelerator] | given))
+        samples = sizes.envs * sizes.rollout
+        if self.batch_size is None:
+            return dataclasses.replace(
+                sizes, batch_size=max(n for n in range(1, sizes.batch_size + 1) if samples % n == 0)
+            )
+        if samples % sizes.batch_size:
+            raise InputError(
+                f"batch_size = {sizes.batch_size:,} does not divide the {samples:,} steps of a rollout "
+                f"({sizes.envs:,} envs times {sizes.rollout}). Change one of them."
+            )
+        return sizes
+
+    def memory_mb(self) -> int:
+        return 1500
 
 
 class Learner(NamedTuple):

@@ -1,9 +1,13 @@
-"""`jax-ppo` as a run drives it."""
+"""`jax-ppo` as a run drives it, on a device that exists and is large enough."""
 
+import contextlib
 import dataclasses
 import math
+import os
+import re
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -12,24 +16,21 @@ import numpy as np
 
 from solitaire_agents.networks import MAX_WEIGHTS_BYTES, Arrays
 from solitaire_env import InputError
-from solitaire_env.game import action_count, make_setup, observation_shape
-from solitaire_training.jax.devices import check_memory, find_device, memory_errors_explained
+from solitaire_env.game import action_count, brief, make_setup, observation_shape
 from solitaire_training.jax.games import DeviceGames, Games, HostGames
 from solitaire_training.jax.networks import NETWORKS
-from solitaire_training.jax.ppo import Learner, Ppo
-from solitaire_training.learning.board import Board
-from solitaire_training.learning.checkpoints import Checkpoint
-from solitaire_training.learning.jax_settings import JaxPpoSettings, Sizes
-from solitaire_training.learning.runs import Run
-from solitaire_training.parallel.deals import Harness
+from solitaire_training.jax.ppo import JaxPpoSettings, Learner, Ppo, Sizes
+from solitaire_training.run import training
+from solitaire_training.run.folder import Board, Checkpoint
+from solitaire_training.run.loop import Report
 
 _FLOAT_BYTES = 4
+_REMEDY = "Lower the setting envs, rollout, batch_size or width."
+_threads_at_start: list[int] = []
 
 
-class JaxTrainer:
-    """The `Trainer` of `jax-ppo`. A checkpoint has no games in it, so any device can go on from one."""
-
-    shipped_agent = None
+class Trainer(training.Trainer):
+    """A checkpoint has no games in it, so any device can go on from one."""
 
     _learner: Learner
 
@@ -72,39 +73,38 @@ class JaxTrainer:
         self._learner = self._learner._replace(weights=jax.device_put(weights, self._device))
 
     def snapshot(self) -> Checkpoint:
-        weights = {f"weights/{name}": array for name, array in self.weights().items()}
+        weights = super().snapshot().arrays
         moments = jax.device_get(jax.tree.leaves(self._learner.optimiser))
         return Checkpoint({}, weights | {f"optimiser/{index}": array for index, array in enumerate(moments)})
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self.set_weights(checkpoint.group("weights/"))
+        super().restore(checkpoint)
         fresh, structure = jax.tree.flatten(self._learner.optimiser)
         stored = checkpoint.group("optimiser/")
         if _shapes(stored) != {str(index): array.shape for index, array in enumerate(fresh)}:
-            raise InputError("The checkpoint is from another version of Optax. Use --start-from with another --out.")
+            raise InputError(
+                "The checkpoint is from another version of Optax. Start a new run from it, with start_from."
+            )
         optimiser = jax.tree.unflatten(structure, [stored[str(index)] for index in range(len(fresh))])
         self._learner = self._learner._replace(optimiser=jax.device_put(optimiser, self._device))
 
-    def prepare(self, harness: Harness) -> None:
-        pass
-
-    def learn(self, run: Run, board: Board, pause: Callable[[], None]) -> None:
-        pause()
+    def learn(self, report: Report, board: Board) -> None:
+        report(report.steps, self)
         steps = self._sizes.envs * self._sizes.rollout
         with memory_errors_explained(self._device):
-            play = self._start(self._key("deals", run.steps))
-            while run.share_done < 1:
+            play = self._start(self._key("deals", report.steps))
+            while report.share_done < 1:
                 started = time.perf_counter()
-                key = self._key("update", run.steps)
-                learner, play, figures = self._update(self._learner, play, key, np.float32(run.share_done))
+                key = self._key("update", report.steps)
+                learner, play, figures = self._update(self._learner, play, key, np.float32(report.share_done))
                 figures = {name: float(value) for name, value in jax.device_get(figures).items()}
                 if not math.isfinite(figures["train/value_loss"] + figures["train/entropy"]):
-                    raise InputError(f"Training diverged at step {run.steps:,}. Lower learning_rate.")
+                    raise InputError(f"Training diverged at step {report.steps:,}. Lower learning_rate.")
                 self._learner = learner
-                run.steps += steps
+                done = report.steps + steps
                 figures["time/fps"] = steps / (time.perf_counter() - started)
-                board.record({name: value for name, value in figures.items() if math.isfinite(value)}, run.steps)
-                pause()
+                board.record({name: value for name, value in figures.items() if math.isfinite(value)}, done)
+                report(done, self)
 
     @property
     def _is_accelerator(self) -> bool:
@@ -158,3 +158,70 @@ def _check_storable(learner: Learner) -> None:
             f"A checkpoint of this network would take {size / 1e6:,.0f} MB, and the limit is "
             f"{MAX_WEIGHTS_BYTES // 10**6}. Lower width or depth."
         )
+
+
+def find_device(name: str, threads: int) -> Any:
+    """`name` is "cpu", "auto", or a platform such as "cuda" with an optional index: "cuda:1"."""
+    match = re.fullmatch(r"(cpu|auto|cuda|gpu|rocm|tpu)(?::(\d{1,4}))?", str(name))
+    if not match:
+        raise InputError(f"Give the device as cpu, auto, cuda, cuda:1 or tpu, not {brief(name)}")
+    platform = match[1]
+    index = int(match[2] or 0)
+    try:
+        with _thread_count(threads):
+            devices = jax.devices(None if platform == "auto" else platform)
+    except RuntimeError:
+        raise InputError(
+            f"JAX finds no {platform} device. For a GPU, install its build of JAX, such as pip install 'jax[cuda12]'. "
+            "Or use --device cpu."
+        ) from None
+    if index >= len(devices):
+        raise InputError(f"There is no device {name}: JAX finds {len(devices)}, numbered from 0.")
+    return devices[index]
+
+
+@contextlib.contextmanager
+def _thread_count(threads: int) -> Iterator[None]:
+    """XLA sizes its pool of CPU threads from this variable, once, when JAX first looks for devices."""
+    _threads_at_start.append(threads)
+    if threads != _threads_at_start[0]:
+        warnings.warn(
+            f"JAX has started with threads={_threads_at_start[0]}, and keeps that. For {threads}, use a new process.",
+            stacklevel=2,
+        )
+    before = os.environ.get("PJRT_NPROC")
+    os.environ["PJRT_NPROC"] = str(threads)
+    try:
+        yield
+    finally:
+        del os.environ["PJRT_NPROC"]
+        if before is not None:
+            os.environ["PJRT_NPROC"] = before
+
+
+def check_memory(device: Any, needed_bytes: int) -> None:
+    """Refuse before anything is allocated: on a CPU, too little memory gets the process killed without a word."""
+    available = _memory_of(device)
+    if available is not None and needed_bytes > available:
+        raise InputError(
+            f"This run needs {needed_bytes / 1e9:,.1f} GB, and the {device.platform} has {available / 1e9:,.1f} GB "
+            f"of memory. {_REMEDY}"
+        )
+
+
+def _memory_of(device: Any) -> int | None:
+    if device.platform != "cpu":
+        return (device.memory_stats() or {}).get("bytes_limit")
+    if hasattr(os, "sysconf"):
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return None
+
+
+@contextlib.contextmanager
+def memory_errors_explained(device: Any) -> Iterator[None]:
+    try:
+        yield
+    except (jax.errors.JaxRuntimeError, ValueError) as error:  # XLA raises either
+        if "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        raise InputError(f"The {device.platform} ran out of memory. {_REMEDY} Or stop what else uses it.") from None

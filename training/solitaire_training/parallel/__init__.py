@@ -3,5 +3,6 @@
 from solitaire_training.parallel.deals import Harness
 from solitaire_training.parallel.jobs import Workers
 from solitaire_training.parallel.journal import Journals, journal_folder
+from solitaire_training.parallel.processes import CONTEXT, Child, WorkerDiedError, stop_children
 
-__all__ = ["Harness", "Journals", "Workers", "journal_folder"]
+__all__ = ["CONTEXT", "Child", "Harness", "Journals", "WorkerDiedError", "Workers", "journal_folder", "stop_children"]

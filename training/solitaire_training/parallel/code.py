@@ -7,25 +7,26 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents.references import OUR_PACKAGES, file_digest
 from solitaire_env import InputError
 
-_PACKAGES = ("solitaire_env", "solitaire_agents", "solitaire_training", "solitaire_cli")
 _SUFFIXES = (".py", ".json", ".npz")  # the shipped weights change results as the sources do
 
 
 @functools.cache
 def code_digest() -> str:
     """Call it early, so that it describes the code that was imported and not a later edit."""
-    digest = hashlib.sha256()
-    for folder in _package_folders():
-        files = (path for path in folder.rglob("[!.]*") if path.suffix in _SUFFIXES)
-        for name in sorted(path.relative_to(folder.parent).as_posix() for path in files):
-            digest.update(name.encode() + hashlib.sha256((folder.parent / name).read_bytes()).digest())
-    return digest.hexdigest()
+    digests = {
+        path.relative_to(folder.parent).as_posix(): file_digest(path)
+        for folder in _package_folders()
+        for path in folder.rglob("[!.]*")
+        if path.suffix in _SUFFIXES
+    }
+    return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()
 
 
 def _package_folders() -> list[Path]:
-    specs = map(importlib.util.find_spec, _PACKAGES)
+    specs = map(importlib.util.find_spec, OUR_PACKAGES)
     return [Path(spec.origin).parent for spec in specs if spec is not None and spec.origin is not None]
 
 

@@ -1,18 +1,15 @@
 """The one seam between work and where it runs: this process, local processes, or a Ray cluster."""
 
 import itertools
-import multiprocessing
 import pickle
 import sys
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from solitaire_env.extras import require
 from solitaire_env.game import whole_number
-from solitaire_training.parallel.processes import WorkerDiedError, serve_parent, stop_processes
+from solitaire_training.parallel.processes import Child, WorkerDiedError, first_to_finish, stop_children
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -20,7 +17,7 @@ Result = TypeVar("Result")
 _RAY_RETRIES = 5
 _JOBS_IN_FLIGHT = 1024
 _MOST_WORKERS = 1024
-_MOST_WORKERS_ON_WINDOWS = 61  # a process pool there can wait for no more
+_MOST_WORKERS_ON_WINDOWS = 61  # a process there can wait for few more
 
 
 @dataclass(frozen=True)
@@ -80,25 +77,27 @@ def run_jobs(
 def _on_processes(
     work: Callable[[Job], Result], jobs: Sequence[Job], count: int
 ) -> Generator[tuple[Job, Result], None, None]:
-    others = set(multiprocessing.active_children())
     waiting = iter(jobs)
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), serve_parent)
-    finished = False
+    children = [Child() for _ in range(count)]
+    running: dict[Child, Job] = {}
+
+    def keep_busy(child: Child) -> None:
+        for job in itertools.islice(waiting, 1):
+            running[child] = job
+            child.send(work, job)
+
     try:
-        running = {pool.submit(work, job): job for job in itertools.islice(waiting, 2 * count)}
+        for child in children:
+            keep_busy(child)
         while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
-                running.update({pool.submit(work, job): job for job in itertools.islice(waiting, 1)})
-        finished = True
-    except BrokenProcessPool:
-        raise WorkerDiedError(
-            "A worker process died, perhaps for lack of memory. Run again, with fewer --workers."
-        ) from None
+            child = first_to_finish(running)
+            finished = running.pop(child), child.receive()
+            keep_busy(child)
+            yield finished
+    except WorkerDiedError as error:
+        raise WorkerDiedError(f"{error} Run again, with fewer --workers.") from None
     finally:
-        if not finished:
-            stop_processes(process.pid for process in set(multiprocessing.active_children()) - others if process.pid)
-        pool.shutdown(cancel_futures=True)
+        stop_children(children)
 
 
 def _on_ray(

@@ -3,7 +3,13 @@
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
-_CONSOLE = Console(stderr=True)
+# A notebook is treated as a terminal, as rich would need ipywidgets to draw a bar there.
+_CONSOLE = Console(stderr=True, force_jupyter=False, force_terminal=Console().is_jupyter or None)
+
+
+def is_watched() -> bool:
+    """Whether this is a terminal or a notebook, and not a log."""
+    return _CONSOLE.is_terminal
 
 
 def progress_bar(shown: bool) -> Progress:

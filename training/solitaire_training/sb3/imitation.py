@@ -1,17 +1,15 @@
 """Teach a PPO policy to copy an agent's games before it learns from its own."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from solitaire_agents import Agent, load
-from solitaire_env import VALIDATION_DEALS, GameBatch, InputError
-from solitaire_training.learning.sb3_settings import PpoSettings
+from solitaire_agents import Agent
+from solitaire_env import GameBatch, InputError
 from solitaire_training.parallel.deals import Harness, over_deals
-from solitaire_training.sb3.learners import Learner
 
 _EPOCHS = 6
 _BATCH_SIZE = 512
@@ -29,21 +27,12 @@ class _Examples(NamedTuple):
     returns: Any
 
 
-def load_teacher(settings: PpoSettings) -> Agent | None:
-    if not settings.imitate:
-        return None
-    return load(settings.imitate, settings.variant, settings.seed, moves=settings.moves, stock=settings.stock)
-
-
-def imitate(learner: Learner, teacher: Agent, settings: PpoSettings, harness: Harness) -> None:
-    first = VALIDATION_DEALS.stop + settings.seed * settings.imitation_games
-    deals = range(first, first + settings.imitation_games)
-    work = functools.partial(_demonstrations, teacher, settings)
+def imitate(policy: Any, teacher: Agent, options: Mapping[str, Any], deals: Sequence[int], harness: Harness) -> None:
+    work = functools.partial(_demonstrations, teacher, options)
     games = [game for game in over_deals(work, deals, f"{teacher.name}'s games", None, harness) if game is not None]
     if not any(len(game.actions) for game in games):
         raise InputError(f"{teacher.name}'s games offered no choice to learn from. Raise imitation_games.")
-    observations, masks, actions, returns = (torch.from_numpy(array).to(learner.device) for array in _joined(games))
-    policy: Any = learner.policy
+    observations, masks, actions, returns = (torch.from_numpy(array).to(policy.device) for array in _joined(games))
     optimiser = torch.optim.Adam(policy.parameters(), _LEARNING_RATE)
     for _ in range(_EPOCHS):
         for rows in torch.split(torch.randperm(len(actions)), _BATCH_SIZE):
@@ -54,9 +43,9 @@ def imitate(learner: Learner, teacher: Agent, settings: PpoSettings, harness: Ha
             optimiser.step()
 
 
-def _demonstrations(teacher: Agent, settings: PpoSettings, deals: Sequence[int]) -> list[_Examples | None]:
+def _demonstrations(teacher: Agent, options: Mapping[str, Any], deals: Sequence[int]) -> list[_Examples | None]:
     """The examples from each game, or None for each if all were over before any step."""
-    games = GameBatch(settings.variant, deals, **settings.env_options)
+    games = GameBatch(teacher.rules, deals, **options)
     steps = []
     rows_by_step = []
     rewards_by_step = []

@@ -1,35 +1,39 @@
-"""Build a learner from the settings, and move its weights to and from plain arrays."""
+"""The learners that run on Stable-Baselines3: their settings, and their imitation, steps and practice in turn."""
 
-from collections.abc import Mapping
-from typing import Any
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any, ClassVar, Literal
 
 import torch
+from pydantic import Field
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import KVWriter, Logger
 from stable_baselines3.common.utils import LinearSchedule
-from stable_baselines3.common.vec_env import VecMonitor
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
-from solitaire_agents.networks import CARD_NETWORK, MLP, MOVE_SCORER
-from solitaire_env import InputError
-from solitaire_training.learning.sb3_settings import (
-    DQN_BUFFER_STEPS,
-    DqnSettings,
-    PpoCardsSettings,
-    PpoMlpSettings,
-    PpoScorerSettings,
-    PpoSettings,
-    Sb3Settings,
-)
-from solitaire_training.learning.settings import mixed_seed
+from solitaire_agents import load
+from solitaire_agents.networks import CARD_NETWORK, MLP, MOVE_SCORER, Arrays
+from solitaire_agents.players import best_stock_option
+from solitaire_agents.trained import policy_agent
+from solitaire_env import VALIDATION_DEALS, InputError, Rules
+from solitaire_env.game import make_setup, observation_size
+from solitaire_training.parallel.deals import Harness
+from solitaire_training.run import training
+from solitaire_training.run.folder import Board, Checkpoint
+from solitaire_training.run.loop import Report
+from solitaire_training.run.settings import RewardSettings, Share, mixed_seed, record
+from solitaire_training.sb3 import checkpoint as state
 from solitaire_training.sb3.card_policy import CardPolicy
-from solitaire_training.sb3.masked_dqn import AppendMask, MaskedDQN, MaskedDQNPolicy, with_state_value
+from solitaire_training.sb3.imitation import imitate
+from solitaire_training.sb3.masked_dqn import AppendMask, MaskedDQN, MaskedDQNPolicy
 from solitaire_training.sb3.move_scorer import MoveScorerPolicy
+from solitaire_training.sb3.practice import practise
 from solitaire_training.sb3.vec_env import SolitaireVecEnv
-
-Learner = MaskablePPO | MaskedDQN
 
 _MLP_LAYERS = [128, 128]
 _DQN_SETTINGS: dict[str, Any] = {
-    "buffer_size": DQN_BUFFER_STEPS,
+    "buffer_size": 200_000,
     "learning_starts": 20_000,
     "train_freq": 1,
     "n_steps": 5,
@@ -37,69 +41,262 @@ _DQN_SETTINGS: dict[str, Any] = {
     "exploration_fraction": 0.2,
     "exploration_final_eps": 0.02,
 }
-_DESCRIPTIONS: dict[str, dict[str, Any]] = {
-    PpoScorerSettings.name: {"policy": MOVE_SCORER},
-    PpoCardsSettings.name: {"policy": CARD_NETWORK},
-    PpoMlpSettings.name: {
+_MOST_ROLLOUT_STEPS = 2**21
+_MOST_ROLLOUT_STEPS_OF_CARD_ROWS = 2**18
+_TORCH_MB = 500
+_PRACTICE_MB = 200
+_MB_FOR_AN_IMITATION_GAME = 1
+_BYTES_IN_A_VALUE = 4
+
+BatchSize = Annotated[int, Field(ge=2, le=2**20)]
+Rollout = Annotated[int, Field(ge=2, le=2**15)]
+Epochs = Annotated[int, Field(ge=1, le=1000)]
+
+
+@record
+class Sb3Settings(RewardSettings):
+    """`envs` games are played side by side, and a gradient step has `batch_size` samples."""
+
+    description: ClassVar[dict[str, Any]]  # what an agent needs to know to play the weights
+
+    envs: Annotated[int, Field(ge=1, le=2**15)] = 256
+    batch_size: BatchSize = 2048
+
+    @property
+    def buffered_steps(self) -> int:
+        raise NotImplementedError
+
+    def make_model(self, env: VecEnv, **shared: Any) -> state.Model:
+        raise NotImplementedError
+
+    def memory_mb(self) -> int:
+        """torch, and two copies of the buffered observations."""
+        values = self.buffered_steps * observation_size(make_setup(self.rules, **self.env_options))
+        return _TORCH_MB + 2 * values * _BYTES_IN_A_VALUE // 10**6
+
+
+@record
+class PpoSettings(Sb3Settings):
+    """sb3-contrib's `MaskablePPO`. As it stands it is `ppo-mlp`, with the stock `MlpPolicy` on any observation.
+
+    Attributes:
+        rollout, epochs, gae_lambda, entropy: its `n_steps`, `n_epochs`, `gae_lambda` and `ent_coef`.
+        imitate: an agent, such as "search", whose games the policy first learns to copy.
+        imitation_games: how many of those games.
+    """
+
+    description: ClassVar[dict[str, Any]] = {
         "policy": MLP,
         "layers": ["mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net"],
         "activation": "tanh",
-    },
-    DqnSettings.name: {
+    }
+
+    rollout: Rollout = 64
+    epochs: Epochs = 2
+    gae_lambda: Share = 0.9
+    entropy: Share = 0.003
+    imitate: str | None = None
+    imitation_games: Annotated[int, Field(ge=1, le=20_000)] = 500
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        most = _MOST_ROLLOUT_STEPS_OF_CARD_ROWS if self.observation == "cards" else _MOST_ROLLOUT_STEPS
+        if self.buffered_steps > most:
+            raise InputError(f"envs times rollout may be at most {most:,}, to fit in memory. Lower one.")
+
+    @property
+    def buffered_steps(self) -> int:
+        return self.envs * self.rollout
+
+    def memory_mb(self) -> int:
+        imitation_mb = self.imitation_games * _MB_FOR_AN_IMITATION_GAME if self.imitate else 0
+        return super().memory_mb() + imitation_mb
+
+    def policy(self) -> tuple[Any, dict[str, Any]]:
+        """The policy's class and its arguments."""
+        return "MlpPolicy", {"net_arch": _MLP_LAYERS}
+
+    def make_model(self, env: VecEnv, **shared: Any) -> state.Model:
+        policy, arguments = self.policy()
+        own: dict[str, Any] = {"n_steps": self.rollout, "n_epochs": self.epochs, "ent_coef": self.entropy}
+        return MaskablePPO(policy, env, policy_kwargs=arguments, gae_lambda=self.gae_lambda, **own, **shared)
+
+
+@record
+class PpoScorerSettings(PpoSettings):
+    """PPO with `MoveScorerPolicy`. `stock` is "direct" where passes are unlimited.
+
+    Attributes:
+        practice_games: games after PPO's steps, in which the move scorer learns from playouts of its likely moves.
+            They have as many evaluations again.
+    """
+
+    description: ClassVar[dict[str, Any]] = {"policy": MOVE_SCORER}
+
+    observation: Literal["full"] = "full"
+    actions: Literal["places"] = "places"
+    learning_rate: Share = 3e-3
+    practice_games: Annotated[int, Field(ge=0, le=10**10)] = 0
+
+    @classmethod
+    def defaults_for(cls, rules: Rules, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {"stock": best_stock_option(rules)}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        plays_as_playouts_do = self.moves == "useful" and self.stock == best_stock_option(self.rules)
+        if self.practice_games and not plays_as_playouts_do:
+            raise InputError("practice_games needs ppo-scorer with its default moves and stock. Leave those out.")
+
+    def memory_mb(self) -> int:
+        return super().memory_mb() + (_PRACTICE_MB if self.practice_games else 0)
+
+    def policy(self) -> tuple[Any, dict[str, Any]]:
+        return MoveScorerPolicy, {"variant": self.variant, "moves": self.moves}
+
+
+@record
+class PpoCardsSettings(PpoSettings):
+    """PPO with `CardPolicy`. `stock` is "direct" where passes are unlimited."""
+
+    description: ClassVar[dict[str, Any]] = {"policy": CARD_NETWORK}
+
+    observation: Literal["cards"] = "cards"
+    actions: Literal["cards"] = "cards"
+    learning_rate: Share = 3e-3
+    batch_size: BatchSize = 256
+    rollout: Rollout = 32
+    epochs: Epochs = 1
+
+    @classmethod
+    def defaults_for(cls, rules: Rules, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {"stock": best_stock_option(rules)}
+
+    def policy(self) -> tuple[Any, dict[str, Any]]:
+        return CardPolicy, {}
+
+
+@record
+class DqnSettings(Sb3Settings):
+    """Stable-Baselines3's DQN, with masked actions and targets."""
+
+    description: ClassVar[dict[str, Any]] = {
         "policy": MLP,
         "layers": ["q_net.q_net.0", "q_net.q_net.2", "q_net.q_net.4"],
         "activation": "relu",
-    },
-}
-
-
-def make_learner(settings: Sb3Settings, device: str) -> Learner:
-    _check_device(device)
-    options = settings.env_options | {"deals": settings.pool, "forced_moves": settings.forced_moves}
-    env = VecMonitor(SolitaireVecEnv(settings.variant, settings.envs, **options))
-    shared: dict[str, Any] = {
-        "learning_rate": LinearSchedule(settings.learning_rate, 0.0, 1.0),
-        "batch_size": settings.batch_size,
-        "gamma": settings.gamma,
-        "seed": mixed_seed(settings.seed),
-        "device": device,
     }
-    network: dict[str, Any] = {"net_arch": _MLP_LAYERS}
-    if not isinstance(settings, PpoSettings):
+
+    learning_rate: Share = 5e-4
+    batch_size: BatchSize = 512
+    gamma: Share = 0.99
+
+    @property
+    def buffered_steps(self) -> int:
+        return int(_DQN_SETTINGS["buffer_size"])
+
+    def make_model(self, env: VecEnv, **shared: Any) -> state.Model:
+        network = {"net_arch": _MLP_LAYERS}
         return MaskedDQN(MaskedDQNPolicy, AppendMask(env), policy_kwargs=network, **shared, **_DQN_SETTINGS)
-    policies: dict[str, tuple[Any, dict[str, Any]]] = {
-        PpoScorerSettings.name: (MoveScorerPolicy, {"variant": settings.variant, "moves": settings.moves}),
-        PpoMlpSettings.name: ("MlpPolicy", network),
-        PpoCardsSettings.name: (CardPolicy, {}),
-    }
-    policy, options = policies[settings.name]
-    return MaskablePPO(
-        policy,
-        env,
-        policy_kwargs=options,
-        n_steps=settings.rollout,
-        n_epochs=settings.epochs,
-        gae_lambda=settings.gae_lambda,
-        ent_coef=settings.entropy,
-        **shared,
-    )
 
 
-def describe(settings: Sb3Settings) -> dict[str, Any]:
-    """What an agent needs to know to play the weights."""
-    return _DESCRIPTIONS[settings.name] | {"options": settings.env_options}
+class Trainer(training.Trainer):
+    shipped_agent = "ppo"
+
+    def __init__(self, settings: Sb3Settings, device: str, threads: int) -> None:
+        _check_device(device)
+        self._settings = settings
+        self._threads = threads
+        options = settings.env_options | {"deals": settings.pool, "forced_moves": settings.forced_moves}
+        with _torch_threads(threads):
+            self.model = settings.make_model(
+                VecMonitor(SolitaireVecEnv(settings.variant, settings.envs, **options)),
+                learning_rate=LinearSchedule(settings.learning_rate, 0.0, 1.0),
+                batch_size=settings.batch_size,
+                gamma=settings.gamma,
+                seed=mixed_seed(settings.seed),
+                device=device,
+            )
+        self._teacher = None
+        if isinstance(settings, PpoSettings) and settings.imitate:
+            played_under: dict[str, Any] = {"moves": settings.moves, "stock": settings.stock}
+            self._teacher = load(settings.imitate, settings.variant, settings.seed, **played_under)
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return self._settings.description | {"options": self._settings.env_options}
+
+    def weights(self) -> dict[str, Any]:
+        return state.weights_of(self.model)
+
+    def set_weights(self, arrays: Arrays) -> None:
+        state.set_weights(self.model, arrays)
+
+    def snapshot(self) -> Checkpoint:
+        return state.snapshot(self.model)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        state.restore(self.model, checkpoint)
+
+    def prepare(self, harness: Harness) -> None:
+        settings = self._settings
+        if self._teacher and isinstance(settings, PpoSettings):
+            first = VALIDATION_DEALS.stop + settings.seed * settings.imitation_games
+            deals = range(first, first + settings.imitation_games)
+            with _torch_threads(self._threads):
+                imitate(self.model.policy, self._teacher, settings.env_options, deals, harness)
+
+    def learn(self, report: Report, board: Board) -> None:
+        model = self.model
+        settings = self._settings
+        model.set_logger(Logger(None, [_BoardWriter(board)]))
+        with _torch_threads(self._threads):
+            if settings.steps and report.steps < settings.steps:
+                # PPO counts this in rollouts, and DQN in episodes.
+                log_interval = 1 if isinstance(settings, PpoSettings) else settings.envs
+                callback = _BetweenUpdates(lambda: report(model.num_timesteps, self))
+                steps_left = settings.steps - report.steps
+                model.learn(steps_left, callback, reset_num_timesteps=False, log_interval=log_interval)
+            report(model.num_timesteps, self)
+            progress = report.progress
+            if isinstance(settings, PpoScorerSettings) and progress.practice_games < settings.practice_games:
+                policy: Any = model.policy
+                for played in practise(policy, self._agent, progress.practice_games, settings.practice_games):
+                    progress.practice_games = played
+                    report(model.num_timesteps, self)
+
+    def _agent(self) -> Any:
+        return policy_agent("practice", self._settings.rules, self.description, self.weights(), 0)
 
 
-def weights_of(learner: Learner) -> dict[str, Any]:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in learner.policy.state_dict().items()}
+class _BetweenUpdates(BaseCallback):
+    def __init__(self, action: Callable[[], Any]) -> None:
+        super().__init__()
+        self._action = action
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        self._action()
 
 
-def set_weights(learner: Learner, arrays: Mapping[str, Any]) -> None:
-    arrays = with_state_value(arrays)
-    shapes = {name: tuple(tensor.shape) for name, tensor in learner.policy.state_dict().items()}
-    if shapes != {name: array.shape for name, array in arrays.items()}:
-        raise InputError("Those weights are for another learner or observation. Give the ones that made them.")
-    learner.policy.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+class _BoardWriter(KVWriter):
+    def __init__(self, board: Board) -> None:
+        self._board = board
+
+    def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
+        shown = {name: value for name, value in key_values.items() if "tensorboard" not in key_excluded[name]}
+        self._board.record({name: float(value) for name, value in shown.items()}, step)
+
+
+@contextlib.contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _check_device(device: str) -> None:

@@ -1,0 +1,1 @@
+"""The one loop that drives every learner, and the folder of a run. It imports no learner."""

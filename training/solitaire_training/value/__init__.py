@@ -1,0 +1,1 @@
+"""The learner `value`, which trains the planner's network. It needs no extra."""
