@@ -19,7 +19,7 @@ quickstart: $(VENV)/.train
 	@$(MAKE) --no-print-directory --jobs 2 quick-ppo quick-planner
 	@set -e; for game in gargantua gilbert; do \
 		echo; \
-		$(BIN)/solitaire compare $$game --agents random,greedy,$(QUICK)/$$game-ppo,$(QUICK)/$$game-planner \
+		$(BIN)/solitaire compare $$game --agents random,greedy,blind,$(QUICK)/$$game-ppo,$(QUICK)/$$game-planner \
 			--deals 1000 --brief --plot $(QUICK)/$$game.png --json $(QUICK)/$$game.json; \
 	done
 	@echo
@@ -32,8 +32,8 @@ quick-ppo:
 
 quick-planner:
 	@set -e; for game in gargantua gilbert; do \
-		$(BIN)/solitaire train $$game --learner value --steps 1500000 --set evaluations=1 --set evaluation_deals=200 \
-			--out $(QUICK)/$$game-planner --resume; \
+		$(BIN)/solitaire train $$game --learner value --steps 1500000 --set moves=useful \
+			--set evaluations=1 --set evaluation_deals=200 --out $(QUICK)/$$game-planner --resume; \
 	done
 
 test: $(VENV)/.dev

@@ -12,7 +12,7 @@ VARIANT_HELP = (
     "Rules can be changed, as in gargantua:passes=3,fill=any."
 )
 AGENT_HELP = (
-    "random, greedy, heuristic, ppo, planner, search, a folder from `train`, or module:function. "
+    "random, greedy, blind, heuristic, ppo, planner, search, a folder from `train`, or module:function. "
     "Options may follow, as in planner@budget=100."
 )
 DEALS_HELP = "The first N test deals, or the deals from A up to but not including B."
