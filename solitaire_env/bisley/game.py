@@ -2,14 +2,18 @@
 
 import hashlib
 import io
-from typing import Any
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
 
 from solitaire_env.bisley.board import picture_of, text_board
 from solitaire_env.bisley.layouts import read_layout, write_layout
 from solitaire_env.bisley.observation import observe
 from solitaire_env.bisley.patterns import Pattern, Release, useful_plays
-from solitaire_env.bisley.rules import BISLEY, DOWN, STEP_TO, TARGETS, UP, Play, Position, dealt
+from solitaire_env.bisley.rules import BISLEY, DEALT_SIZES, DOWN, STEP_TO, TARGETS, UP, Play, Position, dealt
 from solitaire_env.engine.cardsets import DECK, SUITS
+from solitaire_env.engine.episode import WIN_REWARD
 from solitaire_env.engine.records import Floats
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import whole_number
@@ -17,6 +21,7 @@ from solitaire_env.game.deals import check_deal
 from solitaire_env.game.layouts import Layout
 from solitaire_env.game.notation import CARD_NAMES, CARDS, Move
 from solitaire_env.game.options import illegal_action_error
+from solitaire_env.game.rules import BISLEY_REFUSAL
 
 ACTION_COUNT = DECK * len(TARGETS)
 _FOUNDATIONS = {UP: "up", DOWN: "down"}
@@ -99,6 +104,11 @@ class BisleyGame:
         picture_of(self.layout()).save(picture, "png")
         return picture.getvalue()
 
+    @property
+    def _positions(self) -> NoReturn:
+        """Code for the compiled engine asks a game for this, so all of it refuses Bisley in plain words."""
+        raise InputError(BISLEY_REFUSAL)
+
     def _move_of(self, play: Play) -> Move:
         tops = self._position.tops()
         target = _FOUNDATIONS.get(play.target) or f"t{tops[play.card + STEP_TO[play.target]] + 1}"
@@ -119,8 +129,28 @@ def game_holding(position: Position, deal: int | None) -> BisleyGame:
     return game
 
 
-def position_of(game: BisleyGame) -> Position:
-    return game._position
+def mask_of(game: BisleyGame, is_useful: bool) -> NDArray[np.bool_]:
+    plays = useful_plays(game._position) if is_useful else game._position.legal_plays()
+    mask = np.zeros(ACTION_COUNT, np.bool_)
+    mask[list(map(action_of, plays))] = True
+    return mask
+
+
+def ending_of(game: BisleyGame, mask: NDArray[np.bool_]) -> str:
+    if mask.any():
+        return "playing"
+    return "won" if game.won else "no_moves"
+
+
+def play_for_reward(game: BisleyGame, play: Play, rewards_progress: bool) -> float | None:
+    """None means that the play is illegal, and has changed nothing."""
+    if play not in game._position.legal_plays():
+        return None
+    game._position.make(play)
+    reward = WIN_REWARD if game.won else 0.0
+    if rewards_progress and play.goes_home:
+        reward += 1 / sum(DEALT_SIZES)
+    return reward
 
 
 def pattern_of(game: BisleyGame) -> Pattern:

@@ -28,6 +28,7 @@ class BisleyRules:
     columns: int = len(DEALT_SIZES)
     two_way: bool = True
     reserve: int = 0
+    step_limit: int = 1000
 
 
 BISLEY = BisleyRules()

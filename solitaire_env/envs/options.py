@@ -9,10 +9,10 @@ from gymnasium import spaces
 
 from solitaire_env.engine.records import Records
 from solitaire_env.errors import InputError
+from solitaire_env.families import StoredGame, laid_out
 from solitaire_env.formats.reading import parse_game_file
 from solitaire_env.game.checks import brief, one_of
-from solitaire_env.game.game import Game, check_game
-from solitaire_env.game.rules import Rules
+from solitaire_env.game.rules import AnyRules
 from solitaire_env.game.setup import action_count, observation_shape
 
 ENV_VERSION = 0
@@ -36,14 +36,14 @@ def check_generator(generator: Any) -> np.random.Generator:
     return generator
 
 
-def game_from_layout(rules: Rules, layout: Any) -> Game:
+def game_from_layout(rules: AnyRules, layout: Any) -> StoredGame:
     """A layout as a dict, or as the text of a deal file, which is the form that Minari's HDF5 files can hold."""
     if not isinstance(layout, str):
-        return Game.from_layout(rules, layout)
+        return laid_out(rules, layout)
     game = parse_game_file(layout.encode(errors="replace"), Path("layout"), rules)
     if game.unknown_line is not None:
         raise InputError(f"Line {game.unknown_line} of the layout hides a card, and an env needs them all. Name it.")
-    return check_game(game.game, rules)
+    return game.game
 
 
 class Start(NamedTuple):

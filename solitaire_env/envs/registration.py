@@ -2,10 +2,9 @@
 
 import gymnasium
 
+from solitaire_env.bisley.rules import BISLEY
 from solitaire_env.envs.options import ENV_VERSION
 from solitaire_env.game.rules import VARIANTS
-
-BISLEY_STEP_LIMIT = 1000
 
 
 def env_id(variant: str) -> str:
@@ -26,8 +25,8 @@ def register_ids() -> None:
         )
     gymnasium.register(
         env_id("bisley"),
-        entry_point="solitaire_env.bisley:BisleyEnv",
-        max_episode_steps=BISLEY_STEP_LIMIT,
+        entry_point="solitaire_env.envs.bisley:BisleyEnv",
+        max_episode_steps=BISLEY.step_limit,
         order_enforce=False,
         disable_env_checker=True,
     )

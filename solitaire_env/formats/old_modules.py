@@ -17,6 +17,7 @@ _MOVED = {
     "solitaire_env._rules": "solitaire_env",
     "solitaire_env._setup": "solitaire_env",
     "solitaire_env._vector": "solitaire_env",
+    "solitaire_env.bisley.env": "solitaire_env.envs.bisley",
     "solitaire_training._statistics": "solitaire_training",
     "solitaire_training.sb3._move_scorer": "solitaire_training.sb3.old_zips",
     "solitaire_training.sb3._vec_env": "solitaire_training.sb3",
@@ -38,3 +39,6 @@ class _OldModuleFinder:
 
 def serve_old_modules() -> None:
     sys.meta_path.append(_OldModuleFinder())
+    # The specs that 0.3.0 stored, in pickles and in Minari's data sets, name "solitaire_env.bisley:BisleyEnv".
+    bisley_env = importlib.import_module("solitaire_env.envs.bisley").BisleyEnv
+    vars(importlib.import_module("solitaire_env.bisley")).update(BisleyEnv=bisley_env)

@@ -4,13 +4,17 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from solitaire_env.bisley import game as bisley_game
+from solitaire_env.bisley import layouts as bisley_layouts
+from solitaire_env.bisley.rules import BISLEY
 from solitaire_env.engine.records import MAX_CARDS
 from solitaire_env.errors import InputError
+from solitaire_env.families import rules_of
 from solitaire_env.formats.files import JsonFormat
 from solitaire_env.game.game import Game, game_holding
 from solitaire_env.game.layouts import FOUNDATIONS, UNKNOWN, Source, read_layout
 from solitaire_env.game.notation import CARD_NAMES, parse_card
-from solitaire_env.game.rules import AnyRules, Rules, get_rules
+from solitaire_env.game.rules import AnyRules, Rules
 
 DEAL_FORMAT = JsonFormat("deal", 1)
 UNSEEN_CARD = r"\?\??|[xX][xX]?|##|\*\*?|__|\[\??\]|\u2591\u2591|\U0001f0a0"
@@ -86,31 +90,41 @@ def check_version(version: Any, line: int) -> None:
         raise LineError(line, f"it {fault}")
 
 
-def game_of(parsed: ParsedDeal, variant: str | Rules | None) -> tuple[Game, dict[str, Any]]:
+def game_of(parsed: ParsedDeal, rules: Rules) -> tuple[Game, dict[str, Any]]:
     """The game, in which each `??` has become one of the cards that the file does not name, and its layout as given."""
-    rules = _rules_of(parsed, variant)
     if "stock" not in parsed.piles:
         line = parsed.columns[-1].line if parsed.columns else 1
         raise LineError(line, "no stock follows the columns. Give it even if it is empty.")
-    direct_foundations(parsed, rules)
+    _direct_foundations(parsed, rules)
     _count_redeals(parsed, rules)
     layout = _layout(parsed)
-    positions = read_layout(rules, layout, source_in(parsed))
+    positions = read_layout(rules, layout, _source_in(parsed))
     for card, line in parsed.entries("waste")[-1:]:
         if card == UNKNOWN:
             raise LineError(line, "?? cannot be on top of the waste, where a card is in plain sight. Name it.")
     return game_holding(rules, positions, None), layout
 
 
-def _rules_of(parsed: ParsedDeal, variant: str | Rules | None) -> Rules:
-    asked = None if variant is None else get_rules(variant)
+def bisley_game_of(parsed: ParsedDeal) -> bisley_game.BisleyGame:
+    if all(entry.card.startswith("A") for entry in parsed.entries("foundations")):
+        parsed.piles.pop("foundations", None)  # Aces need no direction
+    _direct_foundations(parsed, BISLEY)
+    cards = {name: pile.cards for name, pile in parsed.piles.items()}
+    layout: dict[str, Any] = {"tableau": [column.cards for column in parsed.columns]}
+    layout["foundations"] = {direction: cards.pop(direction, []) for direction in FOUNDATIONS}
+    layout |= cards | {name: setting.value for name, setting in parsed.settings.items()}
+    source = _source_in(parsed)._replace(allows_unknown=False)
+    return bisley_game.game_holding(bisley_layouts.read_layout(layout, source), None)
+
+
+def rules_in(parsed: ParsedDeal, asked: AnyRules | None) -> AnyRules:
     if "variant" not in parsed.settings:
         if asked is None:
             raise InputError("it does not name its variant. Add an option such as --variant klondike.")
         return asked
     name, line = parsed.settings["variant"]
     try:
-        stated = get_rules(name)
+        stated = rules_of(name)
     except InputError as error:
         raise LineError(line, str(error)) from None
     if asked not in (None, stated):
@@ -118,7 +132,7 @@ def _rules_of(parsed: ParsedDeal, variant: str | Rules | None) -> Rules:
     return stated
 
 
-def direct_foundations(parsed: ParsedDeal, rules: AnyRules) -> None:
+def _direct_foundations(parsed: ParsedDeal, rules: AnyRules) -> None:
     """Read foundations that name no direction as built up. If the game also builds down, they are refused."""
     pile = parsed.piles.pop("foundations", None)
     if pile is None or not pile.entries:
@@ -169,7 +183,7 @@ def _layout(parsed: ParsedDeal) -> dict[str, Any]:
     return layout
 
 
-def source_in(parsed: ParsedDeal) -> Source:
+def _source_in(parsed: ParsedDeal) -> Source:
     lines: dict[tuple[str, int | None], int] = {("tableau", None): 1}
     lines |= {(key, None): line for key, (_, line) in parsed.settings.items()}
     for pile in [*parsed.columns, *parsed.piles.values()]:

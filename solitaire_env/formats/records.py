@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_env.errors import InputError
+from solitaire_env.families import AnyGame, StoredGame, laid_out, new_game
 from solitaire_env.formats.files import JsonFormat
 from solitaire_env.formats.outputs import real_path
 from solitaire_env.game.checks import brief
-from solitaire_env.game.game import Game
 from solitaire_env.game.notation import Move
 
 MAX_RECORD_MOVES = 10**6
@@ -55,17 +55,17 @@ class GameRecord:
         content = {"variant": game.rules.name, "deal": game.deal, "player": str(self.player), "layout": self.layout}
         RECORD_FORMAT.write(Path(path), content | {"moves": _in_notation(self.moves)}, indent=None)
 
-    def start(self) -> Game:
-        """The game before the first move."""
-        game = Game.from_layout(self.variant, self.layout)
+    def start(self) -> StoredGame:
+        """The game before the first move: a `Game`, or for Bisley one with its methods for playing."""
+        game = laid_out(self.variant, self.layout)
         if self.deal is None:
             return game
-        dealt = Game(self.variant, self.deal)
+        dealt: StoredGame = new_game(self.variant, self.deal)
         if dealt.layout() != game.layout():
             raise InputError(f"The layout is not that of deal {self.deal}. Remove the deal number to use the layout.")
         return dealt
 
-    def end(self) -> Game:
+    def end(self) -> StoredGame:
         """The game after the last move."""
         game = self.start()
         for number, move in enumerate(self.moves, 1):
@@ -76,22 +76,17 @@ class GameRecord:
         return game
 
 
-def record_of(start: Game, moves: Iterable[Move | str], player: str) -> GameRecord:
+def record_of(start: AnyGame, moves: Iterable[Move | str], player: str) -> GameRecord:
     """A record of these moves from `start`. It keeps the deal number only if `start` is that deal, untouched."""
     layout = start.layout()
-    as_dealt = start.deal is not None and Game(start.rules, start.deal).layout() == layout
+    as_dealt = start.deal is not None and new_game(start.rules, start.deal).layout() == layout
     return GameRecord(start.rules.name, layout, tuple(map(str, moves)), player, start.deal if as_dealt else None)
 
 
-def check_fields(content: Mapping[str, Any], path: Path) -> Mapping[str, Any]:
+def record_from_json(content: Mapping[str, Any], path: Path) -> GameRecord:
     for field, kind in _FIELD_TYPES.items():
         if not isinstance(content.get(field), kind):
             raise InputError(f"{path} is damaged: its {field} is {brief(content.get(field))}. Restore or remake it.")
-    return content
-
-
-def record_from_json(content: Mapping[str, Any], path: Path) -> GameRecord:
-    check_fields(content, path)
     moves = tuple(content["moves"])
     record = GameRecord(content["variant"], content["layout"], moves, content["player"], content.get("deal"))
     try:

@@ -17,7 +17,7 @@ from solitaire_env.game.game import (
 from solitaire_env.game.notation import CARD_NAMES, CARDS, PLACES, pack_move, parse_card, plain_moves
 from solitaire_env.game.options import DEFAULT_OPTIONS, Options
 from solitaire_env.game.rows import read_actions
-from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, AnyRules, get_rules, is_bisley, variant_name
+from solitaire_env.game.rules import ANY_CARD, BISLEY_REFUSAL, RANK_NAMES, AnyRules, get_rules, is_bisley, variant_name
 from solitaire_env.game.setup import (
     ACTION_KINDS,
     OBSERVATION_LEVELS,
@@ -32,6 +32,7 @@ from solitaire_env.game.view import View, with_forgotten
 __all__ = [
     "ACTION_KINDS",
     "ANY_CARD",
+    "BISLEY_REFUSAL",
     "CARDS",
     "CARD_NAMES",
     "DEFAULT_OPTIONS",

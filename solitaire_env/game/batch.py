@@ -24,7 +24,7 @@ from solitaire_env.game.options import (
     illegal_action_error,
     warn_of_ignored_mask,
 )
-from solitaire_env.game.rows import MAX_GAMES, check_batch_size, read_actions, read_deal_numbers, read_rows
+from solitaire_env.game.rows import MAX_GAMES, check_batch_size, is_one_row, read_actions, read_deal_numbers, read_rows
 from solitaire_env.game.rules import Rules, get_rules
 from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_shape, observation_size
 from solitaire_env.game.threads import share_rows
@@ -90,7 +90,7 @@ class GameBatch:
     @overload
     def __getitem__(self, rows: slice | Sequence[int] | NDArray[Any]) -> "GameBatch": ...
     def __getitem__(self, rows: Any) -> Any:
-        single = _is_one_row(rows)
+        single = is_one_row(rows)
         numbers = read_rows([rows] if single else rows, len(self))
         with self._lock:
             positions = self._state.positions.take(numbers)
@@ -101,7 +101,7 @@ class GameBatch:
         return game_holding(self.rules, positions, None if deal == FROM_LAYOUT else deal, self._options.numbering)
 
     def __setitem__(self, rows: Any, others: "GameBatch | Game | Sequence[Game]") -> None:
-        numbers = read_rows([rows] if _is_one_row(rows) else rows, len(self))
+        numbers = read_rows([rows] if is_one_row(rows) else rows, len(self))
         # A private copy is taken under the other batch's lock alone. With both held, `a[:] = b` and `b[:] = a` in two
         # threads would wait for each other for ever.
         if isinstance(others, GameBatch) and (others.rules, others._options) == (self.rules, self._options):
@@ -319,7 +319,3 @@ def _blank(size: int) -> tuple[Records, Records]:
 def _as_bytes(records: Records) -> NDArray[np.uint8]:
     """NumPy would copy records field by field, which is many times slower."""
     return records.view(np.uint8).reshape(len(records), records.itemsize)
-
-
-def _is_one_row(rows: Any) -> bool:
-    return isinstance(rows, int | np.integer) and not isinstance(rows, bool)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from solitaire_env.engine.records import Records
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import one_of, whole_number
-from solitaire_env.game.rules import Rules
+from solitaire_env.game.rules import AnyRules, Rules
 from solitaire_env.game.setup import make_setup
 
 MAX_THREADS = 256
@@ -66,7 +66,7 @@ class Options:
     def numbering(self) -> Numbering:
         return Numbering(self.stock, self.actions)
 
-    def step_limit(self, rules: Rules) -> int:
+    def step_limit(self, rules: AnyRules) -> int:
         if self.max_episode_steps is None:
             return rules.step_limit
         return NO_STEP_LIMIT if self.max_episode_steps == -1 else int(self.max_episode_steps)

@@ -20,6 +20,10 @@ class RowError(InputError, IndexError):
     pass
 
 
+def is_one_row(rows: Any) -> bool:
+    return isinstance(rows, int | np.integer) and not isinstance(rows, bool)
+
+
 def read_rows(rows: Any, size: int) -> Integers:
     """Row numbers from a slice, a boolean mask or whole numbers. Negative ones count from the end, as in NumPy."""
     if isinstance(rows, slice):

@@ -14,6 +14,7 @@ from solitaire_env.game.checks import brief, one_of, whole_number
 
 RANK_NAMES = "A23456789TJQK"
 ANY_CARD = "any"
+BISLEY_REFUSAL = "Bisley is not offered here. It has the env Bisley-v0, and play, solve, deal and compare."
 _LIMITS = {"decks": (1, 2), "columns": (2, 10), "draw": (1, 10), "passes": (1, 100), "reserve": (0, MAX_RESERVE)}
 _MAIN_VARIANTS = ("gargantua", "gilbert", "klondike")  # other rules are named as changes to one of these
 
@@ -24,6 +25,8 @@ class AnyRules(Protocol):
     @property
     def name(self) -> str: ...
     @property
+    def cards(self) -> int: ...
+    @property
     def decks(self) -> int: ...
     @property
     def columns(self) -> int: ...
@@ -31,6 +34,8 @@ class AnyRules(Protocol):
     def two_way(self) -> bool: ...
     @property
     def reserve(self) -> int: ...
+    @property
+    def step_limit(self) -> int: ...
     def __hash__(self) -> int: ...
 
 
@@ -151,12 +156,12 @@ def is_bisley(variant: Any) -> bool:
     return isinstance(name, str) and name.strip().lower() == "bisley"
 
 
-def get_rules(variant: str | Rules) -> Rules:
+def get_rules(variant: str | AnyRules) -> Rules:
     """The rules of a variant given as a `Rules`, a name, or a name with changes: "gargantua:passes=3,fill=any"."""
     if isinstance(variant, Rules):
         return variant
     if is_bisley(variant):
-        raise InputError("Bisley is not offered here. It has the env Bisley-v0, and play, solve, deal and compare.")
+        raise InputError(BISLEY_REFUSAL)
     if not isinstance(variant, str):
         raise InputError(f"A variant is a name such as 'gargantua' or a Rules record, not {brief(variant)}")
     name, _, changes = variant.partition(":")

@@ -5,10 +5,11 @@ import json
 
 import pytest
 
-from solitaire_agents.bisley import solve
-from solitaire_cli.terminal.bisley import move_meant
-from solitaire_env import InputError
-from solitaire_env.bisley import BisleyGame, read_file
+from solitaire_agents import solve
+from solitaire_cli.terminal.typed_moves import bisley_move_meant
+from solitaire_env import GameRecord, InputError
+from solitaire_env.bisley import BisleyGame
+from solitaire_env.formats import read_game_file, record_of
 
 WINNABLE_DEAL = next(deal for deal in range(9) if solve(BisleyGame(deal)).moves)
 
@@ -21,7 +22,7 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 @pytest.mark.parametrize("form", ["text", "json"])
 def test_a_deal_is_written_and_solved_from_its_file(solitaire, tmp_path, form):
     assert solitaire("deal", "bisley", WINNABLE_DEAL, "--format", form, "--out", "deal")[0] == 0
-    game = read_file(tmp_path / "deal").end()
+    game = read_game_file(tmp_path / "deal").game
     assert game.layout() == BisleyGame(WINNABLE_DEAL).layout()
     verdict, _, *moves = solitaire("solve", "deal")[1].splitlines()
     for move in moves:
@@ -46,10 +47,10 @@ def test_a_game_is_saved_taken_up_again_and_finished(solitaire, tmp_path, monkey
     _, output, _ = solitaire("play", "bisley", "--deal", WINNABLE_DEAL)
     saved = tmp_path / f"bisley-{WINNABLE_DEAL}.json"
     assert f"can be won: {second}" in output and "is no move or command" in output
-    assert read_file(saved).moves == [first]
+    assert GameRecord.load(saved).moves == (str(first),)
     monkeypatch.setattr("sys.stdin", io.StringIO("finish\n"))
     assert "You won" in solitaire("play", saved)[1]
-    assert read_file(saved).end().won
+    assert GameRecord.load(saved).end().won
     assert "Bisley is not offered" in solitaire("review", saved)[2]
 
 
@@ -58,10 +59,10 @@ def test_moves_can_be_typed_in_several_ways():
     tableau = [["3C", "5C"], ["4C"], ["7C"]] + [[]] * 9 + [["6C"]]
     game = BisleyGame.from_layout({"tableau": tableau, "foundations": foundations})
     typed = {"4c": "4C:t2-t1", "5c 13": "5C:t1-t13", "5c on 4c": "5C:t1-t2", "13 1": "6C:t13-t1", "7c": "7C:t3-down"}
-    assert {text: str(move_meant(game, text)) for text in typed} == typed
+    assert {text: str(bisley_move_meant(game, text)) for text in typed} == typed
     for text, reason in {"5c": "Say where", "3c": "not a column's top", "4c f": "to a foundation"}.items():
         with pytest.raises(InputError, match=reason):
-            move_meant(game, text)
+            bisley_move_meant(game, text)
 
 
 @pytest.mark.slow
@@ -76,7 +77,7 @@ def test_compare_takes_outside_policies_and_the_solver_reaches_the_ceiling(solit
     assert results["agents"]["solver"]["share_of_winnable"]["value"] == 1
     assert len(results["games"]) == len(list((tmp_path / "games").iterdir())) == 24
     for game in results["games"][16:]:
-        end = read_file(tmp_path / f"games/bisley-bisley-policies-first-{game['deal']}.json").end()
+        end = GameRecord.load(tmp_path / f"games/bisley-bisley-policies-first-{game['deal']}.json").end()
         assert (end.won, end.foundation_cards) == (game["won"], game["cards_home"])
 
 
@@ -106,3 +107,31 @@ def test_every_other_command_refuses_it_in_one_line(solitaire, words):
         pytest.importorskip("starlette")  # without the extra, it asks for that first
     status, _, errors = solitaire(*words.split())
     assert (status, errors.count("\n"), "Bisley is not offered" in errors) == (2, 1, True)
+
+
+@pytest.mark.parametrize(
+    "words", ["hint FILE", "follow FILE", "review FILE", "replay FILE --out x.gif", "serve FILE --no-browser --port 0"]
+)
+@pytest.mark.parametrize("name", ["record.json", "deal.txt"])
+def test_every_other_command_refuses_its_files_in_one_line(solitaire, words, name):
+    if words.startswith("serve"):
+        pytest.importorskip("starlette")
+    record_of(BisleyGame(1), [], "human").save("record.json")
+    solitaire("deal", "bisley", 1, "--out", "deal.txt")
+    status, _, errors = solitaire(*words.replace("FILE", name).split())
+    assert (status, errors.count("\n"), "Bisley is not offered" in errors) == (2, 1, True)
+
+
+def test_the_session_has_the_other_games_commands_but_no_stock(solitaire, monkeypatch):
+    first = solve(BisleyGame(WINNABLE_DEAL)).moves[0]
+    typed = f"\nhelp\nd\nstock\nhint d\nhint {first}\n{first}\nsave mine.json\nnew 3\nq\n"
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    status, output, _ = solitaire("play", "bisley", "--deal", WINNABLE_DEAL)
+    assert (status, GameRecord.load("mine.json").moves) == (0, (str(first),))
+    assert f"can be won: {first}" in output
+    assert "bisley, deal 3: 4 of 52 home" in output
+
+
+def test_the_solver_refuses_the_options_that_it_lacks(solitaire):
+    for deals in ("--deal", "--deals"):
+        assert "Leave out those options" in solitaire("solve", "bisley", deals, 1, "--moves", "useful")[2]

@@ -10,9 +10,12 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from plain_rules import RANKS, rank
-from solitaire_agents.bisley import solve
-from solitaire_env import Game, InputError
+from solitaire_agents import solve
+from solitaire_env import Game, GameRecord, InputError
 from solitaire_env.bisley import BisleyGame
+from solitaire_env.families import batch_of, move_counts, new_batch, new_game
+from solitaire_env.formats import record_of
+from solitaire_training import review
 from support import names
 
 ID = "solitaire_env:Bisley-v0"
@@ -197,3 +200,67 @@ def test_an_illegal_action_moves_nothing_and_a_pickled_env_goes_on_alike():
 def test_the_other_games_code_refuses_it_by_name():
     with pytest.raises(InputError, match="Bisley-v0"):
         Game("bisley")
+
+
+def test_a_record_is_saved_and_replayed_but_not_reviewed(tmp_path):
+    game = next(game for game in map(BisleyGame, range(9)) if solve(game).moves)
+    record_of(game, solve(game).moves, "solver").save(tmp_path / "game.json")
+    record = GameRecord.load(tmp_path / "game.json")
+    assert (record.variant, record.start().deal, record.end().won) == ("bisley", game.deal, True)
+    with pytest.raises(InputError, match="Bisley is not offered"):
+        review(record)
+
+
+def test_the_entry_point_in_old_specs_makes_the_env():
+    spec = gymnasium.envs.registration.EnvSpec("Bisley-v0", "solitaire_env.bisley:BisleyEnv")
+    assert type(gymnasium.make(spec).unwrapped) is type(gymnasium.make(ID).unwrapped)
+
+
+@pytest.mark.parametrize("options", [{}, {"moves": "all", "reward": "win"}])
+def test_a_batch_steps_as_the_env_does(options):
+    options = options | {"max_episode_steps": 40}
+    games = new_batch("bisley", range(12), **options)
+    rng = np.random.default_rng(0)
+    for row in range(len(games)):
+        env = gymnasium.make(ID, **options)
+        observation, info = env.reset(options={"deal": row})
+        steps, truncated = 0, False
+        one = games[[row]]
+        while info["ending"] == "playing" and not truncated:
+            np.testing.assert_equal((one.observations()[0], one.masks()[0]), (observation, info["action_mask"]))
+            action = rng.choice(info["action_mask"].nonzero()[0]) if rng.random() < 0.9 else rng.integers(208)
+            observation, reward, _, truncated, info = env.step(action)
+            assert one.step([action])[0] == reward
+            steps += 1
+        games[row] = one
+        assert games.endings[row] == info["ending"].replace("playing", "step_limit")
+        assert (move_counts(games)[row], games[row].deal) == (steps, row)
+        assert games.foundation_cards[row] == env.unwrapped.game.foundation_cards
+    assert "step_limit" in games.endings
+    assert not games.masks().any()
+
+
+@pytest.mark.parametrize("variant", ["bisley", "gilbert"])
+def test_batches_of_both_families_copy_give_up_and_count_alike(variant):
+    games = batch_of([new_game(variant, deal) for deal in (3, 4, 5)], moves="all")
+    before = games[:]
+    masks = games.masks()
+    games.step([-1, masks[1].argmax(), masks[2].argmin()])
+    assert (games.endings.tolist(), move_counts(games).tolist()) == (["gave_up", "playing", "playing"], [0, 1, 1])
+    assert [game.key() == old.key() for game, old in zip(games, before, strict=True)] == [True, False, True]
+    assert [game.deal for game in games[~games.ended]] == [4, 5]
+    assert batch_of([games], reward="win").endings[0] == "gave_up"
+    assert games.options == new_batch("klondike", [], moves="all").options
+
+
+def test_a_batch_wins_by_the_solvers_line():
+    game = next(game for game in map(BisleyGame, range(9)) if solve(game).moves)
+    games = batch_of([game], moves="all")
+    total = sum(games.step([games[0].action(move)])[0] for move in solve(game).moves)
+    assert (total, games.won.tolist(), game.won) == (pytest.approx(2), [True], False)
+
+
+def test_a_batch_takes_options_that_bisley_lacks_only_at_their_defaults():
+    assert len(new_batch("bisley", [0], stock="draw", observation="compact")) == 1
+    with pytest.raises(InputError, match="does not offer observation='full'"):
+        new_batch("bisley", [0], observation="full")

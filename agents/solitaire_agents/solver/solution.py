@@ -6,13 +6,16 @@ import time
 from dataclasses import dataclass
 from numbers import Real
 
+from solitaire_agents.solver.bisley import search_bisley
 from solitaire_agents.solver.finding import WINNABLE
 from solitaire_agents.solver.shortening import winning_moves
 from solitaire_agents.solver.steps import Step
 from solitaire_agents.solver.strategy import compile_methods, search
-from solitaire_env import Game, InputError, Move
+from solitaire_env import Game, InputError, Move, Rules
+from solitaire_env.bisley import BisleyGame
 from solitaire_env.engine import Records
-from solitaire_env.game import brief, make_setup, plain_moves, positions_of, whole_number
+from solitaire_env.families import AnyGame
+from solitaire_env.game import AnyRules, brief, make_setup, plain_moves, positions_of, whole_number
 from solitaire_env.tally import UNCOUNTED_STEPS, note
 
 DEFAULT_SECONDS = 3.0
@@ -41,7 +44,7 @@ class Solution:
 
 
 def solve(
-    game: Game,
+    game: AnyGame,
     seconds: float | None = None,
     *,
     nodes: int | None = None,
@@ -52,7 +55,7 @@ def solve(
     """Search for a win from the game's position, seeing every card. The game is not changed.
 
     Args:
-        game: any position.
+        game: any position. Bisley's solver takes neither `moves` nor `relaxations`.
         seconds: a limit on the time to search. With no `nodes` either, it is 3.
         nodes: a limit on the positions to search, checked after each small slice of work.
             Used alone, it gives the same result on every machine.
@@ -60,20 +63,35 @@ def solve(
         moves: "useful" asks whether the game can be won within the env's default mask.
         relaxations: False switches off the easier games, so that only the exhaustive search can prove a loss.
     """
-    if not isinstance(game, Game):
-        raise InputError(f"solve needs a Game, such as Game('gilbert', deal=17), not {brief(game)}")
-    limits = check_limits(seconds, nodes, memory_mb)
-    compile_solver()
-    return _solve(game, moves, *limits, relaxations)
+    return _solution_of(game, check_limits(seconds, nodes, memory_mb), moves, relaxations, shorten=True)
 
 
 def verdict_of(
-    game: Game, seconds: float | None, nodes: int | None, memory_mb: int, moves: str, relaxations: bool
+    game: AnyGame, seconds: float | None, nodes: int | None, memory_mb: int, moves: str, relaxations: bool
 ) -> str:
     """As `solve`, without the time spent on shortening a win."""
-    limits = check_limits(seconds, nodes, memory_mb)
-    compile_solver()
-    return _solve(game, moves, *limits, relaxations, shorten=False).verdict
+    return _solution_of(game, check_limits(seconds, nodes, memory_mb), moves, relaxations, shorten=False).verdict
+
+
+def _solution_of(
+    game: AnyGame, limits: tuple[float, float, int], moves: str, relaxations: bool, shorten: bool
+) -> Solution:
+    if not isinstance(game, Game | BisleyGame):
+        raise InputError(f"solve needs a Game, such as Game('gilbert', deal=17), not {brief(game)}")
+    check_method(game.rules, moves, relaxations)
+    if isinstance(game, Game):
+        compile_solver()
+        return _solve(game, moves, *limits, relaxations, shorten)
+    started = time.perf_counter()
+    verdict, line, nodes = search_bisley(game, *limits)
+    return Solution(verdict, line, nodes, time.perf_counter() - started)
+
+
+def check_method(rules: AnyRules, moves: str, relaxations: bool) -> None:
+    if isinstance(rules, Rules):
+        make_setup(rules, moves)
+    elif moves != "all" or not relaxations:
+        raise InputError("Bisley's solver tries every move and has no easier games. Leave out those options.")
 
 
 def check_limits(seconds: float | None, nodes: int | None, memory_mb: int) -> tuple[float, float, int]:

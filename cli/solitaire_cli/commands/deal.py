@@ -17,13 +17,10 @@ def deal(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write out the cards of a numbered deal."""
-    from solitaire_env import Game
-    from solitaire_env.bisley import BisleyGame
-    from solitaire_env.bisley import in_form as bisley_in_form
+    from solitaire_env.families import new_game
     from solitaire_env.formats import in_form, write_atomically
-    from solitaire_env.game import is_bisley
 
-    content = bisley_in_form(BisleyGame(number), form) if is_bisley(variant) else in_form(Game(variant, number), form)
+    content = in_form(new_game(variant, number), form)
     if out is None:
         print(content, end="")
         return

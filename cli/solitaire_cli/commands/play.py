@@ -18,13 +18,9 @@ def play(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file of --save if it exists.")] = False,
 ) -> None:
     """Play in the terminal. Every move is saved; give the saved file to go on."""
-    from solitaire_cli.table.opening import asks_for_bisley, path_named
-    from solitaire_cli.terminal import bisley, playing
+    from solitaire_cli.terminal.playing import open_game
 
-    if asks_for_bisley(target, variant):
-        bisley.open_game(path_named(target, variant, deal), deal, save, overwrite).run()
-    else:
-        playing.open_game(target, variant, deal, save, overwrite).run()
+    open_game(target, variant, deal, save, overwrite).run()
 
 
 def follow(

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -35,30 +35,33 @@ def solve(
     resume: Resume = True,
 ) -> None:
     """Find out whether a game, or which of many deals, can be won. The solver sees every card."""
-    from solitaire_cli.commands.solvers import solver_for
+    from solitaire_agents import solve as solve_game
     from solitaire_cli.table.opening import path_named
     from solitaire_cli.terminal.messages import solver_answer
     from solitaire_env import InputError
-    from solitaire_env.formats import read_pool, write_pool
+    from solitaire_env.families import new_game, rules_of
+    from solitaire_env.formats import read_game_file, read_pool, write_pool
     from solitaire_env.game import parse_deals
+    from solitaire_training.evaluation import solve_deals
 
     path = path_named(target, variant, deal)
-    limits = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb}
-    solver = solver_for(target, variant, limits, moves, relaxations)
+    options: dict[str, Any] = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb}
+    options |= {"moves": moves, "relaxations": relaxations}
     if path is not None or deal is not None:
         if deals or out or pool or ray_address:
             raise InputError(
                 "--deals, --out, --pool and --ray-address are for many deals. Leave them out for one game."
             )
-        print(solver_answer(solver.solve_one(path, deal or 0), moves, grouped=sys.stdout.isatty()))
+        game = read_game_file(path, variant).fully_known("the solver") if path else new_game(target, deal or 0)
+        print(solver_answer(solve_game(game, **options), moves, grouped=sys.stdout.isatty()))
         return
 
-    rules = solver.rules
+    rules = rules_of(target)
     numbers = parse_deals("100" if deals is None else deals)
     if pool:
         read_pool(rules, numbers[:1])
     with writing_to(out, pool) as outputs, harness_for(workers, ray_address, resume, outputs) as harness:
-        result = solver.solve_many(numbers, harness)
+        result = solve_deals(rules, numbers, harness=harness, **options)
         print(result)
         if out:
             result.save(out, {"moves": moves, "command": command_line()})

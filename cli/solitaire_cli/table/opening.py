@@ -6,18 +6,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
-from solitaire_env.bisley import names_bisley
 from solitaire_env.formats import GameFile, read_game_file
-from solitaire_env.game import get_rules, is_bisley, one_of
+from solitaire_env.game import BISLEY_REFUSAL, get_rules, is_bisley, one_of
 
 
 def file_named(target: str, variant: str | None, deal: int | None) -> GameFile | None:
-    """Read VARIANT|FILE. None means that it is a variant."""
+    """Read VARIANT|FILE, for a command that does not play Bisley. None means that it is a variant."""
     path = path_named(target, variant, deal)
     if path is None:
         get_rules(target)  # which refuses Bisley
         return None
-    return read_game_file(path, variant)
+    return _read_unless_bisley(path, variant)
+
+
+def _read_unless_bisley(path: Path, variant: str | None = None) -> GameFile:
+    file = read_game_file(path, variant)
+    if is_bisley(file.game.rules):
+        raise InputError(f"{path}: {BISLEY_REFUSAL}")
+    return file
 
 
 def path_named(target: str, variant: str | None, deal: int | None) -> Path | None:
@@ -34,13 +40,6 @@ def path_named(target: str, variant: str | None, deal: int | None) -> Path | Non
     if deal is not None:
         raise InputError(f"--deal is for a variant, and {target} has its own cards. Leave it out.")
     return path
-
-
-def asks_for_bisley(target: str, variant: str | None) -> bool:
-    """Whether VARIANT|FILE, with --variant, is a game for Bisley's engine."""
-    if variant is not None:
-        return is_bisley(variant)
-    return is_bisley(target) or (target not in VARIANTS and names_bisley(Path(target)))
 
 
 def game_to_advise(target: str, variant: str | None, deal: int | None) -> tuple[Game, tuple[int, ...]]:
@@ -61,7 +60,7 @@ class GameToReview(NamedTuple):
 
 def record_to_review(path: Path) -> GameToReview:
     """A game record or a followed game."""
-    file = read_game_file(path)
+    file = _read_unless_bisley(path)
     if file.record is None:
         raise InputError(f"{path} is a position, and has no moves to go over. Ask for advice: solitaire hint {path}")
     file.position()  # a card in plain sight with no name is refused

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from solitaire_cli.table.base import Table
 from solitaire_cli.table.history import History
 from solitaire_cli.table.save_file import SaveFile
-from solitaire_env import VALIDATION_DEALS, Game, GameRecord, Move, Rules
+from solitaire_env import VALIDATION_DEALS, Game, GameRecord, Move
+from solitaire_env.families import new_game
 from solitaire_env.formats import PERSON, GameFile, record_of, safe_name
+from solitaire_env.game import AnyRules
 from solitaire_training.coach import after
 
 _RANDOM_DEALS = range(VALIDATION_DEALS.stop, 1_000_000)  # short enough to read out
@@ -56,15 +58,11 @@ class PlayedTable(Table[Step]):
         self.record.save(path)
 
 
-def random_deal() -> int:
-    return secrets.choice(_RANDOM_DEALS)
-
-
-def new_record(variant: str | Rules, deal: int | None, player: str = PERSON) -> GameRecord:
+def new_record(variant: str | AnyRules, deal: int | None, player: str = PERSON) -> GameRecord:
     """A game with no moves yet. Without a number, the deal is a random one."""
     if deal is None:
-        deal = random_deal()
-    return record_of(Game(variant, deal), [], player)
+        deal = secrets.choice(_RANDOM_DEALS)
+    return record_of(new_game(variant, deal), [], player)
 
 
 def is_a_persons(record: GameRecord) -> bool:

@@ -3,6 +3,7 @@
 from enum import Enum
 
 from solitaire_env import Game
+from solitaire_env.game import is_bisley
 from solitaire_training.coach import choices, way_on
 
 
@@ -19,9 +20,11 @@ class Standing(Enum):
 
 
 def standing_of(game: Game) -> Standing:
-    """At a glance. It never says NO_PROGRESS, which takes a search."""
+    """At a glance. Only for Bisley does it say NO_PROGRESS, which otherwise takes a search."""
     if game.won:
         return Standing.WON
+    if is_bisley(game.rules):
+        return Standing.PLAYING if game.useful_moves() else Standing.NO_PROGRESS
     if choices(game, "useful"):
         return Standing.PLAYING
     return Standing.NO_USEFUL_MOVES if choices(game, "all") else Standing.NO_MOVES

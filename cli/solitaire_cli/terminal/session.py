@@ -40,6 +40,7 @@ class Session(Generic[AnyTable]):
     command: str
     reminder: str
     more_help: str
+    after_a_win = "Go over it with: solitaire review"
 
     def __init__(self, table: AnyTable) -> None:
         self._table = table
@@ -50,7 +51,7 @@ class Session(Generic[AnyTable]):
             "restart": lambda: self._undo(len(self._table.history)),
             "hint": self._hint,
             "stock": lambda: talon_in_words(self._table.view),
-            "help": lambda: f"{_HELP}\n{self.more_help}\n\n{rules_in_words(self.game.rules)}",
+            "help": self._help,
         }
         self._repeatable: dict[str, Callable[[int], str]] = {
             "draw": lambda times: self._play([Move()] * times),
@@ -103,8 +104,14 @@ class Session(Generic[AnyTable]):
             return f"Did you mean {near[0]}?"
         return self._move(typed)
 
+    def _help(self) -> str:
+        return f"{_HELP}\n{self.more_help}\n\n{rules_in_words(self.game.rules)}"
+
+    def _moves_meant(self, typed: str) -> list[Move]:
+        return moves_meant(self.game, typed, self._table.view)
+
     def _move(self, typed: str) -> str:
-        meant = moves_meant(self.game, typed, self._table.view)
+        meant = self._moves_meant(typed)
         if len(meant) == 1:
             return self._play(meant)
         self._options = lettered([[move] for move in meant])
@@ -154,7 +161,7 @@ class Session(Generic[AnyTable]):
         """Also weigh the moves that an entry may mean."""
         if times_meant("draw", typed.lower()):
             return self._advise([Move()])
-        return self._advise(moves_meant(self.game, typed, self._table.view))
+        return self._advise(self._moves_meant(typed))
 
     def _advise(self, asked: Sequence[Move]) -> Reply:
         print("Thinking... (Ctrl-C stops)", flush=True)
@@ -192,5 +199,5 @@ class Session(Generic[AnyTable]):
             return "No move was made, so nothing is saved."
         path = shlex.quote(str(self._table.file.path))
         if self.game.won:
-            return f"Saved. Go over it with: solitaire review {path}"
+            return f"Saved. {self.after_a_win} {path}"
         return f"Saved. Go on with: solitaire {self.command} {path}"

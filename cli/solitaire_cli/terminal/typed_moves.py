@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from solitaire_env import Game, InputError, Move
+from solitaire_env.families import AnyGame
 from solitaire_env.game import CARD_NAMES, PLACES, View, brief, parse_card, view_of, why_illegal
 
 _HOME = "home"  # any foundation
@@ -62,7 +63,7 @@ def _read(typed: str) -> _Entry:
     text = " ".join(typed.lower().split())
     match = _ENTRY.fullmatch(text) if len(text) <= _LONGEST_ENTRY else None
     if match is None or not any(match.groups()):
-        raise InputError(f"{brief(typed, 30)} is no move or command. Try 7h, 7h 3 or 2 5, or type help.")
+        raise _not_a_move(typed)
     card, first, last = (part and _name(part) for part in match.groups())
     only_a_source = first is None and (card is None or last == "w")
     return _Entry(card, last, None) if only_a_source else _Entry(card, first, last)
@@ -130,3 +131,46 @@ def _why_not_free(view: View, card: str | None, sources: list[str]) -> str:
     if card in view.waste:
         return f"{card} is buried in the waste, whose top card is {view.waste[-1]}."
     return f"{card} is not free to play: it is not face up in a column, or on top of the waste or a foundation."
+
+
+def bisley_move_meant(game: AnyGame, typed: str) -> Move:
+    """A card or its column or both, and then perhaps where it goes: a column, a card, or a foundation."""
+    words = [_bisley_name(word) for word in re.split(r"[\s,:>-]+", typed.strip()) if word not in ("to", "on")]
+    tops = {f"t{index}": column[-1] for index, column in enumerate(game.layout()["tableau"], 1) if column}
+    columns = {card: place for place, card in tops.items()}
+    if not 1 <= len(words) <= 3:
+        raise _not_a_move(typed)
+    source = columns.get(words[0], words[0])
+    if source not in tops:
+        raise InputError(f"{source} is not a column's top card, or a column that has one.")
+    if len(words) == 3:
+        meant = [Move.parse(f"{words[0]}:{words[1]}-{words[2]}")]
+    elif len(words) == 2 and words[1] != "home":
+        if words[1] in CARD_NAMES and words[1] not in columns:
+            raise InputError(f"{words[1]} is not on top of a column, so nothing can be put on it.")
+        meant = [Move(tops[source], source, columns.get(words[1], words[1]))]
+    else:
+        moves = [move for move in game.legal_moves() if move.source == source]
+        homeward = [move for move in moves if move.target in ("up", "down")]
+        meant = homeward[:1] if homeward or len(words) == 2 else moves
+    if not meant:
+        raise InputError(f"{tops[source]} cannot go {'to a foundation' if len(words) == 2 else 'anywhere'} now.")
+    if len(meant) > 1:
+        raise InputError(f"Say where it goes: {' or '.join(map(str, meant))}.")
+    game.action(meant[0])  # an illegal move is refused, with the reason
+    return meant[0]
+
+
+def _bisley_name(word: str) -> str:
+    if re.fullmatch(r"t?(1[0-3]|[1-9])", word):
+        return "t" + word.removeprefix("t")
+    if word in ("f", "home", "up", "down"):
+        return "home" if word == "f" else word
+    try:
+        return CARD_NAMES[parse_card(word)]
+    except InputError:
+        raise _not_a_move(word) from None
+
+
+def _not_a_move(typed: str) -> InputError:
+    return InputError(f"{brief(typed, 30)} is no move or command. Try 7h, 7h 3 or 2 5, or type help.")

@@ -1,4 +1,4 @@
-"""Compare players and solve deals of Bisley. Each function stands in for its namesake among the other games'."""
+"""Compare players of Bisley. Each function stands in for its namesake among the other games'."""
 
 import functools
 import random
@@ -10,23 +10,24 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.bisley import PLAYERS, solve
+from solitaire_agents import solve
+from solitaire_agents.bisley import PLAYERS
 from solitaire_agents.loading import split_options
 from solitaire_agents.model_scaling import scaling_of
 from solitaire_agents.policy import keywords_of
 from solitaire_agents.references import Reference, is_reference
-from solitaire_agents.solver import DEFAULT_MEMORY_MB, check_limits
 from solitaire_env import InputError, Move
-from solitaire_env.bisley import BISLEY, STEP_LIMIT, BisleyEnv, BisleyGame, BisleyRecord
-from solitaire_env.game import AnyRules, check_deals, one_of
+from solitaire_env.bisley import BISLEY, BisleyGame
+from solitaire_env.envs import BisleyEnv
+from solitaire_env.formats import record_of
+from solitaire_env.game import AnyRules, one_of
 from solitaire_training.evaluation.comparison import Comparison
 from solitaire_training.evaluation.playing import Evaluation, GameResult
 from solitaire_training.evaluation.records import record_stems
 from solitaire_training.evaluation.winnability import Winnability, shipped_verdicts
 from solitaire_training.parallel.deals import QUIETLY, Harness, over_deals
-from solitaire_training.parallel.jobs import Needs
 
-__all__ = ["compare_loaded", "load_all", "save_records", "solve_deals"]
+__all__ = ["compare_loaded", "load_all", "save_records"]
 
 SOLVER = "solver"
 _SOLVER_NODES = 10**6  # and no clock, so that its games are the same anywhere
@@ -137,7 +138,7 @@ def _play(entrant: Entrant, deal: int) -> tuple[GameResult, list[Move]]:
         steps += 1
         if not info["illegal_action"]:
             moves.append(before.move(action))
-        ending = "step_limit" if steps == STEP_LIMIT and info["ending"] == "playing" else info["ending"]
+        ending = "step_limit" if steps == BISLEY.step_limit and info["ending"] == "playing" else info["ending"]
     return GameResult(deal, ending, env.game.foundation_cards, steps, time.process_time() - started), moves
 
 
@@ -172,27 +173,5 @@ def save_records(
     for name, stem in record_stems(entrants, BISLEY).items():
         for deal in deals:
             _, moves = _play(entrants[name], deal)
-            BisleyRecord(BisleyGame(deal), moves, name).save(folder / f"{stem}-{deal}.json")
+            record_of(BisleyGame(deal), moves, name).save(folder / f"{stem}-{deal}.json")
     return len(entrants) * len(deals)
-
-
-def solve_deals(
-    rules: AnyRules,
-    deals: Sequence[int],
-    *,
-    seconds: float | None = None,
-    nodes: int | None = None,
-    memory_mb: int = DEFAULT_MEMORY_MB,
-    harness: Harness = QUIETLY,
-) -> Winnability:
-    deals = check_deals(deals)
-    check_limits(seconds, nodes, memory_mb)
-    limits = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb}
-    work = functools.partial(_verdicts, limits)
-    needs = Needs(memory_mb=memory_mb)
-    verdicts = over_deals(work, deals, "solving bisley", {"solve": BISLEY.name, **limits}, harness, needs=needs)
-    return Winnability(BISLEY, dict(zip(deals, verdicts, strict=True)))
-
-
-def _verdicts(limits: dict[str, Any], deals: Sequence[int]) -> list[str]:
-    return [solve(BisleyGame(deal), **limits).verdict for deal in deals]

@@ -8,10 +8,19 @@ from typing import Any
 
 from solitaire_agents import solve
 from solitaire_agents.data import DATA
-from solitaire_agents.solver import DEFAULT_MEMORY_MB, UNKNOWN, UNWINNABLE, WINNABLE, check_limits, verdict_of
-from solitaire_env import TEST_DEALS, Game, InputError, Rules
+from solitaire_agents.solver import (
+    DEFAULT_MEMORY_MB,
+    UNKNOWN,
+    UNWINNABLE,
+    WINNABLE,
+    check_limits,
+    check_method,
+    verdict_of,
+)
+from solitaire_env import TEST_DEALS, InputError, Rules
+from solitaire_env.families import new_game
 from solitaire_env.formats import JsonFormat
-from solitaire_env.game import AnyRules, check_deals, describe_deals, get_rules, make_setup, variant_name
+from solitaire_env.game import AnyRules, check_deals, describe_deals, get_rules, variant_name
 from solitaire_training.evaluation.statistics import Estimate, wilson
 from solitaire_training.parallel.deals import QUIETLY, Harness, over_deals
 from solitaire_training.parallel.jobs import Needs
@@ -116,7 +125,7 @@ def winnable_deals(variant: str | Rules) -> list[int]:
 
 
 def solve_deals(
-    rules: Rules,
+    rules: AnyRules,
     deals: Sequence[int],
     *,
     seconds: float | None = None,
@@ -128,7 +137,7 @@ def solve_deals(
 ) -> Winnability:
     deals = check_deals(deals)
     check_limits(seconds, nodes, memory_mb)
-    make_setup(rules, moves)
+    check_method(rules, moves, relaxations)
     limits = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb, "moves": moves, "relaxations": relaxations}
     work = functools.partial(_solve_each, rules, limits)
     identity = {"solve": rules.name, **limits}
@@ -137,7 +146,7 @@ def solve_deals(
     return Winnability(rules, dict(zip(deals, verdicts, strict=True)))
 
 
-def _solve_each(rules: Rules, limits: dict[str, Any], deals: Sequence[int]) -> list[str]:
+def _solve_each(rules: AnyRules, limits: dict[str, Any], deals: Sequence[int]) -> list[str]:
     if not deals:
-        solve(Game(rules), nodes=1)  # compile
-    return [verdict_of(Game(rules, deal), **limits) for deal in deals]
+        solve(new_game(rules), nodes=1)  # compile
+    return [verdict_of(new_game(rules, deal), **limits) for deal in deals]

@@ -1,6 +1,5 @@
 """The Gymnasium environment for Bisley."""
 
-from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -8,25 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.bisley.board import coloured_board, picture_of
-from solitaire_env.bisley.files import parse_file
-from solitaire_env.bisley.game import ACTION_COUNT, BisleyGame, action_of, play_of, position_of
+from solitaire_env.bisley.game import ACTION_COUNT, BisleyGame, ending_of, mask_of, play_for_reward, play_of
 from solitaire_env.bisley.observation import OBSERVATION_SIZE
-from solitaire_env.bisley.patterns import useful_plays
-from solitaire_env.bisley.rules import BISLEY, DEALT_SIZES
+from solitaire_env.bisley.rules import BISLEY
 from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT
 from solitaire_env.engine.batched import FROM_LAYOUT
-from solitaire_env.engine.episode import WIN_REWARD
 from solitaire_env.engine.records import Floats
-from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, Start, check_render_mode, read_start
-from solitaire_env.envs.registration import BISLEY_STEP_LIMIT as STEP_LIMIT
+from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, Start, check_render_mode, game_from_layout, read_start
 from solitaire_env.envs.spec import PlainSpec
 from solitaire_env.errors import InputError
 from solitaire_env.formats.pools import Pool, read_pool
 from solitaire_env.game.checks import brief, one_of, whole_number
 from solitaire_env.game.options import ILLEGAL_ACTIONS_BEFORE_WARNING, warn_of_ignored_mask
 from solitaire_env.rendering.modes import render
-
-__all__ = ["STEP_LIMIT", "BisleyEnv"]
 
 
 class BisleyEnv(PlainSpec, gymnasium.Env[Floats, Any]):
@@ -121,28 +114,16 @@ class BisleyEnv(PlainSpec, gymnasium.Env[Floats, Any]):
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         game = self.game
-        position = position_of(game)
         play = play_of(action)
-        home_before = game.foundation_cards
-        illegal = self._terminated or play not in position.legal_plays()
-        reward = 0.0
-        if illegal:
+        reward = None if self._terminated else play_for_reward(game, play, self._rewards_progress)
+        if reward is None:
             self._note_illegal()
-        else:
-            position.make(play)
-            reward = WIN_REWARD if game.won else 0.0
-        if self._rewards_progress:
-            reward += (game.foundation_cards - home_before) / sum(DEALT_SIZES)
-        observation, info = self._observe(illegal)
+        observation, info = self._observe(illegal=reward is None)
         self._terminated = info["ending"] != "playing"
-        return observation, reward, self._terminated, False, info
+        return observation, reward or 0.0, self._terminated, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        position = position_of(self.game)
-        plays = useful_plays(position) if self._is_useful else position.legal_plays()
-        mask = np.zeros(ACTION_COUNT, np.bool_)
-        mask[list(map(action_of, plays))] = True
-        return mask
+        return mask_of(self.game, self._is_useful)
 
     def render(self) -> Any:
         layout = self.game.layout()
@@ -166,25 +147,22 @@ class BisleyEnv(PlainSpec, gymnasium.Env[Floats, Any]):
     def _observe(self, illegal: bool) -> tuple[Floats, dict[str, Any]]:
         game = self.game
         mask = self.action_masks()
-        ending = "won" if game.won else "no_moves"
         if self.render_mode == "human":
             self.render()
         return game.observation(), {
             "action_mask": mask.view(np.int8),
             "is_success": game.won,
             "illegal_action": illegal,
-            "ending": "playing" if mask.any() else ending,
+            "ending": ending_of(game, mask),
             "deal": FROM_LAYOUT if game.deal is None else game.deal,
         }
 
 
-def _chosen_game(start: Start) -> BisleyGame | None:
+def _chosen_game(start: Start) -> Any:
     if start.deal is not None:
         return BisleyGame(start.deal)
-    if isinstance(start.layout, str):
-        return parse_file(start.layout.encode(errors="replace"), Path("layout")).end()
     if start.layout is not None:
-        return BisleyGame.from_layout(start.layout)
+        return game_from_layout(BISLEY, start.layout)
     if start.game is not None and not isinstance(start.game, BisleyGame):
         raise InputError(f"Give a game of Bisley, such as env.unwrapped.game, not {brief(start.game)}")
     return None if start.game is None else start.game.copy()
