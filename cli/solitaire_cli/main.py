@@ -81,7 +81,7 @@ def run() -> None:
             raise
         _fail(str(error))
     except OSError as error:
-        remedy = " Free some space and run again; finished work is kept." if error.errno == errno.ENOSPC else ""
+        remedy = " Free some space and run again." if error.errno == errno.ENOSPC else ""
         _fail(f"{error.filename}: {error.strerror}.{remedy}" if error.filename else f"{error}{remedy}")
     except MemoryError:
         _fail("Out of memory. Ask for fewer deals, envs or workers.")

@@ -158,7 +158,7 @@ class BisleyBatch:
         episodes: list[_Episode] = []
         for part in parts:
             if isinstance(part, BisleyBatch):
-                episodes += part._episodes
+                episodes += part._episodes  # noqa: SLF001
             elif isinstance(part, BisleyGame):
                 episodes.append(_Episode(part.copy()))
             else:

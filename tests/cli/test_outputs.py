@@ -95,7 +95,7 @@ def test_a_data_set_goes_to_a_relative_folder_and_keeps_its_mode(solitaire):
     data = Path("sets/solitaire/gilbert-greedy-v0/data")
     data.chmod(0o700)
     assert solitaire(*DATASET, "sets", "--overwrite")[0] == 0
-    assert (data.stat().st_mode & 0o777, list(Path().rglob(".partial*"))) == (0o700, [])
+    assert (data.stat().st_mode & 0o777, list(Path().rglob("*.partial"))) == (0o700, [])
 
 
 def test_sigterm_leaves_no_part_of_a_data_set(solitaire, monkeypatch):

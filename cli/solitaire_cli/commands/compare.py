@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from solitaire_cli.commands.options import AGENT_HELP, Deals, RayAddress, Resume, Seed, Variant, WorkerCount
-from solitaire_cli.commands.outputs import harness_for, writing_to
+from solitaire_cli.outputs import harness_for, writing_to
 
 _USUAL_AGENTS = "random,greedy,heuristic"
 _USUAL_BISLEY_AGENTS = "random,greedy,solver"
@@ -36,8 +36,9 @@ def compare(
     resume: Resume = True,
 ) -> None:
     """Play agents on the same deals, and compare their win rates."""
+    from solitaire_env.formats import Folder
     from solitaire_env.game import check_deals, parse_deals
-    from solitaire_training.evaluation import check_plot_path, only_winnable, verdicts_for
+    from solitaire_training.evaluation import check_plot_path, only_winnable, record_stems, verdicts_for
 
     rules, evaluator, usual_agents = _family_of(variant)
     numbers = check_deals(parse_deals(deals))
@@ -48,9 +49,11 @@ def compare(
         numbers = only_winnable(rules, known)
     if plot:
         check_plot_path(plot)
+    record_files = [f"{stem}-[0-9]*.json" for stem in record_stems(loaded, rules).values()]
+    folder = Folder(records, record_files) if records else None
     job = [list(loaded), seed, budget]
     with (
-        writing_to(json, csv, plot, records and records / "game.json", reading=verdicts) as outputs,
+        writing_to(json, csv, plot, folder, reading=[verdicts], agents=[*names, baseline]) as outputs,
         harness_for(workers, ray_address, resume, outputs, job) as harness,
     ):
         comparison = evaluator.compare_loaded(loaded, rules, numbers, seed, harness, known, baseline)

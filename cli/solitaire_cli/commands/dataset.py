@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from solitaire_cli.commands.options import AGENT_HELP, DEALS_HELP, Seed, Variant
+from solitaire_cli.outputs import writing_to
 
 
 def dataset(
@@ -21,10 +22,12 @@ def dataset(
     """Write an agent's games, with masks, as a Minari data set."""
     from solitaire_agents import load
     from solitaire_env.game import check_deals, describe_deals, parse_deals
-    from solitaire_training.evaluation import default_dataset_id, write_dataset
+    from solitaire_training.evaluation import dataset_folder, default_dataset_id, write_dataset
 
     player = load(agent, variant, seed)
     numbers = check_deals(parse_deals(deals))
     dataset_id = dataset_id or default_dataset_id(player)
-    folder, rate = write_dataset(player, numbers, observation, dataset_id, out, overwrite)
-    print(f"Wrote {dataset_id} to {folder}: {describe_deals(numbers)}, of which {agent} won {rate}.")
+    folder = dataset_folder(dataset_id, out)
+    with writing_to(folder, agents=[agent], overwrite=overwrite):
+        rate = write_dataset(player, numbers, observation, dataset_id, out)
+    print(f"Wrote {dataset_id} to {folder.path}: {describe_deals(numbers)}, of which {agent} won {rate}.")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from solitaire_cli.commands.options import Variant
-from solitaire_cli.commands.outputs import writing_to
+from solitaire_cli.outputs import writing_to
 
 
 def deal(

@@ -18,9 +18,9 @@ def play(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file of --save if it exists.")] = False,
 ) -> None:
     """Play in the terminal. Every move is saved; give the saved file to go on."""
-    from solitaire_cli.terminal.playing import open_game
+    from solitaire_cli.terminal.playing import play_game
 
-    open_game(target, variant, deal, save, overwrite).run()
+    play_game(target, variant, deal, save, overwrite)
 
 
 def follow(
@@ -30,7 +30,6 @@ def follow(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file of --save if it exists.")] = False,
 ) -> None:
     """Keep up with a game on a real table: type each move and each card that turns up, and ask for hints."""
-    from solitaire_cli.terminal.following import open_followed
+    from solitaire_cli.terminal.following import follow_game
 
-    if session := open_followed(target, variant, save, overwrite):
-        session.run()
+    follow_game(target, variant, save, overwrite)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from solitaire_cli.commands.options import Seed
-from solitaire_cli.commands.outputs import writing_to
+from solitaire_cli.outputs import writing_to
 
 _AGENT_HELP = (
     "Who plays the deal. For a record, whose preferences to show.  "
@@ -28,6 +28,6 @@ def replay(
     """Show a game as a GIF, or as a web page with its chances, its costly moves and the solver's hindsight."""
     from solitaire_cli.web.replay import write_replay
 
-    with writing_to(out, reading=Path(source) if Path(source).is_file() else None):
+    with writing_to(out, reading=[source if Path(source).is_file() else None], agents=[agent]):
         print(write_replay(source, out, agent=agent, deal=deal, seed=seed, nodes=nodes, progress=True))
         print(f"Wrote {out}")

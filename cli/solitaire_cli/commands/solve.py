@@ -15,7 +15,7 @@ from solitaire_cli.commands.options import (
     WorkerCount,
     command_line,
 )
-from solitaire_cli.commands.outputs import harness_for, writing_to
+from solitaire_cli.outputs import harness_for, writing_to
 
 
 def solve(

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from solitaire_cli.commands.options import Seed, Variant, command_line
-from solitaire_cli.commands.outputs import writing_to
+from solitaire_cli.outputs import writing_to
 
 
 def tune(

@@ -1,11 +1,13 @@
 """The file that keeps a game in progress. No other game's file is ever replaced."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from solitaire_cli.outputs import writing_to
 from solitaire_env import InputError
-from solitaire_env.formats import check_writable, is_stream, save_as_new
+from solitaire_env.formats import check_writable, is_stream, real_path, save_as_new
 
 
 class SaveFile:
@@ -43,15 +45,21 @@ class SaveFile:
         self._on_disk = path.read_bytes()
 
 
-def save_file_for(command: str, usual: Path, resumed: Path | None, asked: Path | None, overwrite: bool) -> SaveFile:
-    """`resumed` is the file that the game came from, if that may be saved over."""
-    if resumed is not None and (asked or resumed).resolve() == resumed.resolve():
-        return SaveFile(resumed, replaces=True)
-    if asked is not None and asked.is_file() and not overwrite:
-        raise InputError(
-            f"{asked} exists. Go on with it (solitaire {command} {asked}), choose another path, or --overwrite."
-        )
-    return SaveFile(asked or usual, replaces=asked is not None)
+@contextlib.contextmanager
+def saving(
+    command: str, usual: Path, source: Path | None, in_place: bool, asked: Path | None, overwrite: bool
+) -> Iterator[SaveFile]:
+    """`source` is the file that the game came from, and `in_place` says that it may be saved over."""
+    if source and in_place and real_path(asked or source) == real_path(source):
+        with writing_to(source):
+            yield SaveFile(source, replaces=True)
+        return
+    with writing_to(asked, reading=[source]):
+        if asked and asked.is_file() and not overwrite:
+            raise InputError(
+                f"{asked} exists. Go on with it (solitaire {command} {asked}), choose another path, or --overwrite."
+            )
+        yield SaveFile(asked or usual, replaces=asked is not None)
 
 
 def _check_keeps_a_game(path: Path) -> None:

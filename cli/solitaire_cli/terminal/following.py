@@ -6,7 +6,7 @@ from pathlib import Path
 
 from solitaire_cli.table.followed import FollowedTable
 from solitaire_cli.table.opening import file_named
-from solitaire_cli.table.save_file import save_file_for
+from solitaire_cli.table.save_file import saving
 from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.session import Reply, Session
 from solitaire_cli.terminal.typed_moves import cards_meant
@@ -100,16 +100,18 @@ def _ask_for_deal(rules: Rules) -> FollowedGame | None:
     return None
 
 
-def open_followed(target: str, variant: str | None, save: Path | None, overwrite: bool) -> Following | None:
-    """Start from a new deal or a deal file, or go on from a followed game. None if the player left at once."""
+def follow_game(target: str, variant: str | None, save: Path | None, overwrite: bool) -> None:
+    """Start from a new deal or a deal file, or go on from a followed game."""
     file = file_named(target, variant, None)
     if file and not file.followed:
         raise InputError(
             f"{target} knows every card, so there is nothing to type in. Go on with: solitaire play {target}"
         )
     rules = file.game.rules if file else get_rules(target)
-    resumed = file.path if file and file.record else None
+    source = file.path if file else None
+    in_place = bool(file and file.record)
     usual_path = Path(f"{safe_name(rules.name)}-followed.json")
-    saved = save_file_for(Following.command, usual_path, resumed, save, overwrite)
-    followed = file.followed if file else _ask_for_deal(rules)
-    return Following(FollowedTable(followed, saved)) if followed else None
+    with saving(Following.command, usual_path, source, in_place, save, overwrite) as save_file:
+        followed = file.followed if file else _ask_for_deal(rules)
+        if followed:
+            Following(FollowedTable(followed, save_file)).run()

@@ -8,7 +8,7 @@ from solitaire_agents.solver import UNKNOWN, WINNABLE
 from solitaire_cli.table.finishing import finishing_moves, only_runs_left
 from solitaire_cli.table.opening import path_named
 from solitaire_cli.table.played import PlayedTable, is_saved_in_place, new_record, record_to_play, usual_name
-from solitaire_cli.table.save_file import SaveFile, save_file_for
+from solitaire_cli.table.save_file import SaveFile, saving
 from solitaire_cli.terminal.session import Reply, Session
 from solitaire_cli.terminal.typed_moves import bisley_move_meant
 from solitaire_env import InputError, Move
@@ -120,12 +120,12 @@ def _winning_line(game: AnyGame, when: str) -> list[Move]:
     return solution.moves
 
 
-def open_game(target: str, variant: str | None, deal: int | None, save: Path | None, overwrite: bool) -> Playing:
+def play_game(target: str, variant: str | None, deal: int | None, save: Path | None, overwrite: bool) -> None:
     """Start a variant's deal, or go on from a file."""
     path = path_named(target, variant, deal)
     file = read_game_file(path, variant) if path else None
     record = record_to_play(file) if file else new_record(target, deal)
-    resumed = file.path if file and is_saved_in_place(file) else None
-    save_file = save_file_for(Playing.command, Path(usual_name(record)), resumed, save, overwrite)
+    in_place = file is not None and is_saved_in_place(file)
     session = PlayingBisley if is_bisley(record.variant) else Playing
-    return session(PlayedTable(record, save_file))
+    with saving(session.command, Path(usual_name(record)), path, in_place, save, overwrite) as save_file:
+        session(PlayedTable(record, save_file)).run()

@@ -12,7 +12,7 @@ from solitaire_agents import load
 from solitaire_agents.networks import POLICY_FILE, weights_files
 from solitaire_agents.references import error_in_brief
 from solitaire_env import InputError
-from solitaire_env.formats import write_atomically
+from solitaire_env.formats import Folder, exclusively, write_atomically
 from solitaire_training.benchmark.outside import OutsideRun
 from solitaire_training.benchmark.plan import VALIDATION_SETTINGS, Experiment, OutsideSettings, PlannedRun
 from solitaire_training.benchmark.records import (
@@ -29,7 +29,6 @@ from solitaire_training.benchmark.tasks import options_with
 from solitaire_training.evaluation.tasks import EVERY_MOVE, describe_counting
 from solitaire_training.learners import settings_from, train
 from solitaire_training.parallel.jobs import Needs, Workers, run_jobs
-from solitaire_training.parallel.journal import exclusively
 from solitaire_training.parallel.processes import WorkerDiedError, in_own_process
 from solitaire_training.parallel.progress import notify, progress_bar
 from solitaire_training.run.folder import RUN_FILE
@@ -60,7 +59,7 @@ def run_each(experiment: Experiment, out: Path, workers: Workers, device: str) -
         refuse_other_run(out / planned.folder, planned)
     needs = Needs(memory_mb=max(map(_memory_mb, experiment.runs)), device=device)
     work = functools.partial(_attempt, out.absolute(), experiment.test_deals, device)
-    with exclusively(out / ".lock", str(out)), progress_bar(shown=True) as bar:
+    with exclusively(Folder(out)), progress_bar(shown=True) as bar:
         left = []
         for planned in experiment.runs:
             result = standing_result(out / planned.folder, planned, experiment.test_deals)

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,7 +18,7 @@ from solitaire_agents.agent import play_and_record
 from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Move, Rules
 from solitaire_env.envs import env_id
 from solitaire_env.extras import require
-from solitaire_env.formats import check_writable, nearest_folder, real_path, write_atomically
+from solitaire_env.formats import Folder, check_writable, draft_for, real_path, write_atomically
 from solitaire_training.evaluation.statistics import Estimate, wilson
 from solitaire_training.parallel.progress import progress_bar
 from solitaire_training.parallel.signals import signals_deferred
@@ -53,25 +52,27 @@ def _default_root() -> Path:
         ) from None
 
 
-def write_dataset(
-    agent: Agent, deals: Sequence[int], observation: str, dataset_id: str, root: Path | None, overwrite: bool
-) -> tuple[Path, Estimate]:
-    """Return the data set's folder and the agent's win rate. It appears whole or not at all."""
+def dataset_folder(dataset_id: str, root: Path | None) -> Folder:
+    if not _DATASET_ID.fullmatch(dataset_id):
+        raise InputError(f"{dataset_id!r} is no Minari id. Write one like solitaire/my-games-v0.")
+    return Folder((root or _default_root()) / dataset_id, ["data"])
+
+
+def write_dataset(agent: Agent, deals: Sequence[int], observation: str, dataset_id: str, root: Path | None) -> Estimate:
+    """Return the agent's win rate. The set appears whole or not at all, in place of any with its id."""
     require("data")
     import minari
 
-    if not _DATASET_ID.fullmatch(dataset_id):
-        raise InputError(f"{dataset_id!r} is no Minari id. Write one like solitaire/my-games-v0.")
     root = root or _default_root()
-    folder = root / dataset_id
+    folder = dataset_folder(dataset_id, root).path
     env = _make_env(agent, observation)
-    check_writable(folder / "data" / "metadata.json", overwrite)
+    check_writable(folder / "data" / "metadata.json")
     data = real_path(folder / "data")
     namespaces = _missing_namespaces(root, dataset_id)
     for path in namespaces:
         check_writable(path)
     chunks = [deals[start : start + _GAMES_AT_A_TIME] for start in range(0, len(deals), _GAMES_AT_A_TIME)]
-    with _draft_for(data) as draft, progress_bar(shown=True) as bar:
+    with _draft_folder(data) as draft, progress_bar(shown=True) as bar:
         with _datasets_in(draft), warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # Minari asks for an author and a link
             player = agent.label
@@ -96,7 +97,7 @@ def write_dataset(
             _put_in_place(Path(draft, dataset_id, "data"), data, Path(draft, ".replaced"))
             for path in namespaces:
                 write_atomically(path, json.dumps({"description": "Games of solitaire, with action masks"}))
-    return folder, wilson(wins, len(deals))
+    return wilson(wins, len(deals))
 
 
 def _missing_namespaces(root: Path, dataset_id: str) -> list[Path]:
@@ -119,13 +120,17 @@ def _random_return(rules: Rules) -> float:
     return float(total / len(_REFERENCE_DEALS))
 
 
-def _draft_for(data: Path) -> "tempfile.TemporaryDirectory[str]":
-    """On the same disk, and in a folder that exists already, so that an interrupted run leaves nothing."""
-    return tempfile.TemporaryDirectory(dir=nearest_folder(data), prefix=".partial-")
+@contextlib.contextmanager
+def _draft_folder(data: Path) -> Iterator[Path]:
+    draft = draft_for(data)
+    try:
+        draft.mkdir(parents=True)
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _put_in_place(new: Path, data: Path, aside: Path) -> None:
-    data.parent.mkdir(parents=True, exist_ok=True)
     if data.exists():
         for old in (data, *data.iterdir()):
             successor = new / old.relative_to(data)
@@ -165,10 +170,10 @@ def _episode(env: gymnasium.Env[Any, Any], deal: int, moves: list[Move]) -> dict
 
 
 @contextlib.contextmanager
-def _datasets_in(folder: str) -> Iterator[None]:
+def _datasets_in(folder: Path) -> Iterator[None]:
     """Minari takes its root folder only from the environment."""
     before = os.environ.get("MINARI_DATASETS_PATH")
-    os.environ["MINARI_DATASETS_PATH"] = folder
+    os.environ["MINARI_DATASETS_PATH"] = str(folder)
     try:
         yield
     finally:

@@ -1,45 +1,22 @@
 """Keep the finished deals of a long run on disk, so that it can go on after an interruption."""
 
 import contextlib
-import errno
 import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from solitaire_env import InputError
-from solitaire_env.formats import JsonFormat, is_stream
+from solitaire_env.formats import JsonFormat, exclusively, is_stream
 from solitaire_training.parallel.code import code_digest
 from solitaire_training.parallel.progress import notify
 
 _FORMAT = JsonFormat("progress", 1)
-_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)  # as NFS, Lustre and FUSE say it
-
-
-@contextlib.contextmanager
-def exclusively(lock: Path, what: str) -> Iterator[None]:
-    """Refuse a second run that wants the same lock. The system releases it however its holder ends."""
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    held = FileLock(lock)
-    try:
-        held.acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"Another run is using {what}. Wait for it, or send this one elsewhere.") from None
-    except (OSError, NotImplementedError) as error:
-        if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
-            raise
-        notify(f"The file system of {what} has no locks, so nothing keeps a second run from using it at the same time.")
-    try:
-        yield
-    finally:
-        held.release()
 
 
 def journal_folder(outputs: Sequence[Path]) -> Path:
@@ -115,11 +92,16 @@ class Journals:
         digest = hashlib.sha256(json.dumps([self.owner, work]).encode()).hexdigest()[:16]
         path = self.folder / f"solitaire-{digest}.progress"
         if path not in self._paths:
-            self._locks.enter_context(exclusively(path.with_suffix(".lock"), str(path)))
+            self._locks.enter_context(exclusively(path))
             self._paths.append(path)
             if not self.resume:
                 path.unlink(missing_ok=True)
         return Journal(path, work)
+
+    @property
+    def hold_deals(self) -> bool:
+        """Whether any finished deal is on disk: a whole line follows a journal's header."""
+        return any(path.is_file() and path.read_bytes().count(b"\n") > 1 for path in self._paths)
 
     def __exit__(self, error_type: Any, *_: Any) -> None:
         with self._locks:
@@ -127,5 +109,3 @@ class Journals:
                 return
             for path in self._paths:
                 path.unlink(missing_ok=True)
-                with contextlib.suppress(OSError):
-                    path.with_suffix(".lock").unlink()

@@ -13,12 +13,11 @@ from solitaire_agents.data import nearest_weights
 from solitaire_agents.networks import POLICY_FILE, Arrays, read_policy, save_policy
 from solitaire_agents.trained import policy_agent
 from solitaire_env import VALIDATION_DEALS, InputError
-from solitaire_env.formats import check_writable
+from solitaire_env.formats import Folder, check_writable, exclusively
 from solitaire_env.game import get_rules
 from solitaire_training.evaluation.playing import evaluate_agent
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.parallel.deals import Harness
-from solitaire_training.parallel.journal import exclusively
 from solitaire_training.parallel.progress import notify, progress_bar
 from solitaire_training.parallel.signals import signals_deferred
 from solitaire_training.run.folder import CPU_FILE, RUN_FILE, Board, Checkpoint, RunFolder
@@ -78,7 +77,7 @@ def run_training(settings: Settings, make_trainer: Callable[[], Trainer], path: 
     _check_folder(RunFolder(path), settings, how)
     clock = Clock()
     trainer = make_trainer()
-    with exclusively(path / ".lock", str(path)):
+    with exclusively(Folder(path)):
         folder = RunFolder(path)
         _check_folder(folder, settings, how)
         run = _StoredRun(settings, trainer, folder, progress_bar(how.progress), how.command)
