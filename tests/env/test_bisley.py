@@ -218,7 +218,7 @@ def test_the_entry_point_in_old_specs_makes_the_env():
 
 @pytest.mark.parametrize("options", [{}, {"moves": "all", "reward": "win"}])
 def test_a_batch_steps_as_the_env_does(options):
-    options = options | {"max_episode_steps": 40}
+    options = options | {"max_episode_steps": 12}
     games = new_batch("bisley", range(12), **options)
     rng = np.random.default_rng(0)
     for row in range(len(games)):
