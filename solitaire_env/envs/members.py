@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 import gymnasium
 import numpy as np
@@ -16,10 +16,8 @@ from solitaire_env.errors import InputError
 from solitaire_env.game.batch import GameBatch, options_of, state_of
 from solitaire_env.game.game import Game
 from solitaire_env.game.options import NO_STEP_LIMIT, Options
-from solitaire_env.game.setup import action_count, observation_size
-
-if TYPE_CHECKING:
-    from solitaire_env.envs.vector import SolitaireVectorEnv
+from solitaire_env.game.rules import Rules
+from solitaire_env.game.setup import ObservationPart, action_count, observation_size
 
 _CONSTRUCTOR_OPTIONS = {"variant", "autoreset_mode", *(field.name for field in dataclasses.fields(Options))}
 
@@ -28,10 +26,25 @@ class FixedAttributeError(InputError, AttributeError):
     pass
 
 
+class Owner(Protocol):
+    """What its members ask of a vector env."""
+
+    rules: Rules
+    num_envs: int
+    deals: Any
+    spec: Any
+    render_mode: str | None
+    observation_map: Mapping[str, ObservationPart]
+    single_observation_space: gymnasium.Space[Any]
+    single_action_space: gymnasium.Space[Any]
+
+    def game(self, index: int, /) -> Game: ...
+
+
 class Member(SolitaireEnv):
     """One row of a vector env. It answers as a single env does, and leaves playing to the vector env."""
 
-    def __init__(self, envs: "SolitaireVectorEnv", games: GameBatch, row: int) -> None:
+    def __init__(self, envs: Owner, games: GameBatch, row: int) -> None:
         self._envs = envs
         self._games = games
         self._row = row
@@ -58,7 +71,7 @@ class Member(SolitaireEnv):
 
     @property  # type: ignore[misc]
     def spec(self) -> EnvSpec | None:  # type: ignore[override]
-        spec = self._envs.spec
+        spec: EnvSpec | None = self._envs.spec
         limit = state_of(self._games).step_limit
         if spec is None:
             return None
@@ -102,14 +115,14 @@ class Members:
     def note_seeds(self, seeds: Mapping[int, int]) -> None:
         self._seeds.update(seeds)
 
-    def get(self, envs: "SolitaireVectorEnv", row: int) -> Member:
+    def get(self, envs: Owner, row: int) -> Member:
         if row not in self._made:
             self._made[row] = Member(envs, self._games, row)
         if row in self._seeds:
             self._made[row].note_seed(self._seeds.pop(row))
         return self._made[row]
 
-    def assign(self, envs: "SolitaireVectorEnv", name: str, values: Mapping[int, Any]) -> None:
+    def assign(self, envs: Owner, name: str, values: Mapping[int, Any]) -> None:
         """Set an attribute in some rows, or else in none."""
         if name == "deals":
             pool, *others = values.values()
