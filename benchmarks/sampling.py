@@ -5,8 +5,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from solitaire_env.engine.lowlevel.intrinsics import count_ones, trailing_zeros
-from solitaire_env.engine.lowlevel.loops import short_range
+from solitaire_env.engine.lowlevel.intrinsics import count_ones, short_range, trailing_zeros
 
 WORD = 64
 

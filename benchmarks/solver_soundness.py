@@ -17,10 +17,10 @@ import solitaire_agents
 from solitaire_agents.agent import play_and_record
 from solitaire_agents.solver import strategy
 from solitaire_env import Game
+from solitaire_env.engine.dealing import mix_in
 from solitaire_env.engine.listing import list_moves
 from solitaire_env.engine.lowlevel.intrinsics import copy_record
 from solitaire_env.engine.records import POSITION, new_move_list
-from solitaire_env.engine.rng import mix_in
 from solitaire_env.engine.rules import play
 from solitaire_env.game.game import positions_of
 from solitaire_env.game.setup import make_setup

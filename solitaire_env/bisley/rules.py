@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.engine.cardsets import DECK, RANKS, SUITS
+from solitaire_env.engine.dealing import new_generator, shuffle
 from solitaire_env.engine.lowlevel.jit import entry
-from solitaire_env.engine.rng import new_generator, shuffle
 
 DEALT_SIZES = (3,) * 4 + (4,) * 9
 

@@ -1,9 +1,15 @@
 """The compiled rules. Internal: kernels check no bounds, so callers validate first."""
 
-from solitaire_env.engine.actions import action_of
-from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT, draw_deal
-from solitaire_env.engine.batched import GIVE_UP, BatchState, judge, key_positions
-from solitaire_env.engine.card_actions import CARD_TARGETS, DRAW_ACTION, FIRST_CARD_ACTION
+from solitaire_env.engine.actions import CARD_TARGETS, DRAW_ACTION, FIRST_CARD_ACTION, action_of
+from solitaire_env.engine.batched import (
+    FIRST_TRAINING_DEAL,
+    GIVE_UP,
+    TRAINING_DEAL_COUNT,
+    BatchState,
+    draw_deal,
+    judge,
+    key_positions,
+)
 from solitaire_env.engine.card_rows import ROW_WIDTH
 from solitaire_env.engine.cardsets import (
     ACES,
@@ -32,16 +38,33 @@ from solitaire_env.engine.cardsets import (
     without_lowest,
 )
 from solitaire_env.engine.dealing import (
+    GENERATOR,
+    Generator,
     count_unseen,
     deal,
+    mix_in,
     mix_in_reserve,
+    new_generator,
     new_pack,
+    next_word,
+    random_below,
     resample,
     sort_unseen,
     visible_digest,
     visible_seed,
 )
-from solitaire_env.engine.episode import ENDING_NAMES, GAVE_UP, NO_MOVES, PLAYING, WON, Setup, key_of
+from solitaire_env.engine.episode import (
+    ENDING_NAMES,
+    GAVE_UP,
+    NO_MOVES,
+    PLAYING,
+    WON,
+    Setup,
+    game_key,
+    game_move,
+    key_of,
+    look_through_game_stock,
+)
 from solitaire_env.engine.listing import (
     accepted_by_tableau,
     add_crossings,
@@ -51,25 +74,6 @@ from solitaire_env.engine.listing import (
     empty_columns,
     list_moves,
     list_reachable,
-)
-from solitaire_env.engine.moves import (
-    CARD_MASK,
-    DRAW,
-    NO_MOVE,
-    PackedMove,
-    after_draws,
-    aimed_at,
-    append,
-    append_if,
-    card_of,
-    draws_of,
-    is_column,
-    is_foundation,
-    lifting,
-    pack,
-    source_of,
-    target_of,
-    without_draws,
 )
 from solitaire_env.engine.observation import (
     CARD_WIDTH,
@@ -82,13 +86,16 @@ from solitaire_env.engine.observation import (
     talon_card_at,
 )
 from solitaire_env.engine.records import (
+    CARD_MASK,
     DOWN,
+    DRAW,
     MAX_CARDS,
     MAX_COLUMNS,
     MAX_FACE_DOWN,
     MAX_MOVES,
     MAX_RESERVE,
     NO_COLUMN,
+    NO_MOVE,
     POSITION,
     RESERVE,
     RULES,
@@ -98,14 +105,27 @@ from solitaire_env.engine.records import (
     Floats,
     Integers,
     MoveList,
+    PackedMove,
     Position,
     Records,
     RulesRecord,
+    after_draws,
+    aimed_at,
+    append,
+    append_if,
+    card_of,
+    draws_of,
+    is_column,
+    is_foundation,
+    lifting,
     new_move_list,
     new_position,
+    pack,
+    source_of,
+    target_of,
     uniform_record,
+    without_draws,
 )
-from solitaire_env.engine.rng import GENERATOR, Generator, mix_in, new_generator, next_word, random_below
 from solitaire_env.engine.rules import (
     accepted_by_reserve,
     accepted_down,
@@ -122,7 +142,6 @@ from solitaire_env.engine.rules import (
     waste_top,
     wholly_home,
 )
-from solitaire_env.engine.single import game_key, game_move, look_through_game_stock
 
 __all__ = [
     "ACES",

@@ -24,17 +24,17 @@ from solitaire_env.engine.cardsets import (
     without_lowest,
 )
 from solitaire_env.engine.listing import empty_columns
-from solitaire_env.engine.lowlevel.columns import ColumnSet, all_leads, all_tops
 from solitaire_env.engine.lowlevel.intrinsics import (
     copy_record,
     count_ones,
     floats_of,
     record_viewer,
+    short_range,
     stack_allocator,
     write_flags,
 )
 from solitaire_env.engine.lowlevel.jit import implement, kernel
-from solitaire_env.engine.lowlevel.loops import short_range
+from solitaire_env.engine.lowlevel.vectors import ColumnSet, all_leads, all_tops
 from solitaire_env.engine.observation import (
     CARD,
     CARD_CODES,

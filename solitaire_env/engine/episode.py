@@ -1,4 +1,4 @@
-"""What an environment adds to the rules: masks, rewards and endings."""
+"""What an environment adds to the rules, and the entry points for one game."""
 
 import functools
 from typing import Any, TypeAlias
@@ -6,18 +6,27 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_env.engine.actions import ACTION_TABLE, action_of, move_of
-from solitaire_env.engine.card_actions import CARD_ACTION_TABLE
+from solitaire_env.engine.actions import ACTION_TABLE, CARD_ACTION_TABLE, action_of, move_of
 from solitaire_env.engine.card_rows import CARD_ROWS_PLAN
-from solitaire_env.engine.dealing import visible_digest
+from solitaire_env.engine.dealing import deal, mix_in, new_generator, resample, visible_digest
 from solitaire_env.engine.listing import list_moves
-from solitaire_env.engine.lowlevel.jit import kernel
-from solitaire_env.engine.lowlevel.loops import short_range
-from solitaire_env.engine.moves import NO_MOVE, PackedMove
+from solitaire_env.engine.lowlevel.intrinsics import short_range
+from solitaire_env.engine.lowlevel.jit import atomic_entry, kernel
 from solitaire_env.engine.observation import MAX_IDLE_REDEALS, OBSERVATION_PLAN, observe
-from solitaire_env.engine.records import RULES, Floats, Position, RulesRecord, new_move_list
-from solitaire_env.engine.rng import mix_in
-from solitaire_env.engine.rules import cards_home, is_won, play
+from solitaire_env.engine.records import (
+    NO_MOVE,
+    RULES,
+    Floats,
+    Integers,
+    PackedMove,
+    Position,
+    Records,
+    RulesRecord,
+    new_move_list,
+)
+from solitaire_env.engine.rules import cards_home, is_won, look_through_stock, play
+
+# What an environment adds to the rules: masks, rewards and endings.
 
 # Endings. An env never reports the last two: they are for a `GameBatch`.
 PLAYING, WON, NO_MOVES, STALLED, STEP_LIMIT, GAVE_UP = range(6)
@@ -119,3 +128,79 @@ def observe_and_mask(position: Position, setup: Setup, observation: Floats, mask
     ending = mark_moves(position, setup, mask)
     observe(setup.observation, position, setup.rules, observation)
     return ending
+
+
+# Entry points for one game. `setups` and `positions` hold one record each.
+
+
+@atomic_entry
+def deal_game(setups: Records, positions: Records, number: int) -> None:
+    deal(positions[0], setups[0].rules, number)
+
+
+@atomic_entry
+def resample_game(setups: Records, positions: Records, seed: np.uint64) -> None:
+    generator = new_generator()
+    generator.random_state = seed
+    resample(positions[0], setups[0].rules, generator)
+
+
+@atomic_entry
+def list_game_moves(setups: Records, positions: Records, out: Integers) -> int:
+    """Fill `out` with the mask's moves, and return how many there are."""
+    moves = new_move_list()
+    list_moves(positions[0], setups[0].rules, setups[0].useful, setups[0].direct, moves)
+    for index in range(moves.count):
+        out[index] = moves.items[index]
+    return int(moves.count)
+
+
+@atomic_entry
+def play_game_move(setups: Records, positions: Records, move: PackedMove) -> bool:
+    """Make the move if it is in the mask, and say whether it was."""
+    moves = new_move_list()
+    list_moves(positions[0], setups[0].rules, setups[0].useful, setups[0].direct, moves)
+    for index in short_range(moves.count):
+        if moves.items[index] == move:
+            play(positions[0], setups[0].rules, move)
+            return True
+    return False
+
+
+@atomic_entry
+def forced_game_move(setups: Records, positions: Records) -> PackedMove:
+    return forced_move(positions[0], setups[0])
+
+
+@atomic_entry
+def game_key(setups: Records, positions: Records) -> np.uint64:
+    return key_of(positions[0], setups[0].rules)
+
+
+@atomic_entry
+def look_through_game_stock(setups: Records, positions: Records) -> None:
+    look_through_stock(positions[0], setups[0].rules)
+
+
+@atomic_entry
+def game_action(setups: Records, positions: Records, move: PackedMove) -> int:
+    return action_of(setups[0].actions, positions[0], move)
+
+
+@atomic_entry
+def game_move(setups: Records, positions: Records, action: int) -> PackedMove:
+    return move_of(setups[0].actions, positions[0], setups[0].rules, action)
+
+
+@atomic_entry
+def observe_game(setups: Records, positions: Records, observation: Floats, mask: Mask) -> int:
+    return observe_and_mask(positions[0], setups[0], observation, mask)
+
+
+@atomic_entry
+def step_game(
+    setups: Records, positions: Records, action: int, observation: Floats, mask: Mask
+) -> tuple[float, bool, int]:
+    """Return the reward, whether the action was illegal, and the ending."""
+    reward, illegal = advance(positions[0], setups[0], action)
+    return reward, illegal, observe_and_mask(positions[0], setups[0], observation, mask)

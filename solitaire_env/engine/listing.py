@@ -12,19 +12,26 @@ from solitaire_env.engine.cardsets import (
     top_of,
     without_lowest,
 )
-from solitaire_env.engine.lowlevel.columns import (
+from solitaire_env.engine.lowlevel.intrinsics import short_range, trailing_zeros
+from solitaire_env.engine.lowlevel.jit import kernel
+from solitaire_env.engine.lowlevel.vectors import (
     ColumnSet,
     all_tops,
     columns_holding,
     columns_led_by,
     columns_topped_by,
 )
-from solitaire_env.engine.lowlevel.intrinsics import trailing_zeros
-from solitaire_env.engine.lowlevel.jit import kernel
-from solitaire_env.engine.lowlevel.loops import short_range
-from solitaire_env.engine.moves import (
+from solitaire_env.engine.records import (
+    DOWN,
     DRAW,
+    NO_COLUMN,
+    RESERVE,
+    UP,
+    WASTE,
+    MoveList,
     PackedMove,
+    Position,
+    RulesRecord,
     after_draws,
     aimed_at,
     append,
@@ -32,18 +39,8 @@ from solitaire_env.engine.moves import (
     card_of,
     draws_of,
     lifting,
-    pack,
-)
-from solitaire_env.engine.records import (
-    DOWN,
-    NO_COLUMN,
-    RESERVE,
-    UP,
-    WASTE,
-    MoveList,
-    Position,
-    RulesRecord,
     new_move_list,
+    pack,
 )
 from solitaire_env.engine.rules import (
     accepted_by_reserve,

@@ -21,17 +21,17 @@ from solitaire_env.engine.cardsets import (
 )
 from solitaire_env.engine.dealing import count_unseen, new_pack
 from solitaire_env.engine.listing import accepted_by_tableau, empty_columns
-from solitaire_env.engine.lowlevel.columns import ColumnSet, all_leads, all_tops
 from solitaire_env.engine.lowlevel.intrinsics import (
     copy_record,
     count_ones,
     record_viewer,
+    short_range,
     stack_allocator,
     trailing_zeros,
     write_flags,
 )
 from solitaire_env.engine.lowlevel.jit import implement, kernel
-from solitaire_env.engine.lowlevel.loops import short_range
+from solitaire_env.engine.lowlevel.vectors import ColumnSet, all_leads, all_tops
 from solitaire_env.engine.records import (
     MAX_COLUMNS,
     MAX_FACE_DOWN,

@@ -1,4 +1,4 @@
-"""The records that kernels work on: a position, a set of rules, and a list of moves."""
+"""The records that kernels work on: a position, a set of rules, a move and a list of moves."""
 
 from typing import Any, TypeAlias
 
@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 from solitaire_env.engine.cardsets import DECK
 from solitaire_env.engine.lowlevel.intrinsics import stack_allocator
+from solitaire_env.engine.lowlevel.jit import kernel
+
+# The records that kernels work on: a position, a set of rules, and a list of moves.
 
 MAX_COLUMNS = 10
 MAX_CARDS = 2 * DECK
@@ -93,3 +96,86 @@ def with_fields_of(record: np.dtype[np.void], old: Records) -> Records:
     for field in old.dtype.names or ():
         new[field] = old[field]
     return new
+
+
+# A move packed into an integer: a card, its two places, and a number of draws to make first.
+
+PackedMove: TypeAlias = int
+
+SOURCE_SHIFT = 6
+TARGET_SHIFT = 10
+DRAWS_SHIFT = 14
+CARD_MASK, PLACE_MASK = 0b111111, 0b1111
+
+DRAW = (STOCK << SOURCE_SHIFT) | (WASTE << TARGET_SHIFT)
+NO_MOVE = -1
+_WITHOUT_DRAWS_MASK = (1 << DRAWS_SHIFT) - 1
+
+
+@kernel
+def lifting(card: int, source: int) -> PackedMove:
+    """A move with no target yet. `aimed_at` gives it one."""
+    return card | (source << SOURCE_SHIFT)
+
+
+@kernel
+def aimed_at(lifted: PackedMove, target: int) -> PackedMove:
+    return lifted | (target << TARGET_SHIFT)
+
+
+@kernel
+def pack(card: int, source: int, target: int) -> PackedMove:
+    return aimed_at(lifting(card, source), target)
+
+
+@kernel
+def after_draws(move: PackedMove, draws: int) -> PackedMove:
+    return move | (draws << DRAWS_SHIFT)
+
+
+@kernel
+def without_draws(move: PackedMove) -> PackedMove:
+    return move & _WITHOUT_DRAWS_MASK
+
+
+@kernel
+def card_of(move: PackedMove) -> int:
+    return move & CARD_MASK
+
+
+@kernel
+def source_of(move: PackedMove) -> int:
+    return (move >> SOURCE_SHIFT) & PLACE_MASK
+
+
+@kernel
+def target_of(move: PackedMove) -> int:
+    return (move >> TARGET_SHIFT) & PLACE_MASK
+
+
+@kernel
+def draws_of(move: PackedMove) -> int:
+    return move >> DRAWS_SHIFT
+
+
+@kernel
+def is_column(place: int) -> bool:
+    return place < MAX_COLUMNS
+
+
+@kernel
+def is_foundation(place: int) -> bool:
+    return place in (UP, DOWN)
+
+
+@kernel
+def append(moves: MoveList, move: PackedMove) -> None:
+    moves.items[moves.count] = move
+    moves.count += 1
+
+
+@kernel
+def append_if(moves: MoveList, move: PackedMove, condition: bool) -> None:
+    """Always write, and count only if wanted: the processor could not predict a branch here."""
+    moves.items[moves.count] = move
+    moves.count += condition

@@ -13,11 +13,25 @@ from solitaire_env.engine.cardsets import (
     parents_of,
     top_of,
 )
-from solitaire_env.engine.lowlevel.intrinsics import count_ones
+from solitaire_env.engine.lowlevel.intrinsics import count_ones, short_range
 from solitaire_env.engine.lowlevel.jit import kernel
-from solitaire_env.engine.lowlevel.loops import short_range
-from solitaire_env.engine.moves import DRAW, PackedMove, card_of, draws_of, is_column, source_of, target_of
-from solitaire_env.engine.records import DOWN, NO_COLUMN, RESERVE, UNLIMITED, UP, WASTE, Position, RulesRecord
+from solitaire_env.engine.records import (
+    DOWN,
+    DRAW,
+    NO_COLUMN,
+    RESERVE,
+    UNLIMITED,
+    UP,
+    WASTE,
+    PackedMove,
+    Position,
+    RulesRecord,
+    card_of,
+    draws_of,
+    is_column,
+    source_of,
+    target_of,
+)
 
 
 @kernel

@@ -10,8 +10,7 @@ from solitaire_env.bisley.board import coloured_board, picture_of
 from solitaire_env.bisley.game import ACTION_COUNT, BisleyGame, ending_of, mask_of, play_for_reward, play_of
 from solitaire_env.bisley.observation import OBSERVATION_SIZE
 from solitaire_env.bisley.rules import BISLEY
-from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT
-from solitaire_env.engine.batched import FROM_LAYOUT
+from solitaire_env.engine.batched import FIRST_TRAINING_DEAL, FROM_LAYOUT, TRAINING_DEAL_COUNT
 from solitaire_env.engine.records import Floats
 from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, Start, check_render_mode, game_from_layout, read_start
 from solitaire_env.envs.spec import PlainSpec

@@ -9,12 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env import tally
-from solitaire_env.engine.autoreset import choose_deal, seed_episodes
-from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT
+from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT, choose_deal, seed_episodes
 from solitaire_env.engine.card_rows import ROW_WIDTH
-from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON, Mask
+from solitaire_env.engine.episode import (
+    ENDING_NAMES,
+    PLAYING,
+    WON,
+    Mask,
+    deal_game,
+    look_through_game_stock,
+    observe_game,
+    step_game,
+)
 from solitaire_env.engine.records import POSITION, Floats, Integers
-from solitaire_env.engine.single import deal_game, look_through_game_stock, observe_game, step_game
 from solitaire_env.envs.old_pickles import upgraded_env
 from solitaire_env.envs.options import (
     RENDER_FPS,

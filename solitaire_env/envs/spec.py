@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL
+from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
 from solitaire_env.engine.records import Integers
 from solitaire_env.game.rules import Rules
 

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from solitaire_env import tally
-from solitaire_env.engine.autoreset import AT_RANDOM, Outputs, begin_episodes, observe_rows, step_rows
+from solitaire_env.engine.batched import AT_RANDOM, Outputs, begin_episodes, observe_rows, step_rows
 from solitaire_env.engine.records import Floats, Integers
 from solitaire_env.envs.members import Members
 from solitaire_env.envs.old_pickles import upgraded_vector_env

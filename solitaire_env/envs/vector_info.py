@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env.engine.autoreset import Outputs
+from solitaire_env.engine.batched import Outputs
 from solitaire_env.engine.episode import WON
 from solitaire_env.engine.records import Integers
 from solitaire_env.game.batch import ending_names

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_env.engine.autoreset import AT_RANDOM, begin_episodes, seed_episodes
-from solitaire_env.engine.batched import FROM_LAYOUT
+from solitaire_env.engine.batched import AT_RANDOM, FROM_LAYOUT, begin_episodes, seed_episodes
 from solitaire_env.engine.records import Integers
 from solitaire_env.envs.options import Start, game_from_layout, read_start
 from solitaire_env.errors import InputError

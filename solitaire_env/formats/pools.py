@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL
+from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
 from solitaire_env.engine.records import Integers
 from solitaire_env.errors import InputError
 from solitaire_env.formats.files import JsonFormat

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env.engine.autoreset import FIRST_TRAINING_DEAL
+from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief, whole_number
 

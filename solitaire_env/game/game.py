@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from solitaire_env import tally
-from solitaire_env.engine import batched, single
-from solitaire_env.engine.moves import DRAW, NO_MOVE, PackedMove
-from solitaire_env.engine.records import MAX_MOVES, POSITION, Floats, Records, with_fields_of
+from solitaire_env.engine import batched, episode
+from solitaire_env.engine.records import DRAW, MAX_MOVES, NO_MOVE, POSITION, Floats, PackedMove, Records, with_fields_of
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief, whole_number
 from solitaire_env.game.deals import check_deal, seed_word
@@ -42,7 +41,7 @@ class Game:
         self.rules = get_rules(variant)
         self.deal: int | None = check_deal(deal)
         self._positions = np.zeros(1, POSITION)
-        single.deal_game(self._setups, self._positions, self.deal)
+        episode.deal_game(self._setups, self._positions, self.deal)
         tally.note_deals(self.deal)
 
     @classmethod
@@ -93,7 +92,7 @@ class Game:
 
     def play(self, move: Move | str) -> None:
         """Make a move. An illegal one changes nothing and raises an InputError that says why."""
-        if not single.play_game_move(self._setups, self._positions, pack_move(move)):
+        if not episode.play_game_move(self._setups, self._positions, pack_move(move)):
             raise _refusal(self, move)
         tally.count_steps(1, self.rules)
 
@@ -113,7 +112,7 @@ class Game:
 
     def key(self) -> int:
         """64 bits that are equal where two games look alike to a player with perfect memory."""
-        return single.game_key(self._setups, self._positions)  # type: ignore[return-value]
+        return episode.game_key(self._setups, self._positions)  # type: ignore[return-value]
 
     def observation(self, observation: str = "compact") -> Floats:
         """What an env with this `observation` option shows."""
@@ -121,7 +120,7 @@ class Game:
         check_position_fits(setups, self._positions)
         tally.note(f"observation={observation}")
         values = np.empty(observation_size(setups), np.float32)
-        single.observe_game(setups, self._positions, values, np.zeros(action_count(setups), np.int8))
+        episode.observe_game(setups, self._positions, values, np.zeros(action_count(setups), np.int8))
         return values.reshape(observation_shape(setups))
 
     def copy(self) -> "Game":
@@ -135,7 +134,7 @@ class Game:
     def resample(self, seed: int = 0) -> "Game":
         """A copy with the unseen cards reshuffled. It depends only on the seed and on what has been seen."""
         positions = self._positions.copy()
-        single.resample_game(self._setups, positions, np.uint64(seed_word(seed)))
+        episode.resample_game(self._setups, positions, np.uint64(seed_word(seed)))
         return game_holding(self.rules, positions, None, self._numbering)
 
     def __str__(self) -> str:
@@ -182,7 +181,7 @@ def view_of(game: Game) -> View:
 def packed_moves(game: Game, moves: str, stock: str = "draw") -> list[PackedMove]:
     """The moves in the mask of an env with these options."""
     out = np.empty(MAX_MOVES, np.int64)
-    count = single.list_game_moves(make_setup(game.rules, moves, stock=stock), positions_of(game), out)
+    count = episode.list_game_moves(make_setup(game.rules, moves, stock=stock), positions_of(game), out)
     listed: list[PackedMove] = out[:count].tolist()
     return listed
 
@@ -197,7 +196,7 @@ def action_in(game: Game, numbering: Numbering, move: Move | str | Sequence[Move
     matches = (each for each in legal if unpack_move(each) == unpack_move(packed))
     for each in matches:
         if not draws or list(map(pack_move, draws)) == [DRAW] * (len(plain_moves(each)) - 1):
-            return single.game_action(numbering.setups(game.rules), positions_of(game), each)
+            return episode.game_action(numbering.setups(game.rules), positions_of(game), each)
     if draws or (packed == DRAW and stock == "direct"):
         shown = ", ".join(map(str, [*draws, last]))
         one_action = "the fewest draws that reach a card, and its play" if stock == "direct" else "one move"
@@ -209,7 +208,7 @@ def moves_of_action(game: Game, numbering: Numbering, action: int) -> list[Move]
     """The plain moves that a legal action makes."""
     setups = numbering.setups(game.rules)
     action = whole_number("An action", action, 0, action_count(setups) - 1)
-    packed = single.game_move(setups, positions_of(game), action)
+    packed = episode.game_move(setups, positions_of(game), action)
     if packed == NO_MOVE:
         raise illegal_action_error(action)
     return plain_moves(packed)
@@ -228,7 +227,7 @@ def moves_of_step(game: Game, options: Options, action: int) -> list[Move]:
     while unplayed:
         for move in unplayed:
             ahead.play(move)
-        forced = single.forced_game_move(options.setups(game.rules), positions_of(ahead))
+        forced = episode.forced_game_move(options.setups(game.rules), positions_of(ahead))
         unplayed = [] if forced == NO_MOVE else plain_moves(forced)
         moves += unplayed
     return moves

@@ -5,16 +5,16 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from solitaire_env.engine.moves import (
+from solitaire_env.engine.records import (
     CARD_MASK,
     DRAW,
     DRAWS_SHIFT,
+    MAX_COLUMNS,
     PLACE_MASK,
     SOURCE_SHIFT,
     TARGET_SHIFT,
     PackedMove,
 )
-from solitaire_env.engine.records import MAX_COLUMNS
 from solitaire_env.errors import InputError
 from solitaire_env.game.checks import brief
 from solitaire_env.game.rules import RANK_NAMES

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_env.engine.actions import fill_action_table
-from solitaire_env.engine.card_actions import fill_card_action_table
+from solitaire_env.engine.actions import fill_action_table, fill_card_action_table
 from solitaire_env.engine.card_rows import CARD_ROW, ROW_WIDTH, TABLE_ROW
 from solitaire_env.engine.cardsets import ACES, DECK, EVERY_CARD, SUITS
 from solitaire_env.engine.episode import setup_record

@@ -4,8 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from solitaire_env.engine.actions import BY_DRAWS, BY_PILE, BY_RANK, BY_SUIT, SINGLE
-from solitaire_env.engine.card_actions import CARD_TARGETS, FIRST_CARD_ACTION
+from solitaire_env.engine.actions import BY_DRAWS, BY_PILE, BY_RANK, BY_SUIT, CARD_TARGETS, FIRST_CARD_ACTION, SINGLE
 from solitaire_env.engine.cardsets import NO_CARD, SUITS
 from solitaire_env.engine.records import DOWN, PLACES, UP
 from solitaire_env.game.rules import Rules

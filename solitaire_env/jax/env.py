@@ -10,8 +10,8 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from solitaire_env import tally
+from solitaire_env.engine.actions import DRAW_ACTION
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT
-from solitaire_env.engine.card_actions import DRAW_ACTION
 from solitaire_env.engine.episode import (
     HOME_REWARD,
     NO_MOVES,

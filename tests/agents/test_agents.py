@@ -13,7 +13,7 @@ from solitaire_agents.data import DATA
 from solitaire_agents.players.heuristic_weights import best_stock_option
 from solitaire_agents.search.trials import TRIAL, try_game
 from solitaire_env import VARIANTS, Game, GameBatch
-from solitaire_env.engine.single import game_action
+from solitaire_env.engine.episode import game_action
 from solitaire_env.game.game import game_holding, packed_moves, positions_of
 from solitaire_env.game.notation import plain_moves
 from support import EVERY_VARIANT, names, played, position, quick, wander

@@ -8,7 +8,7 @@ import pytest
 
 from plain_rules import DECK, PlainGame, builds_on
 from solitaire_env import VARIANTS, GameBatch
-from solitaire_env.engine.card_actions import CARD_TARGETS
+from solitaire_env.engine.actions import CARD_TARGETS
 from solitaire_env.engine.card_rows import CARD_ROW
 from solitaire_env.game import view_of
 from support import CUSTOM_VARIANTS, wander

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from solitaire_env import Game
-from solitaire_env.engine.lowlevel.columns import all_face_up
 from solitaire_env.engine.lowlevel.intrinsics import floats_of
 from solitaire_env.engine.lowlevel.jit import kernel
 from solitaire_env.engine.lowlevel.vectors import (
     SLOT_BLOCK,
     add_to_row,
+    all_face_up,
     dot_with_row,
     linear_layer,
     spread_bytes,

@@ -20,7 +20,7 @@ from solitaire_agents.data import DATA
 from solitaire_agents.networks.weights import read_policy
 from solitaire_agents.players.built_in import considered_moves
 from solitaire_env import VARIANTS, Game, SolitaireEnv
-from solitaire_env.engine.single import game_action
+from solitaire_env.engine.episode import game_action
 from solitaire_env.game.game import positions_of
 from solitaire_training import evaluate
 from solitaire_training.sb3 import MoveScorerPolicy, SolitaireVecEnv

@@ -1,27 +1,25 @@
 """Every line that leans on Numba's or LLVM's internals. Look here first if a new Numba release breaks the build."""
 
-from solitaire_env.engine.lowlevel.columns import (
-    ColumnSet,
-    all_face_up,
-    all_leads,
-    all_tops,
-    columns_holding,
-    columns_topped_by,
-)
 from solitaire_env.engine.lowlevel.intrinsics import (
     copy_record,
     count_ones,
     floats_of,
     prefetch_record,
     record_viewer,
+    short_range,
     stack_allocator,
     trailing_zeros,
 )
 from solitaire_env.engine.lowlevel.jit import entry, implement, kernel, rare_kernel
-from solitaire_env.engine.lowlevel.loops import short_range
 from solitaire_env.engine.lowlevel.vectors import (
     SLOT_BLOCK,
+    ColumnSet,
     add_to_row,
+    all_face_up,
+    all_leads,
+    all_tops,
+    columns_holding,
+    columns_topped_by,
     dot_with_row,
     linear_layer,
     spread_bytes,

@@ -1,15 +1,137 @@
-"""The decorators that compile the project's code."""
+"""The decorators that compile the project's code, and the cache that keeps it."""
 
+import ast
 import contextlib
-from collections.abc import Callable
+import functools
+import hashlib
+import importlib.util
+import os
+import pickle
+import secrets
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import serialize
+from numba.core.caching import FunctionCache
 from numba.extending import overload
 
-from solitaire_env.engine.lowlevel.cache import SourceCache, implementation_digests
-from solitaire_env.engine.lowlevel.sources import source_digest
 from solitaire_env.errors import InputError
+
+# A digest of a module's source and of all that it imports, which is what its compiled code can depend on.
+
+_OUR_PACKAGES = ("solitaire_env", "solitaire_agents", "solitaire_training")
+
+
+@functools.cache
+def source_digest(module: str) -> str:
+    """Call it while the module is being imported, so that it describes the code that runs and not a later edit."""
+    reached = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if name not in reached:
+            reached[name], imported = _read(name)
+            waiting += imported
+    return hashlib.sha256(repr(sorted(reached.items())).encode()).hexdigest()
+
+
+@functools.cache
+def _read(name: str) -> tuple[str, tuple[str, ...]]:
+    """A module's own digest, and the modules that it imports."""
+    module = sys.modules.get(name)
+    package = name.partition(".")[0]
+    version = None if package in _OUR_PACKAGES else getattr(sys.modules.get(package), "__version__", None)
+    if version is not None:  # a library's version stands for its sources
+        return str(version), ()
+    path = getattr(module, "__file__", None)
+    if package in sys.stdlib_module_names or path is None or not path.endswith(".py"):
+        return "", ()
+    source = Path(path).read_bytes()
+    imported = _imports(ast.parse(source), getattr(module, "__package__", None))
+    return hashlib.sha256(source).hexdigest(), tuple(imported)
+
+
+def _imports(node: ast.AST, package: str | None) -> Iterator[str]:
+    """Compiled code sees only a module's globals, so imports inside functions do not count."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Import):
+            yield from (alias.name for alias in child.names)
+        elif isinstance(child, ast.ImportFrom):
+            origin = importlib.util.resolve_name("." * child.level + (child.module or ""), package)
+            names = [f"{origin}.{alias.name}" for alias in child.names]
+            submodules = [name for name in names if name in sys.modules]
+            yield from submodules
+            if len(submodules) < len(child.names):
+                yield origin
+        elif not isinstance(child, ast.FunctionDef | ast.ClassDef | ast.expr):
+            yield from _imports(child, package)
+
+
+# Keep compiled code on disk. A file that is stale, damaged or unwritable costs a compilation and nothing else.
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+# By record type, the sources of kernels that an entry reaches through its arguments and not through an import.
+implementation_digests: dict[str, str] = {}
+
+
+class SourceCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache watches one source file, and trusts the machine code that it reads.
+
+    Here each signature has one file, which starts with a checksum of the sources and of the rest of the file.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._sources = source_digest(function.__module__)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        try:
+            content = self._path(signature, context.codegen()).read_bytes()
+        except OSError:
+            content = b""
+        checksum = content[:_CHECKSUM_BYTES]
+        code = content[_CHECKSUM_BYTES:]
+        if checksum != self._checksum(signature, code):
+            _announce_compiling()
+            return None
+        return self._impl.rebuild(context, pickle.loads(code))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not self._impl.check_cachable(compiled):
+            return
+        code = serialize.dumps(self._impl.reduce(compiled))
+        path = self._path(signature, compiled.codegen)
+        draft = path.with_suffix(f".{secrets.token_hex(4)}.partial")
+        try:
+            draft.write_bytes(self._checksum(signature, code) + code)
+            draft.replace(path)
+        except OSError:
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        build = (str(signature), codegen.magic_tuple(), numba.__version__, numba.config.BOUNDSCHECK)
+        name = f"{self._py_func.__module__}.{self._py_func.__qualname__}.{sys.implementation.cache_tag}"
+        return Path(self._cache_path, f"{name}-{hashlib.sha256(repr(build).encode()).hexdigest()[:16]}.nbc")
+
+    def _checksum(self, signature: Any, code: bytes) -> bytes:
+        arguments = " ".join(map(str, signature))
+        reached = sorted(digest for record, digest in implementation_digests.items() if record in arguments)
+        return hashlib.sha256(repr((self._sources, reached, arguments)).encode() + code).digest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    if not os.environ.get("SOLITAIRE_QUIET"):
+        print("solitaire-env: compiling for this machine. It takes some seconds, and only once.", file=sys.stderr)
+
+
+# The decorators that compile the project's code.
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
