@@ -23,7 +23,7 @@ from solitaire_env.engine.lowlevel.intrinsics import copy_record
 from solitaire_env.engine.records import POSITION, new_move_list
 from solitaire_env.engine.rules import play
 from solitaire_env.game.game import positions_of
-from solitaire_env.game.setup import make_setup
+from solitaire_env.game.options import make_setup
 
 VARIANTS = (
     "gargantua",

@@ -17,8 +17,8 @@ from solitaire_agents.networks.nnue.features import ROW_COUNT, SLOTS, find_rows
 from solitaire_agents.networks.nnue.network import HIDDEN_WIDTH
 from solitaire_agents.search import planning_for
 from solitaire_env.engine.lowlevel.jit import entry
+from solitaire_env.game.options import make_setup
 from solitaire_env.game.rules import get_rules
-from solitaire_env.game.setup import make_setup
 from solitaire_training import TrainingSettings, train
 from solitaire_training.value.learner import fresh_network, new_worker
 from solitaire_training.value.self_play import SCHEDULE, descend, play_and_learn

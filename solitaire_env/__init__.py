@@ -1,7 +1,6 @@
 """Gargantua, Gilbert and their relatives as Gymnasium environments. Importing registers the ids."""
 
 from solitaire_env.engine.batched import Afterstates
-from solitaire_env.envs.recording import RecordGames
 from solitaire_env.envs.registration import register_ids as _register_ids
 from solitaire_env.envs.single import SolitaireEnv
 from solitaire_env.envs.vector import SolitaireVectorEnv
@@ -12,8 +11,9 @@ from solitaire_env.game.batch import GameBatch
 from solitaire_env.game.deals import TEST_DEALS, VALIDATION_DEALS
 from solitaire_env.game.game import Game
 from solitaire_env.game.notation import Move
+from solitaire_env.game.options import ObservationPart, observation_map
 from solitaire_env.game.rules import VARIANTS, Rules
-from solitaire_env.game.setup import ObservationPart, observation_map
+from solitaire_env.wrappers import RecordGames
 
 __all__ = [
     "TEST_DEALS",

@@ -3,8 +3,7 @@
 from solitaire_env.bisley.batch import BisleyBatch
 from solitaire_env.bisley.board import coloured_board, text_board
 from solitaire_env.bisley.game import BisleyGame, pattern_of, play_release
-from solitaire_env.bisley.patterns import Pattern, Release
-from solitaire_env.bisley.rules import BISLEY
+from solitaire_env.bisley.rules import BISLEY, Pattern, Release
 
 __all__ = [
     "BISLEY",

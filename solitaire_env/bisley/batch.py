@@ -7,13 +7,19 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from solitaire_env.bisley.game import ACTION_COUNT, BisleyGame, ending_of, mask_of, play_for_reward, play_of
-from solitaire_env.bisley.observation import OBSERVATION_SIZE
+from solitaire_env.bisley.game import (
+    ACTION_COUNT,
+    OBSERVATION_SIZE,
+    BisleyGame,
+    ending_of,
+    mask_of,
+    play_for_reward,
+    play_of,
+)
 from solitaire_env.bisley.rules import BISLEY
 from solitaire_env.engine.batched import GIVE_UP
 from solitaire_env.engine.records import Floats, Integers
-from solitaire_env.errors import InputError
-from solitaire_env.game.checks import brief, one_of
+from solitaire_env.errors import InputError, brief, one_of
 from solitaire_env.game.options import DEFAULT_OPTIONS, ILLEGAL_ACTIONS_BEFORE_WARNING, Options, warn_of_ignored_mask
 from solitaire_env.game.rows import MAX_GAMES, is_one_row, read_actions, read_deal_numbers, read_rows
 from solitaire_env.game.rules import AnyRules, is_bisley

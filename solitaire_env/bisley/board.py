@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from solitaire_env.game.layouts import FOUNDATIONS, Layout
 from solitaire_env.game.notation import SUIT_NAMES
-from solitaire_env.rendering.text import NO_CARD, coloured_card, plain_card
+from solitaire_env.rendering.modes import NO_CARD, coloured_card, plain_card
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -47,20 +47,20 @@ def _tops(layout: Layout, direction: str) -> list[str | None]:
 def picture_of(layout: Layout) -> "Image":
     from PIL import Image  # most envs never render
 
-    from solitaire_env.rendering import cards, table
+    from solitaire_env.rendering import table
 
     picture = Image.new("RGB", _SIZE, table.FELT)
     for direction, first in _FIRST_PLACES.items():
         for place, (suit, top) in enumerate(zip(SUIT_NAMES, _tops(layout, direction), strict=True), first):
             left = _MARGIN + place * _PITCH
-            sprite = cards.card_face(top) if top else cards.empty_foundation(direction, suit)
+            sprite = table.card_face(top) if top else table.empty_foundation(direction, suit)
             table.lay(picture, sprite, left, _FOUNDATIONS_TOP)
-            table.lay(picture, cards.foundation_rim(direction), left, _FOUNDATIONS_TOP)
-    room = picture.height - _COLUMNS_TOP - cards.CARD_HEIGHT - _MARGIN
+            table.lay(picture, table.foundation_rim(direction), left, _FOUNDATIONS_TOP)
+    room = picture.height - _COLUMNS_TOP - table.CARD_HEIGHT - _MARGIN
     for index, column in enumerate(layout["tableau"]):
         left = _MARGIN + index * _PITCH
-        table.write(picture, cards.caption(f"t{index + 1}"), left, _COLUMNS_TOP - _CAPTION_HEIGHT)
-        overlap = min(cards.INDEX_HEIGHT + 3, room // max(len(column) - 1, 1))
+        table.write(picture, table.caption(f"t{index + 1}"), left, _COLUMNS_TOP - _CAPTION_HEIGHT)
+        overlap = min(table.INDEX_HEIGHT + 3, room // max(len(column) - 1, 1))
         for depth, name in enumerate(column):
-            table.lay(picture, cards.card_face(name), left, _COLUMNS_TOP + depth * overlap)
+            table.lay(picture, table.card_face(name), left, _COLUMNS_TOP + depth * overlap)
     return picture

@@ -1,27 +1,38 @@
 """One game of Bisley, with the methods of `Game` for playing."""
 
+import contextlib
 import hashlib
 import io
-from typing import Any, NoReturn
+from collections.abc import Mapping
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.bisley.board import picture_of, text_board
-from solitaire_env.bisley.layouts import read_layout, write_layout
-from solitaire_env.bisley.observation import observe
-from solitaire_env.bisley.patterns import Pattern, Release, useful_plays
-from solitaire_env.bisley.rules import BISLEY, DEALT_SIZES, DOWN, STEP_TO, TARGETS, UP, Play, Position, dealt
-from solitaire_env.engine.cardsets import DECK, SUITS
+from solitaire_env.bisley.rules import (
+    BISLEY,
+    DEALT_SIZES,
+    DOWN,
+    STEP_TO,
+    TARGETS,
+    UP,
+    Pattern,
+    Play,
+    Position,
+    Release,
+    dealt,
+    useful_plays,
+)
+from solitaire_env.engine.cardsets import DECK, RANKS, SUITS
 from solitaire_env.engine.episode import WIN_REWARD
 from solitaire_env.engine.records import Floats
-from solitaire_env.errors import InputError
-from solitaire_env.game.checks import whole_number
+from solitaire_env.errors import InputError, brief, one_of, whole_number
 from solitaire_env.game.deals import check_deal
-from solitaire_env.game.layouts import Layout
-from solitaire_env.game.notation import CARD_NAMES, CARDS, Move
+from solitaire_env.game.layouts import PLAIN_DATA, Layout, Source, read_cards
+from solitaire_env.game.notation import CARD_NAMES, CARDS, Move, parse_card
 from solitaire_env.game.options import illegal_action_error
-from solitaire_env.game.rules import BISLEY_REFUSAL
+from solitaire_env.game.rules import BISLEY_REFUSAL, is_bisley
 
 ACTION_COUNT = DECK * len(TARGETS)
 _FOUNDATIONS = {UP: "up", DOWN: "down"}
@@ -191,3 +202,98 @@ def _why_illegal(position: Position, move: Move) -> str:
     if not columns[move.target]:
         return "an empty column stays empty"
     return f"{CARD_NAMES[columns[move.target][-1]]} takes only a card of its suit, one rank higher or lower"
+
+
+# Turn a layout of Bisley into a position, and back.
+
+_KEYS = ("tableau", "foundations", "stock", "waste", "face_down", "variant", "format", "version")
+
+
+def read_layout(layout: Layout, source: Source = PLAIN_DATA) -> Position:
+    """The Aces are on their foundations, whether or not the layout says so."""
+    _check_keys(layout, source)
+    piles = read_cards(BISLEY, {**layout, "foundations": _with_aces(layout.get("foundations") or {})}, source)
+    position = Position([piles[f"t{index + 1}"] for index in range(BISLEY.columns)], [1] * SUITS, [0] * SUITS)
+    for top in piles["up"]:
+        rank, suit = divmod(top, SUITS)
+        position.up[suit] = rank + 1
+    for top in piles["down"]:
+        rank, suit = divmod(top, SUITS)
+        position.down[suit] = RANKS - rank
+    return position
+
+
+def write_layout(position: Position) -> dict[str, Any]:
+    up = [position.next_up(suit) - SUITS for suit in range(SUITS)]
+    down = [position.next_down(suit) + SUITS for suit in range(SUITS) if position.down[suit]]
+    return {
+        "tableau": [_names(column) for column in position.columns],
+        "foundations": {"up": _names(up), "down": _names(down)},
+    }
+
+
+def _names(cards: list[int]) -> list[str]:
+    return [CARD_NAMES[card] for card in cards]
+
+
+def _check_keys(layout: Any, source: Source) -> None:
+    if not isinstance(layout, Mapping) or "tableau" not in layout:
+        raise InputError(f"A layout of Bisley is a dict with a 'tableau' of 13 columns, not {brief(layout)}")
+    for key in layout:
+        one_of("layout key", key, _KEYS)
+    if not is_bisley(layout.get("variant", BISLEY)):
+        raise source.error(f"The layout is for {brief(layout['variant'])}, not bisley.", "variant")
+    for key in ("stock", "waste", "face_down"):
+        value = layout.get(key) or []
+        if not isinstance(value, list | tuple) or any(value):
+            raise source.error(f"Bisley has no {key.replace('_down', '-down cards')}. Leave that out.", key)
+
+
+def _with_aces(foundations: Any) -> Any:
+    """Whatever is malformed is left for `read_cards` to explain."""
+    with contextlib.suppress(InputError, AttributeError, TypeError):
+        tops = list(foundations.get("up", []))
+        suits = {parse_card(top) % SUITS for top in tops}
+        return {**foundations, "up": tops + [CARD_NAMES[ace] for ace in range(SUITS) if ace not in suits]}
+    return foundations
+
+
+# Write a position of Bisley as an observation. `BisleyEnv` documents every value.
+
+
+class CardValues(NamedTuple):
+    on_up: float = 0
+    on_down: float = 0
+    column: float = 0
+    near_top: float = 0
+    near_bottom: float = 0
+    uncovered: float = 0
+    goes_home: float = 0
+    on_neighbour: float = 0
+    covers_homeward: float = 0
+
+
+OBSERVATION_SIZE = DECK * len(CardValues._fields)
+_ON_UP = CardValues(on_up=1)
+_ON_DOWN = CardValues(on_down=1)
+
+
+def observe(position: Position) -> Floats:
+    next_up = [position.next_up(suit) for suit in range(SUITS)]
+    homeward = {*next_up, *(position.next_down(suit) for suit in range(SUITS))}
+    rows = [_ON_UP if card < next_up[card % SUITS] else _ON_DOWN for card in range(DECK)]
+    for number, column in enumerate(position.columns, 1):
+        covers_homeward = False
+        for under, card in enumerate(column):
+            on_it = len(column) - 1 - under
+            rows[card] = CardValues(
+                column=number / BISLEY.columns,
+                near_top=1 / (1 + on_it),
+                near_bottom=1 / (1 + under),
+                uncovered=on_it == 0,
+                goes_home=card in homeward,
+                on_neighbour=under > 0 and abs(card - column[under - 1]) == SUITS,
+                covers_homeward=covers_homeward,
+            )
+            covers_homeward |= card in homeward
+    return np.array(rows, np.float32).ravel()

@@ -7,16 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_env.bisley.board import coloured_board, picture_of
-from solitaire_env.bisley.game import ACTION_COUNT, BisleyGame, ending_of, mask_of, play_for_reward, play_of
-from solitaire_env.bisley.observation import OBSERVATION_SIZE
+from solitaire_env.bisley.game import (
+    ACTION_COUNT,
+    OBSERVATION_SIZE,
+    BisleyGame,
+    ending_of,
+    mask_of,
+    play_for_reward,
+    play_of,
+)
 from solitaire_env.bisley.rules import BISLEY
 from solitaire_env.engine.batched import FIRST_TRAINING_DEAL, FROM_LAYOUT, TRAINING_DEAL_COUNT
 from solitaire_env.engine.records import Floats
 from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, Start, check_render_mode, game_from_layout, read_start
-from solitaire_env.envs.spec import PlainSpec
-from solitaire_env.errors import InputError
+from solitaire_env.envs.registration import PlainSpec
+from solitaire_env.errors import InputError, brief, one_of, whole_number
 from solitaire_env.formats.pools import Pool, read_pool
-from solitaire_env.game.checks import brief, one_of, whole_number
 from solitaire_env.game.options import ILLEGAL_ACTIONS_BEFORE_WARNING, warn_of_ignored_mask
 from solitaire_env.rendering.modes import render
 

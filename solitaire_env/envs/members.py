@@ -9,15 +9,13 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from solitaire_env.engine.records import Integers
-from solitaire_env.envs.options import check_generator
+from solitaire_env.envs.options import check_generator, seed_from
 from solitaire_env.envs.single import SolitaireEnv
-from solitaire_env.envs.vector_starts import seed_from
 from solitaire_env.errors import InputError
 from solitaire_env.game.batch import GameBatch, options_of, state_of
 from solitaire_env.game.game import Game
-from solitaire_env.game.options import NO_STEP_LIMIT, Options
+from solitaire_env.game.options import NO_STEP_LIMIT, ObservationPart, Options, action_count, observation_size
 from solitaire_env.game.rules import Rules
-from solitaire_env.game.setup import ObservationPart, action_count, observation_size
 
 _CONSTRUCTOR_OPTIONS = {"variant", "autoreset_mode", *(field.name for field in dataclasses.fields(Options))}
 

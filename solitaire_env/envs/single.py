@@ -22,7 +22,6 @@ from solitaire_env.engine.episode import (
     step_game,
 )
 from solitaire_env.engine.records import POSITION, Floats, Integers
-from solitaire_env.envs.old_pickles import upgraded_env
 from solitaire_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
@@ -33,20 +32,24 @@ from solitaire_env.envs.options import (
     make_spaces,
     read_start,
 )
-from solitaire_env.envs.spec import PlainSpec
+from solitaire_env.envs.registration import PlainSpec
+from solitaire_env.errors import whole_number
+from solitaire_env.formats.old_modules import upgraded_env
 from solitaire_env.formats.pools import Pool, read_pool
-from solitaire_env.game.checks import whole_number
 from solitaire_env.game.deals import seed_word
 from solitaire_env.game.game import Game, action_in, check_game, game_holding, moves_of_action, positions_of, view_of
 from solitaire_env.game.notation import Move
 from solitaire_env.game.options import (
     ILLEGAL_ACTIONS_BEFORE_WARNING,
     Options,
+    action_count,
+    check_position_fits,
     illegal_action_error,
+    observation_map,
+    observation_size,
     warn_of_ignored_mask,
 )
 from solitaire_env.game.rules import Rules, get_rules
-from solitaire_env.game.setup import action_count, check_position_fits, observation_map, observation_size
 from solitaire_env.rendering.modes import render_view
 
 _OPTIONS_OF_BATCHES = ("max_episode_steps", "num_threads")

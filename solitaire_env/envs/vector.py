@@ -1,5 +1,8 @@
 """The native Gymnasium vector environment."""
 
+import math
+import weakref
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,25 +14,36 @@ from numpy.typing import NDArray
 
 from solitaire_env import tally
 from solitaire_env.engine.batched import AT_RANDOM, Outputs, begin_episodes, observe_rows, step_rows
+from solitaire_env.engine.episode import WON
 from solitaire_env.engine.records import Floats, Integers
 from solitaire_env.envs.members import Members
-from solitaire_env.envs.old_pickles import upgraded_vector_env
-from solitaire_env.envs.options import RENDER_FPS, RENDER_MODES, check_generator, check_render_mode, make_spaces
-from solitaire_env.envs.recycler import Recycler
+from solitaire_env.envs.options import (
+    RENDER_FPS,
+    RENDER_MODES,
+    begin,
+    check_generator,
+    check_render_mode,
+    make_spaces,
+    read_starts,
+    seed_from,
+)
+from solitaire_env.envs.registration import PlainSpec
 from solitaire_env.envs.single import SolitaireEnv
-from solitaire_env.envs.spec import PlainSpec
-from solitaire_env.envs.vector_info import final_info, full_info, partial_info
-from solitaire_env.envs.vector_starts import begin, read_starts, seed_from
-from solitaire_env.errors import InputError
+from solitaire_env.errors import InputError, brief, one_of, whole_number
+from solitaire_env.formats.old_modules import upgraded_vector_env
 from solitaire_env.formats.pools import Pool, read_pool
-from solitaire_env.game.batch import GameBatch, blank_batch, lock_of, options_of, refuse_illegal, state_of
-from solitaire_env.game.checks import brief, one_of, whole_number
+from solitaire_env.game.batch import GameBatch, blank_batch, ending_names, lock_of, options_of, refuse_illegal, state_of
 from solitaire_env.game.game import Game, view_of
-from solitaire_env.game.options import DEFAULT_OPTIONS, ILLEGAL_ACTIONS_BEFORE_WARNING, warn_of_ignored_mask
-from solitaire_env.game.rows import MAX_GAMES, read_actions
+from solitaire_env.game.options import (
+    DEFAULT_OPTIONS,
+    ILLEGAL_ACTIONS_BEFORE_WARNING,
+    action_count,
+    observation_map,
+    observation_size,
+    warn_of_ignored_mask,
+)
+from solitaire_env.game.rows import MAX_GAMES, read_actions, share_rows
 from solitaire_env.game.rules import Rules, get_rules
-from solitaire_env.game.setup import action_count, observation_map, observation_size
-from solitaire_env.game.threads import share_rows
 from solitaire_env.rendering.modes import render_view
 
 Flags = NDArray[np.bool_]
@@ -296,3 +310,79 @@ def _batched_box(space: Any, count: int) -> Any:
     for bounds in ("low", "high", "bounded_below", "bounded_above"):
         setattr(batched, bounds, np.broadcast_to(getattr(batched, bounds), batched._shape))
     return batched
+
+
+# A vector env's `info`, in Gymnasium's form: an array for each key, and under `_key` the envs that gave it.
+
+_PRESENCE_KEYS = ("_action_mask", "_is_success", "_illegal_action", "_ending", "_deal")
+
+
+def _values(out: Outputs, numeric: bool) -> dict[str, Any]:
+    return {
+        "action_mask": out.masks,
+        "is_success": out.endings == WON,
+        "illegal_action": out.illegal,
+        "ending": out.endings.astype(np.int64) if numeric else ending_names(out.endings),
+        "deal": out.deals,
+    }
+
+
+def full_info(out: Outputs, numeric: bool) -> dict[str, Any]:
+    info = _values(out, numeric)
+    everywhere = np.empty(len(out.deals), np.bool_)
+    everywhere.fill(True)
+    for key in _PRESENCE_KEYS:
+        info[key] = everywhere.copy()
+    return info
+
+
+def partial_info(out: Outputs, rows: Integers, numeric: bool) -> dict[str, Any]:
+    """The info of some envs, with zeros or None for the others."""
+    info = {}
+    for key, values in _values(out, numeric).items():
+        info[key] = np.full_like(values, None) if values.dtype == object else np.zeros_like(values)
+        info[f"_{key}"] = np.zeros(len(values), np.bool_)
+        info[key][rows] = values[rows]
+        info[f"_{key}"][rows] = True
+    return info
+
+
+def final_info(out: Outputs, rows: Integers, numeric: bool) -> dict[str, Any]:
+    """What SameStep adds about the episodes that have just ended."""
+    observations = np.zeros_like(out.observations) if numeric else np.full(len(out.deals), None, object)
+    for row in rows:
+        observations[row] = out.observations[row].copy()
+    ended = out.terminated | out.truncated
+    info = partial_info(out, rows, numeric)
+    return {"final_obs": observations, "_final_obs": ended, "final_info": info, "_final_info": ended.copy()}
+
+
+# Large output arrays, on memory that is used again once its last user has let go of it.
+
+# The allocator keeps smaller blocks itself. Larger ones go back to the system, which clears every page anew.
+_LEAST_BYTES = 2**22
+_SPARES = 2
+
+
+class Recycler:
+    def __init__(self, shape: tuple[int, int], dtype: Any) -> None:
+        self._shape = shape
+        self._dtype = dtype
+        self._bytes = math.prod(shape) * np.dtype(dtype).itemsize
+        self._spares: deque[NDArray[np.uint8]] = deque(maxlen=_SPARES)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recycler, (self._shape, self._dtype)
+
+    def release(self) -> None:
+        self._spares.clear()
+
+    def take(self) -> Any:
+        """An uninitialised array that shares memory with no other live one."""
+        if self._bytes < _LEAST_BYTES:
+            return np.empty(self._shape, self._dtype)
+        memory = self._spares.pop() if self._spares else np.empty(self._bytes, np.uint8)
+        # Behind a memoryview, `lease` is the base of every view made from it, so it outlives them all.
+        lease = np.frombuffer(memory.data, self._dtype)
+        weakref.finalize(lease, self._spares.append, memory)
+        return lease.reshape(self._shape)

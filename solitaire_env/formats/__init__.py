@@ -1,8 +1,8 @@
 """Stored files: deals, pools and game records, each versioned and written in one step."""
 
-from solitaire_env.formats.corrections import Correction, corrected, swapped
 from solitaire_env.formats.files import JsonFormat, decode_text, read_limited
-from solitaire_env.formats.followed import PERSON, FollowedGame
+from solitaire_env.formats.followed import PERSON, Correction, FollowedGame, corrected, swapped
+from solitaire_env.formats.game_files import GameFile, in_form, read_game_file
 from solitaire_env.formats.outputs import (
     Folder,
     Output,
@@ -19,9 +19,7 @@ from solitaire_env.formats.outputs import (
     write_atomically,
 )
 from solitaire_env.formats.pools import read_pool, write_pool
-from solitaire_env.formats.reading import GameFile, read_game_file
 from solitaire_env.formats.records import record_of, safe_name, save_as_new
-from solitaire_env.formats.writing import in_form
 
 __all__ = [
     "PERSON",

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from solitaire_env.errors import InputError
+from solitaire_env.errors import InputError, brief
 from solitaire_env.formats.outputs import write_atomically
-from solitaire_env.game.checks import brief
 
 MAX_DEPTH = 32  # of brackets, in any file
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from solitaire_env.errors import InputError
+from solitaire_env.errors import InputError, brief, one_of
 from solitaire_env.formats.files import MAX_DEPTH, json_fault
 from solitaire_env.formats.parsed_deal import (
     DEAL_FORMAT,
@@ -18,7 +18,6 @@ from solitaire_env.formats.parsed_deal import (
     check_version,
     read_entry,
 )
-from solitaire_env.game.checks import brief, one_of
 from solitaire_env.game.layouts import FOUNDATIONS, MID_GAME_KEYS
 from solitaire_env.game.rules import RANK_NAMES
 

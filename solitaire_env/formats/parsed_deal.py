@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from solitaire_env.bisley import game as bisley_game
-from solitaire_env.bisley import layouts as bisley_layouts
 from solitaire_env.bisley.rules import BISLEY
 from solitaire_env.engine.records import MAX_CARDS
 from solitaire_env.errors import InputError
@@ -114,7 +113,7 @@ def bisley_game_of(parsed: ParsedDeal) -> bisley_game.BisleyGame:
     layout["foundations"] = {direction: cards.pop(direction, []) for direction in FOUNDATIONS}
     layout |= cards | {name: setting.value for name, setting in parsed.settings.items()}
     source = _source_in(parsed)._replace(allows_unknown=False)
-    return bisley_game.game_holding(bisley_layouts.read_layout(layout, source), None)
+    return bisley_game.game_holding(bisley_game.read_layout(layout, source), None)
 
 
 def rules_in(parsed: ParsedDeal, asked: AnyRules | None) -> AnyRules:

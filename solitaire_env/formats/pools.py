@@ -9,9 +9,8 @@ import numpy as np
 
 from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
 from solitaire_env.engine.records import Integers
-from solitaire_env.errors import InputError
+from solitaire_env.errors import InputError, brief
 from solitaire_env.formats.files import JsonFormat
-from solitaire_env.game.checks import brief
 from solitaire_env.game.deals import VALIDATION_DEALS, deal_numbers
 from solitaire_env.game.rules import AnyRules, variant_name
 

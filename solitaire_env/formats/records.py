@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from solitaire_env.errors import InputError
+from solitaire_env.errors import InputError, brief
 from solitaire_env.families import AnyGame, StoredGame, laid_out, new_game
 from solitaire_env.formats.files import JsonFormat
 from solitaire_env.formats.outputs import real_path
-from solitaire_env.game.checks import brief
 from solitaire_env.game.notation import Move
 
 MAX_RECORD_MOVES = 10**6

@@ -1,25 +1,204 @@
-"""Read the text form: a line for each pile, such as `t3: ?? ?? 5C`. PySolFC's boards leave the columns unlabelled."""
+"""Read the text form of a deal: its labels, its piles and its lines."""
 
+import difflib
 import re
+import unicodedata
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from solitaire_env.errors import InputError
-from solitaire_env.formats.labels import (
-    ANY_FOUNDATION,
-    ORDINALS,
-    RULES,
-    TALON,
-    Labelled,
-    is_column,
-    is_title,
-    nearest_label,
-    split_label,
-    without_noise,
+from solitaire_env.errors import InputError, brief
+from solitaire_env.formats.parsed_deal import (
+    UNSEEN_CARD,
+    Entry,
+    LineError,
+    ParsedDeal,
+    Pile,
+    Setting,
+    check_size,
+    check_version,
+    read_entry,
 )
-from solitaire_env.formats.parsed_deal import LineError, ParsedDeal, Pile, Setting, check_version
-from solitaire_env.formats.typed_piles import BAR, read_pile
-from solitaire_env.game.checks import brief
-from solitaire_env.game.layouts import FOUNDATIONS
+from solitaire_env.game.layouts import FOUNDATIONS, UNKNOWN
+from solitaire_env.game.rules import VARIANTS
+
+# The labels that start the lines of the text form, and how to tell a title from a setting.
+
+COLUMN = "column"
+ANY_FOUNDATION = "foundations"
+TALON = "talon"
+RULES = ("passes", "draw", "decks", "columns", "fill", "two_way", "slide")
+ORDINALS = ("first", "second", "third", "fourth", "fifth")
+
+_VARIANT = "|".join([*VARIANTS, "bisley"])
+_FOUNDATION = r"(?:foundations?|founds?|home)"
+_NUMBER = r"(?: ?\d(?= ?[:=]))?"
+_BARE_COLUMN = r"\d\d?(?![:.]\d+\b)(?: ?(?=:)|[.)])"  # not a time or a date
+# Of two spellings that start alike, the longer comes first.
+_SPELLINGS = {
+    COLUMN: rf"(?:t|c|col\.?|column|pile|stack|row|tableau(?: pile| column)?)[ _-]?\d\d?|{_BARE_COLUMN}",
+    "stock": r"stock(?: ?pile)?|draw pile|deck|hand",
+    TALON: r"talon",
+    "waste": r"(?:waste|discards?)(?: ?pile)?|w",
+    "reserve": r"reserve(?: ?pile)?|r",
+    "up": rf"{_FOUNDATION} \(?up\)?|up(?: {_FOUNDATION})?",
+    "down": rf"{_FOUNDATION} \(?down\)?|down(?: {_FOUNDATION})?",
+    ANY_FOUNDATION: rf"(?:{_FOUNDATION}(?: piles?)?|f){_NUMBER}",
+    "pass": r"pass|round",
+    "redeals": r"redeals",
+    "idle_redeals": r"idle[ _-]redeals",
+    "variant": rf"variant|game(?=[\s,;:=]*(?:{_VARIANT})(?::\S+)?$)",
+    "version": r"version",
+    **{rule: rule for rule in RULES},
+}
+_GROUPS = "|".join(f"(?P<{label}>{spelling})" for label, spelling in _SPELLINGS.items())
+_LINE = re.compile(rf"(?:{_GROUPS})(?:(?<=[.)])|(?!\w))[\s,;]*([:=]?)(.*)", re.IGNORECASE)
+_BULLET = re.compile(r"^[-*>\u2022] +(?=\w[^:]*:)")
+_COMMENT = re.compile(r"^#.*|(?<=\s)#(?!#).*")
+# Spreadsheets add the quotes; word processors and web pages add the characters of no width.
+_NOISE = dict.fromkeys(map(ord, "\"'\u2018\u2019\u201c\u201d\u200b\u200e\u200f\u2060\ufeff\x1a"))
+_PADDING = " \t,;"
+
+_TERM = re.compile(
+    r"\b(?:pass(?:es)?|re-?deal\w*|rounds?|(?:re)?cycles?|draws?|decks?|stock|waste|talon|foundations?|variant|rules?)\b"
+)
+_AMOUNT = rf"(?:\d{{1,3}}(?:st|nd|rd|th)?|{'|'.join(ORDINALS)}|last|final|one|two|three|once|twice|no|unlimited)"
+_TERM_WITH_AMOUNT = re.compile(rf"{_TERM.pattern}\W+(?:\w+\W+)?{_AMOUNT}\b|\b{_AMOUNT}\W+(?:card )?{_TERM.pattern}")
+_VALUE = re.compile(rf"{_AMOUNT}(?: ?(?:of|/) ?\d+)?|yes|true|false|{_VARIANT}")
+_CARD = re.compile(r"(?:10|[2-9atjqk])[cdhs\u2660-\u2667\u2764]\W*|\?+")
+_LONGEST_TITLE = 1000  # no more of a line is searched
+
+
+class Labelled(NamedTuple):
+    label: str  # one of the usual spellings, such as "stock" or "t3"
+    value: str
+    has_colon: bool
+
+
+def is_column(label: str) -> bool:
+    return label[1:].isdecimal()
+
+
+def without_noise(raw: str) -> tuple[str, str]:
+    """A line's content, and its comment."""
+    line = re.sub(" +", " ", unicodedata.normalize("NFKC", raw).translate(_NOISE)).strip()
+    comment = _COMMENT.search(line)
+    end = comment.start() if comment else len(line)
+    return _BULLET.sub("", line[:end].strip(_PADDING)), line[end:]
+
+
+def split_label(line: str) -> Labelled | None:
+    match = _LINE.fullmatch(line)
+    if match is None:
+        return None
+    label = next(label for label in _SPELLINGS if match[label] is not None)
+    if label == COLUMN:
+        label = "t" + str(int(re.sub(r"\D", "", match[COLUMN])))
+    *_, colon, value = match.groups()
+    return Labelled(label, value.strip(_PADDING), bool(colon))
+
+
+def nearest_label(line: str) -> str | None:
+    start = re.sub(r"[\d:=].*", "", line[:30].lower()).strip()
+    return next(iter(difflib.get_close_matches(start, [*_SPELLINGS], 1, cutoff=0.75)), None)
+
+
+def is_title(line: str) -> bool:
+    """Whether a line above the deal is mere prose. One that may say something about the game is not."""
+    text = line[:_LONGEST_TITLE].lower()
+    name, colon, value = (part.strip(_PADDING + "[]()") for part in text.replace("=", ":").partition(":"))
+    if _TERM_WITH_AMOUNT.search(text) or _only_cards(value if colon else name):
+        return False
+    if labelled := split_label(text):
+        is_prose = re.search(r"[a-z]{3}", labelled.value) and not re.search(r"\b(empty|none)\b|\?\?", labelled.value)
+        return bool(is_prose) and not labelled.has_colon and labelled.label != "variant"
+    if colon:
+        names_setting = _TERM.search(name) or nearest_label(name)
+        gives_value = _VALUE.fullmatch(value) and name[-1:].isalpha()
+        return not (names_setting or gives_value)
+    return not (nearest_label(text) and re.fullmatch(r"\D+\d\d?", text))
+
+
+def _only_cards(text: str) -> bool:
+    words = re.findall(r"[^\s,;<>|]+", text)
+    return bool(words) and all(map(_CARD.fullmatch, words))
+
+
+# Read the cards of one pile as people type them: named, unseen or counted.
+
+BAR = "|"
+
+_TIMES = r" ?[x*\u00d7] ?"
+_COUNT = r"(\d{1,9})"
+_HIDDEN = r"(?:cards?|unseen|unknown|hidden|covered|face[ -]?down|down|left|remaining)"
+_COUNTED = (
+    rf"(?:{UNSEEN_CARD})(?:{_TIMES}{_COUNT}| ?\({_COUNT}\))",  # ?? x21, ?? (21)
+    rf"{_COUNT}(?:{_TIMES}| ?(?=\?))(?:{UNSEEN_CARD})",  # 21 x ??, 21 ??
+    rf"[x\u00d7]{_COUNT}",
+    rf"[(\[]{_COUNT}(?: {_HIDDEN})*[)\]]",
+    rf"{_COUNT}(?: {_HIDDEN})+",
+)
+_TOKEN = re.compile(rf"(?:{'|'.join(_COUNTED)})(?![^ |+])(?: ?\+)?|\||[^ |]+", re.IGNORECASE)
+_NO_CARD = re.compile(r"-{1,2}|[\u2013\u2014]|0|\(?(?:empty|none)\)?", re.IGNORECASE)
+_FOUNDATION_TOP = re.compile(r"([CDHS])-(\w\w?)", re.IGNORECASE)  # PySolFC's H-5; H-0 is an empty one
+_FACE_DOWN = re.compile(r"<(.+)>")
+
+
+def read_pile(name: str, value: str, line: int) -> Pile:
+    if name in ("stock", "waste") and value.isdecimal():  # a bare count of unseen cards
+        value = f"({value})"
+    tokens = _tokens(name, value, line)
+    most_bars = 1 if is_column(name) else 0
+    if tokens.count(BAR) > most_bars:
+        raise LineError(line, f"{name} has a {BAR} too many. A column may have one, after its face-down cards.")
+    cards = [token for token in tokens if token != BAR]
+    pile = Pile(name, line, [_entry(token, line, name) for token in cards])
+    if is_column(name):
+        pile.face_down = _face_down(pile, cards, tokens.index(BAR) if BAR in tokens else None)
+    return pile
+
+
+def _tokens(name: str, value: str, line: int) -> list[str]:
+    tokens: list[str] = []
+    for match in _TOKEN.finditer(re.sub(r"[\s,;]+", " ", value)):
+        count = next(filter(None, match.groups()), None)
+        top = _FOUNDATION_TOP.fullmatch(match[0])
+        if count:
+            check_size(int(count), line, name)
+            tokens += [UNKNOWN] * int(count)
+        elif top and name in (*FOUNDATIONS, ANY_FOUNDATION):
+            suit, rank = top.groups()
+            if rank != "0":
+                tokens.append(rank + suit)
+        elif not _NO_CARD.fullmatch(match[0]):
+            tokens.append(match[0])
+        check_size(len(tokens), line, name)
+    return tokens
+
+
+def _entry(token: str, line: int, name: str) -> Entry:
+    if re.fullmatch(r"\d{1,3}", token):
+        raise LineError(
+            line,
+            f"{token} in {name} may be a count of cards, or a rank that lacks its suit. "
+            f"Write ?? x{token} for unseen cards, and a card with no space in it, such as 7H.",
+        )
+    if re.fullmatch(r"[?#xX*]{3,20}", token):
+        raise LineError(line, f"{token} in {name} may be one unseen card or several. Write ?? for each, with spaces.")
+    return read_entry(_FACE_DOWN.sub(r"\1", token[:100]), line, name)
+
+
+def _face_down(pile: Pile, cards: list[str], bar: int | None) -> int | None:
+    """The cards before the bar, or else the leading ones that are unseen or in angle brackets."""
+    marked = [bool(_FACE_DOWN.fullmatch(card)) for card in cards]
+    hidden = [mark or card == UNKNOWN for mark, card in zip(marked, pile.cards, strict=True)]
+    count = [*hidden, False].index(False) if bar is None else bar
+    if True in marked[count:]:
+        card = cards[marked.index(True, count)]
+        raise LineError(pile.line, f"{card} in {pile.name} is marked face down, but lies among the face-up cards.")
+    return count if count or bar is not None else None
+
+
+# Read the text form: a line for each pile, such as `t3: ?? ?? 5C`. PySolFC's boards leave the columns unlabelled.
 
 _PILES = ("stock", "waste", "reserve", *FOUNDATIONS)
 _PASS = re.compile(r"(\d{1,9})(?:st|nd|rd|th)?(?: ?(?:of|/) ?(\d{1,9}))?")

@@ -1,9 +1,8 @@
 """Rules, notation, deals, games, and what a player sees of them."""
 
+from solitaire_env.errors import brief, one_of, whole_number
 from solitaire_env.game.batch import batch_from, disguised, lock_of, options_of, state_of
-from solitaire_env.game.checks import brief, one_of, whole_number
 from solitaire_env.game.deals import check_deals, describe_deals, parse_deals, seed_word
-from solitaire_env.game.explain import a_rank, why_illegal
 from solitaire_env.game.game import (
     check_game,
     disguised_game,
@@ -15,19 +14,19 @@ from solitaire_env.game.game import (
     view_of,
 )
 from solitaire_env.game.notation import CARD_NAMES, CARDS, PLACES, pack_move, parse_card, plain_moves
-from solitaire_env.game.options import DEFAULT_OPTIONS, Options
-from solitaire_env.game.rows import read_actions
-from solitaire_env.game.rules import ANY_CARD, BISLEY_REFUSAL, RANK_NAMES, AnyRules, get_rules, is_bisley, variant_name
-from solitaire_env.game.setup import (
+from solitaire_env.game.options import (
     ACTION_KINDS,
+    DEFAULT_OPTIONS,
     OBSERVATION_LEVELS,
+    Options,
     action_count,
     make_setup,
     observation_shape,
     observation_size,
 )
-from solitaire_env.game.threads import share_rows
-from solitaire_env.game.view import View, with_forgotten
+from solitaire_env.game.rows import read_actions, share_rows
+from solitaire_env.game.rules import ANY_CARD, BISLEY_REFUSAL, RANK_NAMES, AnyRules, get_rules, is_bisley, variant_name
+from solitaire_env.game.view import View, a_rank, why_illegal, with_forgotten
 
 __all__ = [
     "ACTION_KINDS",

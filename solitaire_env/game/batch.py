@@ -13,21 +13,31 @@ from solitaire_env.engine import batched
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT, GIVE_UP, Afterstates, BatchState
 from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON
 from solitaire_env.engine.records import POSITION, Floats, Integers, Records, with_fields_of
-from solitaire_env.errors import InputError
-from solitaire_env.game.checks import brief
+from solitaire_env.errors import InputError, brief
 from solitaire_env.game.deals import seed_word
 from solitaire_env.game.game import Game, check_game, game_holding, positions_of
 from solitaire_env.game.options import (
     DEFAULT_OPTIONS,
     ILLEGAL_ACTIONS_BEFORE_WARNING,
     Options,
+    action_count,
+    check_position_fits,
     illegal_action_error,
+    make_setup,
+    observation_shape,
+    observation_size,
     warn_of_ignored_mask,
 )
-from solitaire_env.game.rows import MAX_GAMES, check_batch_size, is_one_row, read_actions, read_deal_numbers, read_rows
+from solitaire_env.game.rows import (
+    MAX_GAMES,
+    check_batch_size,
+    is_one_row,
+    read_actions,
+    read_deal_numbers,
+    read_rows,
+    share_rows,
+)
 from solitaire_env.game.rules import Rules, get_rules
-from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_shape, observation_size
-from solitaire_env.game.threads import share_rows
 
 _ENDING_NAMES = np.array(ENDING_NAMES, object)
 

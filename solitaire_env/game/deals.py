@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_env.engine.batched import FIRST_TRAINING_DEAL
-from solitaire_env.errors import InputError
-from solitaire_env.game.checks import brief, whole_number
+from solitaire_env.errors import InputError, brief, whole_number
 
 TEST_DEALS = range(10_000)
 VALIDATION_DEALS = range(10_000, FIRST_TRAINING_DEAL)

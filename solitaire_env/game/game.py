@@ -9,18 +9,24 @@ import numpy as np
 from solitaire_env import tally
 from solitaire_env.engine import batched, episode
 from solitaire_env.engine.records import DRAW, MAX_MOVES, NO_MOVE, POSITION, Floats, PackedMove, Records, with_fields_of
-from solitaire_env.errors import InputError
-from solitaire_env.game.checks import brief, whole_number
+from solitaire_env.errors import InputError, brief, whole_number
 from solitaire_env.game.deals import check_deal, seed_word
-from solitaire_env.game.explain import why_illegal
 from solitaire_env.game.layouts import Layout, read_layout, write_layout
 from solitaire_env.game.notation import Move, pack_move, plain_moves, unpack_move
-from solitaire_env.game.options import USUAL_NUMBERING, Numbering, Options, illegal_action_error
+from solitaire_env.game.options import (
+    USUAL_NUMBERING,
+    Numbering,
+    Options,
+    action_count,
+    check_position_fits,
+    illegal_action_error,
+    make_setup,
+    observation_shape,
+    observation_size,
+)
 from solitaire_env.game.rules import Rules, get_rules
-from solitaire_env.game.setup import action_count, check_position_fits, make_setup, observation_shape, observation_size
-from solitaire_env.game.view import View, view_of_position
-from solitaire_env.rendering.modes import picture_of
-from solitaire_env.rendering.text import text_board
+from solitaire_env.game.view import View, view_of_position, why_illegal
+from solitaire_env.rendering.modes import picture_of, text_board
 
 
 class Game:

@@ -9,8 +9,7 @@ import numpy as np
 
 from solitaire_env.engine.cardsets import DECK, KINGS, RED, SUITS
 from solitaire_env.engine.records import MAX_CARDS, MAX_FACE_DOWN, POSITION, Records
-from solitaire_env.errors import InputError
-from solitaire_env.game.checks import brief, one_of, whole_number
+from solitaire_env.errors import InputError, brief, one_of, whole_number
 from solitaire_env.game.notation import CARD_NAMES, SUIT_NAMES, names_in, parse_card
 from solitaire_env.game.rules import AnyRules, Rules, get_rules
 

@@ -15,8 +15,7 @@ from solitaire_env.engine.records import (
     TARGET_SHIFT,
     PackedMove,
 )
-from solitaire_env.errors import InputError
-from solitaire_env.game.checks import brief
+from solitaire_env.errors import InputError, brief
 from solitaire_env.game.rules import RANK_NAMES
 
 SUIT_NAMES = "CDHS"

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from solitaire_env.engine.records import MAX_RESERVE
-from solitaire_env.errors import InputError
-from solitaire_env.game.checks import brief, one_of, whole_number
+from solitaire_env.errors import InputError, brief, one_of, whole_number
 
 RANK_NAMES = "A23456789TJQK"
 ANY_CARD = "any"

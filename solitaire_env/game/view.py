@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from solitaire_env.game.layouts import UNKNOWN, write_layout
-from solitaire_env.game.notation import SUIT_NAMES
-from solitaire_env.game.rules import Rules
+from solitaire_env.game.notation import PLACES, SUIT_NAMES, Move
+from solitaire_env.game.rules import RANK_NAMES, Rules
 
 
 @dataclass(frozen=True)
@@ -60,3 +60,71 @@ def with_forgotten(view: View, places: Collection[int]) -> View:
     waste = tuple(UNKNOWN if place in places else card for place, card in enumerate(view.waste))
     stock = tuple(None if place in places else card for place, card in enumerate(view.stock, len(view.waste)))
     return dataclasses.replace(view, waste=waste, stock=stock)
+
+
+# Put into words why the engine refused a move. Nothing here decides a rule or names an unseen card.
+
+_RANK_WORDS = "Ace Two Three Four Five Six Seven Eight Nine Ten Jack Queen King".split()  # noqa: SIM905
+
+
+def why_illegal(view: View, move: Move) -> str:
+    if move.card is None or move.source is None or move.target is None:
+        return "the stock is empty and no pass is left" if view.waste else "the stock and the waste are empty"
+    for place in (move.source, move.target):
+        if place.startswith("t") and PLACES[place] >= view.rules.columns:
+            return f"there are only {view.rules.columns} columns"
+        if place == "down" and not view.rules.two_way:
+            return f"{view.rules.name} has no King-down foundations"
+        if place == "r" and not view.rules.reserve:
+            return f"{view.rules.name} has no reserve"
+    if move.target == "w":
+        return "only a draw puts cards on the waste"
+    if move.source == move.target:
+        return "it has to go somewhere else"
+    return _why_not_free(view, move.card, move.source, move.target) or _why_no_fit(view, move.card, move.target)
+
+
+def _why_not_free(view: View, card: str, source: str, target: str) -> str | None:
+    if source == "w":
+        if not view.waste:
+            return "the waste is empty"
+        return None if view.waste[-1] == card else f"the top of the waste is {view.waste[-1]}"
+    if source == "r":
+        if not view.reserve:
+            return "the reserve is empty"
+        return None if view.reserve[-1] == card else f"the top of the reserve is {view.reserve[-1]}"
+    if source in ("up", "down"):
+        on_top = any(pile.direction == source and pile.top == card for pile in view.foundations)
+        return None if on_top else f"{card} is not on top of a foundation built {source}"
+    run = view.face_up[PLACES[source]]
+    if card not in run:
+        return f"{card} is not face up in {source}"
+    if target in ("up", "down") and card != run[-1]:
+        return f"{card} is covered by {run[-1]}, and cards go to a foundation one at a time"
+    if target == "r" and card != run[-1]:
+        return f"{card} is covered by {run[-1]}, and a card goes to the reserve alone"
+    return None
+
+
+def _why_no_fit(view: View, card: str, target: str) -> str:
+    if target == "r":
+        return "the reserve is full" if card.startswith("K") else "the reserve takes only Kings"
+    if target in ("up", "down"):
+        order = RANK_NAMES if target == "up" else RANK_NAMES[::-1]
+        tops = [pile.top for pile in view.foundations if (pile.direction, pile.suit) == (target, card[1])]
+        heights = {order.index(top[0]) + 1 if top else 0 for top in tops}
+        needed = [order[height] + card[1] for height in sorted(heights) if height < len(order)]
+        return f"that suit's foundation needs {' or '.join(needed)} next"
+    run = view.face_up[PLACES[target]]
+    if not run:
+        return f"an empty column takes only {a_rank(RANK_NAMES.index(view.rules.fill))}"
+    top_rank = RANK_NAMES.index(run[-1][0])
+    if top_rank == 0:
+        return "nothing can be built on an Ace"
+    colour = "black" if run[-1][1] in "DH" else "red"
+    return f"{run[-1]} takes a {colour} {_RANK_WORDS[top_rank - 1]}"
+
+
+def a_rank(rank: int) -> str:
+    word = _RANK_WORDS[rank]
+    return f"an {word}" if word[0] in "AE" else f"a {word}"

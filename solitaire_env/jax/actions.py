@@ -8,8 +8,18 @@ from solitaire_env.engine.actions import BY_DRAWS, BY_PILE, BY_RANK, BY_SUIT, CA
 from solitaire_env.engine.cardsets import NO_CARD, SUITS
 from solitaire_env.engine.records import DOWN, PLACES, UP
 from solitaire_env.game.rules import Rules
-from solitaire_env.jax.cards import cards_of, look_up, rank_of, suit_of
-from solitaire_env.jax.rules import Game, Table, column_set, is_face_up, only, reach_into_talon
+from solitaire_env.jax.rules import (
+    Game,
+    Table,
+    cards_of,
+    column_set,
+    is_face_up,
+    look_up,
+    only,
+    rank_of,
+    reach_into_talon,
+    suit_of,
+)
 
 
 class PlaceActions:

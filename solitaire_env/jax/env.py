@@ -8,10 +8,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+from numpy.typing import NDArray
 
 from solitaire_env import tally
 from solitaire_env.engine.actions import DRAW_ACTION
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT
+from solitaire_env.engine.cardsets import DECK
 from solitaire_env.engine.episode import (
     HOME_REWARD,
     NO_MOVES,
@@ -23,19 +25,16 @@ from solitaire_env.engine.episode import (
     WON,
 )
 from solitaire_env.engine.observation import MAX_IDLE_REDEALS
-from solitaire_env.engine.records import MAX_COLUMNS, Integers
-from solitaire_env.errors import InputError
+from solitaire_env.engine.records import DOWN, MAX_CARDS, MAX_COLUMNS, MAX_FACE_DOWN, POSITION, UP, Integers, Records
+from solitaire_env.errors import InputError, brief
 from solitaire_env.formats.pools import Pool, read_pool
 from solitaire_env.game.batch import GameBatch, batch_from, batch_holding, state_of
-from solitaire_env.game.checks import brief
-from solitaire_env.game.options import DEFAULT_OPTIONS, NO_STEP_LIMIT, Options
+from solitaire_env.game.options import DEFAULT_OPTIONS, NO_STEP_LIMIT, Options, action_count, observation_shape
 from solitaire_env.game.rules import Rules, get_rules
-from solitaire_env.game.setup import action_count, observation_shape
 from solitaire_env.jax import rules as play
 from solitaire_env.jax.actions import CardActions, PlaceActions
 from solitaire_env.jax.observations import observe
-from solitaire_env.jax.positions import games_from, positions_from
-from solitaire_env.jax.rules import Game, Table
+from solitaire_env.jax.rules import TALON, Game, Table, cards_of
 
 MAX_POOL = 250_000  # the pool is a constant of the compiled program, at about 300 bytes a deal
 _MOST_STEPS = 2**31 - 1
@@ -304,3 +303,71 @@ def _refuse_what_it_cannot_play(rules: Rules, options: Options) -> None:
             )
     if _MOST_STEPS < options.step_limit(rules) < NO_STEP_LIMIT:
         raise InputError(f"In JAX max_episode_steps is at most {_MOST_STEPS:,}. For no limit, give -1.")
+
+
+# Turn the compiled engine's positions into rows of cards and back, on the host.
+
+_COUNTERS = ("waste_size", "redeals", "idle_redeals", "moves_played")
+_BITS = np.arange(DECK)
+
+
+def games_from(rules: Rules, positions: Records) -> Game:
+    """A `Game` of NumPy arrays, with a leading axis over the positions."""
+    shape = len(positions), rules.cards
+    fields: dict[str, Any] = {name: positions[name].astype(np.int32) for name in _COUNTERS}
+    fields["place"] = np.zeros(shape, np.int8)
+    fields["index"] = np.zeros(shape, np.int8)
+    fields["seen"] = np.zeros(shape, bool)
+    copies_met = np.zeros((len(positions), DECK), np.int64)
+
+    def put(games: NDArray[Any], cards: NDArray[Any], place: int, index: int, seen: Any) -> None:
+        rows = cards + DECK * copies_met[games, cards]
+        fields["place"][games, rows] = place
+        fields["index"][games, rows] = index
+        fields["seen"][games, rows] = seen
+        copies_met[games, cards] += 1
+
+    # The order is that in which twins take their rows.
+    piles = [(UP, 0, positions["up"]), (UP, 1, positions["up_twice"]), (DOWN, 0, positions["down"])]
+    piles += [(column, 0, positions["face_up"][:, column]) for column in range(rules.columns)]
+    for place, index, card_sets in piles:
+        games, cards = np.nonzero((card_sets[:, None] >> _BITS) & 1)
+        put(games, cards, place, index, seen=True)
+    for index in range(MAX_CARDS):
+        games = np.flatnonzero(index < positions["talon_size"])
+        put(games, positions["talon"][games, index], TALON, index, index < positions["talon_seen"][games])
+    for column in range(rules.columns):
+        for index in range(MAX_FACE_DOWN):
+            games = np.flatnonzero(index < positions["face_down"][:, column])
+            put(games, positions["hidden"][games, column, index], column, index, seen=False)
+    return Game(**fields)
+
+
+def positions_from(rules: Rules, game: Game) -> Records:
+    """The positions of a `Game` with one leading axis."""
+    place = np.asarray(game.place)
+    index = np.asarray(game.index)
+    seen = np.asarray(game.seen)
+    cards = cards_of(rules)
+    bits = np.int64(1) << cards.astype(np.int64)
+    positions = np.zeros(len(place), POSITION)
+    for name in _COUNTERS:
+        positions[name] = getattr(game, name)
+
+    positions["up"] = ((place == UP) & (index == 0)) @ bits
+    positions["up_twice"] = ((place == UP) & (index == 1)) @ bits
+    positions["down"] = (place == DOWN) @ bits
+    for column in range(rules.columns):
+        positions["face_up"][:, column] = ((place == column) & seen) @ bits
+        face_down = (place == column) & ~seen
+        games, rows = np.nonzero(face_down)
+        positions["hidden"][games, column, index[games, rows]] = cards[rows]
+        positions["face_down"][:, column] = face_down.sum(1)
+    positions["face_down_total"] = positions["face_down"].sum(1)
+
+    in_talon = place == TALON
+    games, rows = np.nonzero(in_talon)
+    positions["talon"][games, index[games, rows]] = cards[rows]
+    positions["talon_size"] = in_talon.sum(1)
+    positions["talon_seen"] = (in_talon & seen).sum(1)
+    return positions

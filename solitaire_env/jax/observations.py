@@ -10,20 +10,25 @@ from jax.typing import ArrayLike
 from solitaire_env.engine.cardsets import DECK, NO_CARD, RANKS, SUITS
 from solitaire_env.engine.observation import CARD_CODES, MAX_IDLE_REDEALS
 from solitaire_env.engine.records import DOWN, MAX_COLUMNS, UP
+from solitaire_env.game.options import ObservationPart, observation_map
 from solitaire_env.game.rules import ANY_CARD, Rules
-from solitaire_env.game.setup import ObservationPart, observation_map
-from solitaire_env.jax.cards import builds_on, cards_of, look_up, may_fill, rank_of, suit_of
 from solitaire_env.jax.rules import (
     TALON,
     Game,
     Table,
+    builds_on,
+    cards_of,
     columns_taking,
     goes_down,
     goes_up,
     is_face_up,
     is_home,
     is_uncovered,
+    look_up,
+    may_fill,
+    rank_of,
     reach_into_talon,
+    suit_of,
 )
 
 Features = Mapping[str, ArrayLike]

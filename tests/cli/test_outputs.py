@@ -12,8 +12,8 @@ import gymnasium
 import pytest
 
 from solitaire_env import Game, GameRecord, InputError
+from solitaire_env.formats.game_files import read_game_file
 from solitaire_env.formats.outputs import check_writable, write_atomically
-from solitaire_env.formats.reading import read_game_file
 from solitaire_env.formats.records import MAX_RECORD_MOVES, record_of, save_as_new
 from support import SOLITAIRE, wait_until
 

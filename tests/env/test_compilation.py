@@ -9,8 +9,8 @@ import pytest
 
 from solitaire_env import Game
 from solitaire_env.game.game import positions_of
+from solitaire_env.game.options import make_setup
 from solitaire_env.game.rules import get_rules
-from solitaire_env.game.setup import make_setup
 from support import SOLITAIRE
 
 pytestmark = pytest.mark.slow

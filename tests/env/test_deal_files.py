@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solitaire_env import VARIANTS, Game, GameRecord
-from solitaire_env.formats.reading import parse_game_file, read_game_file
-from solitaire_env.formats.writing import in_form
+from solitaire_env.formats.game_files import in_form, parse_game_file, read_game_file
 
 FORMS = ("text", "json", "solvitaire")
 GILBERT = VARIANTS["gilbert"]

@@ -13,8 +13,8 @@ from gymnasium.vector import AutoresetMode
 
 from solitaire_env import Game, InputError, RecordGames, Rules, SolitaireEnv
 from solitaire_env.envs.vector import live_games_of
+from solitaire_env.formats.game_files import in_form
 from solitaire_env.formats.pools import write_pool
-from solitaire_env.formats.writing import in_form
 from solitaire_env.game.batch import lock_of
 from solitaire_env.wrappers import MaskInObservation
 from test_vector_env import GILBERT, assert_same

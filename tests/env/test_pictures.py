@@ -9,8 +9,14 @@ import pytest
 from solitaire_env import VARIANTS, Game
 from solitaire_env.game.game import view_of
 from solitaire_env.game.notation import CARD_NAMES
-from solitaire_env.rendering.cards import CARD_HEIGHT, DIRECTION_COLOURS, INDEX_HEIGHT, card_face
-from solitaire_env.rendering.table import column_offsets, draw_table
+from solitaire_env.rendering.table import (
+    CARD_HEIGHT,
+    DIRECTION_COLOURS,
+    INDEX_HEIGHT,
+    card_face,
+    column_offsets,
+    draw_table,
+)
 
 ODD_RULES = ["klondike:columns=2,draw=10", "gilbert:columns=9", "harp:draw=10,passes=100"]
 FULL_RUN = ("KS", "QH", "JS", "TH", "9S", "8H", "7S", "6H", "5S", "4H", "3S", "2H", "AS")

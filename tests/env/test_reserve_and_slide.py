@@ -9,7 +9,7 @@ import pytest
 from solitaire_env import Game, GameBatch, InputError, observation_map
 from solitaire_env.engine.records import POSITION
 from solitaire_env.formats import in_form
-from solitaire_env.formats.reading import parse_game_file
+from solitaire_env.formats.game_files import parse_game_file
 from solitaire_env.game import positions_of
 from support import names, position
 

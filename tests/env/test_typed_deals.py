@@ -6,7 +6,7 @@ import re
 import pytest
 
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
-from solitaire_env.formats.writing import in_form
+from solitaire_env.formats.game_files import in_form
 from test_deal_files import MID_GAME, parse
 
 KLONDIKE = VARIANTS["klondike"]

@@ -9,7 +9,7 @@ import pytest
 
 from plain_rules import DECK
 from solitaire_env import Game, InputError, Move
-from solitaire_env.formats.writing import in_form
+from solitaire_env.formats.game_files import in_form
 from solitaire_env.game import view_of
 from solitaire_training import advise
 from solitaire_training.coach import after, line_in_words, positions, unseen_count, way_on

@@ -16,7 +16,7 @@ from solitaire_env import VALIDATION_DEALS, VARIANTS, Game, GameBatch
 from solitaire_env.engine.lowlevel.intrinsics import copy_record
 from solitaire_env.engine.lowlevel.jit import entry
 from solitaire_env.game.batch import state_of
-from solitaire_env.game.setup import make_setup
+from solitaire_env.game.options import make_setup
 from solitaire_training import TrainingSettings, evaluate, train
 from solitaire_training.run.folder import Board
 from solitaire_training.value.learner import fresh_network, new_worker

@@ -1,20 +1,24 @@
-"""Open a deal file or a game record, whatever its form and encoding."""
+"""Read and write the files that hold a game: deals, records and followed games."""
 
 import contextlib
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from solitaire_env.errors import InputError
-from solitaire_env.families import StoredGame, rules_of
+from solitaire_env.errors import InputError, one_of
+from solitaire_env.families import AnyGame, StoredGame, rules_of
 from solitaire_env.formats.files import decode_text, read_limited
 from solitaire_env.formats.followed import FOLLOWED_FORMAT, FollowedGame
-from solitaire_env.formats.json_forms import Node, parse_json, read_json
+from solitaire_env.formats.json_forms import SOLVITAIRE_COLUMNS, Node, parse_json, read_json
 from solitaire_env.formats.parsed_deal import DEAL_FORMAT, ParsedDeal, bisley_game_of, game_of, rules_in
 from solitaire_env.formats.records import RECORD_FORMAT, GameRecord, record_from_json
-from solitaire_env.formats.text_form import check_only_titles, has_columns, read_text
+from solitaire_env.formats.text_form import BAR, check_only_titles, has_columns, read_text
+from solitaire_env.game.game import Game, view_of
 from solitaire_env.game.rules import AnyRules, Rules
+
+# Open a deal file or a game record, whatever its form and encoding.
 
 _JSON_START = re.compile(r"^[^\S\n]*[\[{]", re.MULTILINE)
 _RECORD_STAMP = re.compile(rf'"format"\s*:\s*"{RECORD_FORMAT.stamped({})["format"]}"')
@@ -118,3 +122,50 @@ def _json_in(text: str) -> Node | None:
     check_only_titles(text[: start.start()])
     title_lines = text.count("\n", 0, start.start())
     return parse_json("\n" * title_lines + text[start.start() :])
+
+
+# Write a position in any of the three forms.
+
+
+def in_form(game: AnyGame, form: str) -> str:
+    """The content of a deal file. It names every card."""
+    writers = {"text": _text, "json": _layout, "solvitaire": _solvitaire}
+    return writers[one_of("format", form, writers)](game) + "\n"
+
+
+def _is_new(layout: Mapping[str, Any]) -> bool:
+    return layout.keys() == {"tableau", "stock"}
+
+
+def _text(game: AnyGame) -> str:
+    layout = game.layout()
+    lines: dict[str, list[Any]] = {"version": [DEAL_FORMAT.version], "variant": [game.rules.name]}
+    face_down = view_of(game).face_down if isinstance(game, Game) and not _is_new(layout) else None
+    for index, cards in enumerate(layout["tableau"]):
+        marked = [*cards[: face_down[index]], BAR, *cards[face_down[index] :]] if face_down else cards
+        lines[f"t{index + 1}"] = marked
+    lines |= {name: layout[name] for name in ("stock", "waste", "reserve") if name in layout}
+    lines |= layout.get("foundations", {})
+    lines |= {name: [layout[name]] for name in ("redeals", "idle_redeals") if name in layout}
+    return "\n".join(" ".join([f"{label}:", *map(str, values)]) for label, values in lines.items())
+
+
+def _layout(game: AnyGame) -> str:
+    return _json_by_pile(DEAL_FORMAT.stamped({"variant": game.rules.name, **game.layout()}), "tableau")
+
+
+def _solvitaire(game: AnyGame) -> str:
+    """Solvitaire refuses keys that it does not know, so this form has no variant and no version."""
+    layout = game.layout()
+    if not _is_new(layout):
+        raise InputError("Solvitaire's form is written only for a new deal of a game with a stock. Use text or json.")
+    columns = [[card[0] + card[1].lower() for card in cards[:-1]] + cards[-1:] for cards in layout["tableau"]]
+    content = {SOLVITAIRE_COLUMNS: columns, "stock": layout["stock"][::-1]}
+    return _json_by_pile(content, SOLVITAIRE_COLUMNS).replace('"T', '"10')
+
+
+def _json_by_pile(content: Mapping[str, Any], columns_key: str) -> str:
+    """A line for each pile, so that the file is easy to edit and a line number means something."""
+    values = {key: json.dumps(value) for key, value in content.items()}
+    values[columns_key] = "[\n" + ",\n".join(f"    {json.dumps(cards)}" for cards in content[columns_key]) + "\n  ]"
+    return "{\n" + ",\n".join(f'  "{key}": {value}' for key, value in values.items()) + "\n}"
