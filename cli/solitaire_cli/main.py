@@ -1,26 +1,22 @@
 """Assemble the subcommands, and turn errors into one line."""
 
+import contextlib
 import errno
 import io
+import signal
 import sys
-from typing import Annotated
+import threading
+from collections.abc import Iterator
+from typing import Annotated, NoReturn
 
 import typer
 
-from solitaire_cli.commands.compare import compare
-from solitaire_cli.commands.dataset import dataset
-from solitaire_cli.commands.deal import deal
+from solitaire_cli.commands.coach import hint, replay, review
+from solitaire_cli.commands.compare import compare, dataset, study, tune
 from solitaire_cli.commands.experiment import benchmark, experiment
-from solitaire_cli.commands.hint import hint
-from solitaire_cli.commands.play import follow, play
-from solitaire_cli.commands.replay import replay
-from solitaire_cli.commands.review import review
-from solitaire_cli.commands.serve import serve
-from solitaire_cli.commands.solve import solve
-from solitaire_cli.commands.study import study
+from solitaire_cli.commands.play import follow, play, serve
+from solitaire_cli.commands.solve import deal, solve
 from solitaire_cli.commands.train import train
-from solitaire_cli.commands.tune import tune
-from solitaire_cli.stopping import stopping_tidily
 
 app = typer.Typer(
     help="Gargantua, Gilbert and their relatives: train agents, compare them, solve deals and study the games.",
@@ -90,3 +86,42 @@ def run() -> None:
 def _fail(message: str) -> None:
     print(f"Error: {message}", file=sys.stderr)
     sys.exit(2)
+
+
+# Make every request to stop an exception that arrives, so that drafts and workers are cleared away.
+
+_RETRY_SECONDS = 0.02
+
+
+class _Terminated(SystemExit):
+    pass
+
+
+@contextlib.contextmanager
+def stopping_tidily() -> Iterator[None]:
+    """By default SIGTERM and SIGHUP end the process on the spot."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]  # nohup ignores one
+    report = sys.unraisablehook
+
+    def ask_again(lost: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception raised in a destructor or a C callback, of which LLVM and h5py have many."""
+        if isinstance(lost.exc_value, KeyboardInterrupt | _Terminated):
+            number = signal.SIGINT if isinstance(lost.exc_value, KeyboardInterrupt) else signal.SIGTERM
+            threading.Timer(_RETRY_SECONDS, signal.raise_signal, [number]).start()
+        else:
+            report(lost)
+
+    sys.unraisablehook = ask_again
+    for number in numbers:
+        signal.signal(number, _terminate)
+    try:
+        yield
+    finally:
+        sys.unraisablehook = report
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _terminate(number: int, _: object) -> NoReturn:
+    raise _Terminated(128 + number)

@@ -8,9 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solitaire_cli.table.wording import rules_in_words
-from solitaire_cli.terminal.messages import hint_wordings
-from solitaire_cli.terminal.screen import Screen
+from solitaire_cli.table.standing import rules_in_words
+from solitaire_cli.terminal.screen import Screen, hint_wordings
 from solitaire_cli.terminal.typed_moves import moves_meant
 from solitaire_env import VARIANTS, Game, GameRecord
 from solitaire_env.game import view_of

@@ -1,1 +1,1 @@
-"""A file for each subcommand. Each imports its libraries when it runs, so that --help is quick."""
+"""The subcommands. Each imports its libraries when it runs, so that --help is quick."""

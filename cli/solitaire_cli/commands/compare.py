@@ -1,12 +1,23 @@
-"""`solitaire compare`."""
+"""The commands that have agents play many deals: `compare`, `study`, `tune` and `dataset`."""
 
+import time
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from solitaire_cli.commands.options import AGENT_HELP, Deals, RayAddress, Resume, Seed, Variant, WorkerCount
+from solitaire_cli.commands.options import (
+    AGENT_HELP,
+    DEALS_HELP,
+    Deals,
+    RayAddress,
+    Resume,
+    Seed,
+    Variant,
+    WorkerCount,
+    command_line,
+)
 from solitaire_cli.outputs import harness_for, writing_to
 
 _USUAL_AGENTS = "random,greedy,heuristic"
@@ -75,3 +86,92 @@ def _family_of(variant: str) -> tuple[Any, Any, str]:
     if is_bisley(variant):
         return BISLEY, import_module("solitaire_training.evaluation.bisley"), _USUAL_BISLEY_AGENTS
     return get_rules(variant), import_module("solitaire_training.evaluation"), _USUAL_AGENTS
+
+
+_NEVER_HELP = "Moves to make only as a last resort, such as 'to_down and rank < 9'. It may be repeated."
+_PREFER_HELP = "Moves to choose among whenever there is one, such as turns_card. It may be repeated."
+_USUAL_PLOTS = ("habits", "rules", "gaps", "king-pile", "passes", "deals")
+_OWN_PLOTS = ("maxims",)
+
+
+def study(
+    variant: Variant,
+    out: Annotated[Path | None, Option(help="The folder for the report.  [default: runs/study-VARIANT]")] = None,
+    agent: Annotated[str, Option(metavar="NAME|PATH", help=AGENT_HELP)] = "heuristic",
+    never: Annotated[list[str] | None, Option(metavar="RULE", help=_NEVER_HELP)] = None,
+    prefer: Annotated[list[str] | None, Option(metavar="RULE", help=_PREFER_HELP)] = None,
+    deals: Deals = "2000",
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the report in the folder.")] = False,
+    workers: WorkerCount = None,
+    ray_address: RayAddress = None,
+    resume: Resume = True,
+) -> None:
+    """Measure what habits, rules and deals are worth, in paired experiments.
+
+    With --never or --prefer it measures those rules of thumb instead, and writes files only if --out is given.
+    """
+    from solitaire_env.formats import Folder, safe_name
+    from solitaire_env.game import check_deals, get_rules, parse_deals
+    from solitaire_training.coach import REPORT_FILE, run_study, write_study_report
+
+    rules = get_rules(variant)
+    numbers = check_deals(parse_deals(deals))
+    if not (never or prefer):
+        out = out or Path("runs", f"study-{safe_name(rules.name)}")
+    plots = _OWN_PLOTS if never or prefer else _USUAL_PLOTS
+    folder = Folder(out, [REPORT_FILE, "study.json", *(f"{name}.png" for name in plots)]) if out else None
+    with (
+        writing_to(folder, agents=[agent], overwrite=overwrite) as outputs,
+        harness_for(workers, ray_address, resume, outputs) as harness,
+    ):
+        found = run_study(rules, numbers, agent, never or (), prefer or (), harness)
+        print(write_study_report(out, found, command_line()))
+    if out:
+        print(f"\nWrote {out / REPORT_FILE}, with plots")
+
+
+def tune(
+    variant: Variant,
+    out: Annotated[Path, Option(help="The JSON file for the weights. `compare --agents` takes it.")],
+    generations: Annotated[int, Option(help="Rounds of 48 candidates.")] = 40,
+    games: Annotated[int, Option(help="Validation deals that each candidate plays.")] = 500,
+    seed: Seed = 0,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Tune the weights of the heuristic's habits on validation deals."""
+    from solitaire_agents.players import HABITS, save_heuristic
+    from solitaire_env.game import get_rules
+    from solitaire_training.tuning import tune_heuristic
+
+    rules = get_rules(variant)
+    with writing_to(out, overwrite=overwrite):
+        weights = tune_heuristic(rules, generations, games, seed, progress=True)
+        origin = {"command": command_line(), "seed": seed, "cpu_seconds": round(time.process_time())}
+        save_heuristic(out, rules, weights, origin)
+        for habit in sorted(weights, key=weights.__getitem__, reverse=True):
+            print(f"{weights[habit]:+5.1f}  {HABITS[habit]}")
+        print(f"Wrote {out}")
+
+
+def dataset(
+    variant: Variant,
+    agent: Annotated[str, Option(help=AGENT_HELP)] = "heuristic",
+    deals: Annotated[str, Option(metavar="N|A:B", help=f"{DEALS_HELP} Training deals start at 20000.")] = "20000:21000",
+    observation: Annotated[str, Option(help="compact, full, or open (which shows hidden cards).")] = "compact",
+    dataset_id: Annotated[str | None, Option("--id", help="[default: solitaire/VARIANT-AGENT-v0]")] = None,
+    out: Annotated[Path | None, Option(help="Minari's root folder.  [default: the one that Minari reads]")] = None,
+    seed: Seed = 0,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a data set with this id.")] = False,
+) -> None:
+    """Write an agent's games, with masks, as a Minari data set."""
+    from solitaire_agents import load
+    from solitaire_env.game import check_deals, describe_deals, parse_deals
+    from solitaire_training.evaluation import dataset_folder, default_dataset_id, write_dataset
+
+    player = load(agent, variant, seed)
+    numbers = check_deals(parse_deals(deals))
+    dataset_id = dataset_id or default_dataset_id(player)
+    folder = dataset_folder(dataset_id, out)
+    with writing_to(folder, agents=[agent], overwrite=overwrite):
+        rate = write_dataset(player, numbers, observation, dataset_id, out)
+    print(f"Wrote {dataset_id} to {folder.path}: {describe_deals(numbers)}, of which {agent} won {rate}.")

@@ -1,16 +1,17 @@
-"""`solitaire solve`."""
+"""The commands about deals: `solve` and `deal`."""
 
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from solitaire_cli.commands.options import (
     DEALS_HELP,
     FileVariant,
     RayAddress,
     Resume,
+    Variant,
     VariantOrFile,
     WorkerCount,
     command_line,
@@ -37,7 +38,7 @@ def solve(
     """Find out whether a game, or which of many deals, can be won. The solver sees every card."""
     from solitaire_agents import solve as solve_game
     from solitaire_cli.table.opening import path_named
-    from solitaire_cli.terminal.messages import solver_answer
+    from solitaire_cli.terminal.screen import solver_answer
     from solitaire_env import InputError
     from solitaire_env.families import new_game, rules_of
     from solitaire_env.formats import read_game_file, read_pool, write_pool
@@ -71,3 +72,23 @@ def solve(
                 raise InputError(f"No deal was won, so {pool} is not written. Solve more deals, or for longer.")
             write_pool(pool, rules, result.deals_with("winnable"))
             print(f"Wrote {pool}")
+
+
+def deal(
+    variant: Variant,
+    number: Annotated[int, Argument(metavar="N", help="The deal number.")],
+    form: Annotated[str, Option("--format", metavar="text|json|solvitaire", help="The form of the file.")] = "text",
+    out: Annotated[Path | None, Option(help="Write to this file.  [default: standard output]")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write out the cards of a numbered deal."""
+    from solitaire_env.families import new_game
+    from solitaire_env.formats import in_form, write_atomically
+
+    content = in_form(new_game(variant, number), form)
+    if out is None:
+        print(content, end="")
+        return
+    with writing_to(out, overwrite=overwrite):
+        write_atomically(out, content)
+        print(f"Wrote {out}")

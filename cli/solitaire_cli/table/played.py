@@ -1,19 +1,106 @@
-"""A game that is dealt and played here."""
+"""A game in progress, with its history and its file."""
 
 import itertools
 import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-from solitaire_cli.table.base import Table
-from solitaire_cli.table.history import History
 from solitaire_cli.table.save_file import SaveFile
-from solitaire_env import VALIDATION_DEALS, Game, GameRecord, Move
+from solitaire_env import VALIDATION_DEALS, Game, GameRecord, InputError, Move
 from solitaire_env.families import new_game
 from solitaire_env.formats import PERSON, GameFile, record_of, safe_name
-from solitaire_env.game import AnyRules
+from solitaire_env.game import AnyRules, View, view_of, with_forgotten
 from solitaire_training.coach import after
+
+# The states that a game has been through, for undo and redo.
+
+State = TypeVar("State")
+
+
+class History(Generic[State]):
+    def __init__(self, states: list[State]) -> None:
+        self.states = states
+        self._undone: list[State] = []
+
+    def __len__(self) -> int:
+        """The steps that can be taken back."""
+        return len(self.states) - 1
+
+    @property
+    def now(self) -> State:
+        return self.states[-1]
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
+    def add(self, state: State) -> None:
+        self.states.append(state)
+        self._undone.clear()
+
+    def amend(self, state: State) -> None:
+        """Replace the last step, so that one undo takes back both."""
+        self.states[-1] = state
+        self._undone.clear()
+
+    def undo(self, steps: int) -> None:
+        """Take back that many steps, or as many as there are."""
+        if len(self) == 0:
+            raise InputError("There is no move to take back.")
+        for _ in range(min(steps, len(self))):
+            self._undone.append(self.states.pop())
+
+    def redo(self, steps: int) -> None:
+        if not self.can_redo:
+            raise InputError("No move has been taken back.")
+        for _ in range(min(steps, len(self._undone))):
+            self.states.append(self._undone.pop())
+
+
+# What a played game and a followed game share.
+
+
+class Table(ABC, Generic[State]):
+    """A game in progress, the steps that led to it, and the file that keeps it."""
+
+    def __init__(self, history: History[State], file: SaveFile) -> None:
+        self.history = history
+        self.file = file
+
+    @property
+    @abstractmethod
+    def game(self) -> Game: ...
+
+    @property
+    @abstractmethod
+    def moves(self) -> list[Move]: ...
+
+    @abstractmethod
+    def play(self, moves: Sequence[Move]) -> None:
+        """Add moves that one undo takes back together."""
+
+    @abstractmethod
+    def _write(self, path: Path) -> None: ...
+
+    @property
+    def forgotten(self) -> Sequence[int]:
+        """The places in the waste and the stock of drawn cards that the player no longer knows."""
+        return ()
+
+    @property
+    def view(self) -> View:
+        return with_forgotten(view_of(self.game), self.forgotten)
+
+    def save(self) -> None:
+        self.file.save(self._write)
+
+    def save_as(self, path: Path) -> None:
+        self.file.save_as(self._write, path)
+
+
+# A game that is dealt and played here.
 
 _RANDOM_DEALS = range(VALIDATION_DEALS.stop, 1_000_000)  # short enough to read out
 

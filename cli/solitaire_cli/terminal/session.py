@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from solitaire_cli.table.base import Table
-from solitaire_cli.table.wording import rules_in_words
-from solitaire_cli.terminal.messages import cost_in_words, hint_wordings, lettered, state_of_play, talon_in_words
-from solitaire_cli.terminal.screen import Screen
+from solitaire_cli.table.played import Table
+from solitaire_cli.table.standing import rules_in_words
+from solitaire_cli.terminal.screen import Screen, cost_in_words, hint_wordings, lettered, state_of_play, talon_in_words
 from solitaire_cli.terminal.typed_moves import moves_meant, times_meant
 from solitaire_env import Game, InputError, Move
 from solitaire_env.rendering import coloured_board, text_board

@@ -4,8 +4,7 @@ from typing import Any
 
 from solitaire_cli.table.finishing import is_near_the_end, moves_straight_home
 from solitaire_cli.table.played import PlayedTable, is_a_persons
-from solitaire_cli.table.standing import Standing, standing_of
-from solitaire_cli.table.wording import STANDING_WORDS, rules_in_words
+from solitaire_cli.table.standing import STANDING_WORDS, Standing, rules_in_words, standing_of
 from solitaire_cli.web.revisions import revision_of
 from solitaire_env import GameRecord
 from solitaire_env.game import View
