@@ -28,24 +28,34 @@ def writing_to(
         agents: the agents or learners that it loads, as the user named them.
         overwrite: the value of the command's --overwrite. A command without that option leaves it out.
     """
-    from solitaire_env import InputError, formats
+    from solitaire_env import InputError
+    from solitaire_env.formats import (
+        Folder,
+        check_no_overlap,
+        check_outputs,
+        exclusively,
+        is_standard_output,
+        is_stream,
+        path_of,
+        replaced_by,
+    )
 
     given = [output for output in outputs if output is not None]
     inputs = [Path(path) for path in reading if path]
     inputs += [path for name in agents if name for path in _files_of_agent(name)]
-    formats.check_outputs(given, inputs)
+    check_outputs(given, inputs)
     with contextlib.ExitStack() as held:
         for output in given:
-            path = formats.path_of(output)
-            if formats.is_standard_output(path):
+            path = path_of(output)
+            if is_standard_output(path):
                 held.enter_context(contextlib.redirect_stdout(sys.stderr))
-            if formats.is_stream(path):
+            if is_stream(path):
                 continue
-            held.enter_context(formats.exclusively(output))
-            formats.check_no_overlap(output)
-            if not overwrite and (existing := formats.replaced_by(output)):
+            held.enter_context(exclusively(output))
+            check_no_overlap(output)
+            if not overwrite and (existing := replaced_by(output)):
                 raise InputError(f"{existing[0]} exists. Choose another path, or pass --overwrite.")
-        yield [each.path / each.patterns[0] if isinstance(each, formats.Folder) else each for each in given]
+        yield [each.path / each.patterns[0] if isinstance(each, Folder) else each for each in given]
 
 
 def _files_of_agent(name: str) -> list[Path]:
