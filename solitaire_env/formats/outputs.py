@@ -173,10 +173,13 @@ def _identity(path: Path) -> tuple[int, int] | None:
 def exclusively(output: Output) -> Iterator[None]:
     """Hold a file or a folder against other runs, and clear away what a killed one left of it.
 
-    The system releases the lock however its holder ends. The holder may ask for the same output again.
+    The system releases the lock however its holder ends. A folder's holder may ask for it again, as a command does
+    through the function that it calls.
     """
     lock = _lock_for(output)
     if lock in _own_locks.get():
+        if not isinstance(output, Folder):
+            raise _in_use(output)
         yield
         return
     with _passing_folder(lock.parent), contextlib.ExitStack() as held:
