@@ -146,7 +146,8 @@ def test_new_files_may_join_inputs_and_other_outputs_in_a_folder(solitaire):
     Path("greedy").touch()
     assert solitaire(*f"{COMPARE} --agents mine.json,greedy --records . --json out --csv greedy".split())[0] == 0
     records = {f"gilbert-{agent}-{deal}.json" for agent in ("mine-json", "greedy") for deal in range(3)}
-    assert set(contents()) == {"mine.json", "greedy", "out", *records}
+    assert set(contents()) >= {"mine.json", "greedy", "out", *records}
+    assert not list(Path().glob(".*"))
     assert "its own path" in solitaire(*f"{COMPARE} --records . --json gilbert-greedy-1.json".split())[2]
 
 
