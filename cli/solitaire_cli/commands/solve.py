@@ -1,21 +1,22 @@
-"""`solitaire solve`."""
+"""The commands about deals: `solve` and `deal`."""
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from solitaire_cli.commands.options import (
     DEALS_HELP,
     FileVariant,
     RayAddress,
     Resume,
+    Variant,
     VariantOrFile,
     WorkerCount,
     command_line,
 )
-from solitaire_cli.commands.outputs import harness_for, writing_to
+from solitaire_cli.outputs import harness_for, writing_to
 
 
 def solve(
@@ -35,30 +36,33 @@ def solve(
     resume: Resume = True,
 ) -> None:
     """Find out whether a game, or which of many deals, can be won. The solver sees every card."""
-    from solitaire_cli.commands.solvers import solver_for
+    from solitaire_agents import solve as solve_game
     from solitaire_cli.table.opening import path_named
-    from solitaire_cli.terminal.messages import solver_answer
+    from solitaire_cli.terminal.screen import solver_answer
     from solitaire_env import InputError
-    from solitaire_env.formats import read_pool, write_pool
+    from solitaire_env.families import new_game, rules_of
+    from solitaire_env.formats import read_game_file, read_pool, write_pool
     from solitaire_env.game import parse_deals
+    from solitaire_training.evaluation import solve_deals
 
     path = path_named(target, variant, deal)
-    limits = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb}
-    solver = solver_for(target, variant, limits, moves, relaxations)
+    options: dict[str, Any] = {"seconds": seconds, "nodes": nodes, "memory_mb": memory_mb}
+    options |= {"moves": moves, "relaxations": relaxations}
     if path is not None or deal is not None:
         if deals or out or pool or ray_address:
             raise InputError(
                 "--deals, --out, --pool and --ray-address are for many deals. Leave them out for one game."
             )
-        print(solver_answer(solver.solve_one(path, deal or 0), moves, grouped=sys.stdout.isatty()))
+        game = read_game_file(path, variant).fully_known("the solver") if path else new_game(target, deal or 0)
+        print(solver_answer(solve_game(game, **options), moves, grouped=sys.stdout.isatty()))
         return
 
-    rules = solver.rules
+    rules = rules_of(target)
     numbers = parse_deals("100" if deals is None else deals)
     if pool:
         read_pool(rules, numbers[:1])
     with writing_to(out, pool) as outputs, harness_for(workers, ray_address, resume, outputs) as harness:
-        result = solver.solve_many(numbers, harness)
+        result = solve_deals(rules, numbers, harness=harness, **options)
         print(result)
         if out:
             result.save(out, {"moves": moves, "command": command_line()})
@@ -68,3 +72,23 @@ def solve(
                 raise InputError(f"No deal was won, so {pool} is not written. Solve more deals, or for longer.")
             write_pool(pool, rules, result.deals_with("winnable"))
             print(f"Wrote {pool}")
+
+
+def deal(
+    variant: Variant,
+    number: Annotated[int, Argument(metavar="N", help="The deal number.")],
+    form: Annotated[str, Option("--format", metavar="text|json|solvitaire", help="The form of the file.")] = "text",
+    out: Annotated[Path | None, Option(help="Write to this file.  [default: standard output]")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write out the cards of a numbered deal."""
+    from solitaire_env.families import new_game
+    from solitaire_env.formats import in_form, write_atomically
+
+    content = in_form(new_game(variant, number), form)
+    if out is None:
+        print(content, end="")
+        return
+    with writing_to(out, overwrite=overwrite):
+        write_atomically(out, content)
+        print(f"Wrote {out}")

@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from solitaire_cli.table.base import Table
-from solitaire_cli.table.wording import rules_in_words
-from solitaire_cli.terminal.messages import cost_in_words, hint_wordings, lettered, state_of_play, talon_in_words
-from solitaire_cli.terminal.screen import Screen
+from solitaire_cli.table.played import Table
+from solitaire_cli.table.standing import rules_in_words
+from solitaire_cli.terminal.screen import Screen, cost_in_words, hint_wordings, lettered, state_of_play, talon_in_words
 from solitaire_cli.terminal.typed_moves import moves_meant, times_meant
 from solitaire_env import Game, InputError, Move
 from solitaire_env.rendering import coloured_board, text_board
@@ -40,6 +39,7 @@ class Session(Generic[AnyTable]):
     command: str
     reminder: str
     more_help: str
+    after_a_win = "Go over it with: solitaire review"
 
     def __init__(self, table: AnyTable) -> None:
         self._table = table
@@ -50,7 +50,7 @@ class Session(Generic[AnyTable]):
             "restart": lambda: self._undo(len(self._table.history)),
             "hint": self._hint,
             "stock": lambda: talon_in_words(self._table.view),
-            "help": lambda: f"{_HELP}\n{self.more_help}\n\n{rules_in_words(self.game.rules)}",
+            "help": self._help,
         }
         self._repeatable: dict[str, Callable[[int], str]] = {
             "draw": lambda times: self._play([Move()] * times),
@@ -103,8 +103,14 @@ class Session(Generic[AnyTable]):
             return f"Did you mean {near[0]}?"
         return self._move(typed)
 
+    def _help(self) -> str:
+        return f"{_HELP}\n{self.more_help}\n\n{rules_in_words(self.game.rules)}"
+
+    def _moves_meant(self, typed: str) -> list[Move]:
+        return moves_meant(self.game, typed, self._table.view)
+
     def _move(self, typed: str) -> str:
-        meant = moves_meant(self.game, typed, self._table.view)
+        meant = self._moves_meant(typed)
         if len(meant) == 1:
             return self._play(meant)
         self._options = lettered([[move] for move in meant])
@@ -154,7 +160,7 @@ class Session(Generic[AnyTable]):
         """Also weigh the moves that an entry may mean."""
         if times_meant("draw", typed.lower()):
             return self._advise([Move()])
-        return self._advise(moves_meant(self.game, typed, self._table.view))
+        return self._advise(self._moves_meant(typed))
 
     def _advise(self, asked: Sequence[Move]) -> Reply:
         print("Thinking... (Ctrl-C stops)", flush=True)
@@ -192,5 +198,5 @@ class Session(Generic[AnyTable]):
             return "No move was made, so nothing is saved."
         path = shlex.quote(str(self._table.file.path))
         if self.game.won:
-            return f"Saved. Go over it with: solitaire review {path}"
+            return f"Saved. {self.after_a_win} {path}"
         return f"Saved. Go on with: solitaire {self.command} {path}"
