@@ -7,16 +7,33 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from solitaire_env.bisley.batch import BisleyBatch
-from solitaire_env.bisley.game import BisleyGame
+from solitaire_env.bisley.game import ACTION_COUNT, OBSERVATION_SIZE, BisleyGame
 from solitaire_env.bisley.rules import BISLEY
 from solitaire_env.engine.records import Floats, Integers
-from solitaire_env.game.batch import GameBatch, state_of
-from solitaire_env.game.game import Game
+from solitaire_env.game.batch import GameBatch, disguised, options_of, state_of
+from solitaire_env.game.game import Game, disguised_game, moves_in_step
 from solitaire_env.game.layouts import Layout
 from solitaire_env.game.notation import Move
+from solitaire_env.game.options import DEFAULT_OPTIONS, action_count, observation_shape
 from solitaire_env.game.rules import AnyRules, get_rules, is_bisley
 
-__all__ = ["AnyBatch", "AnyGame", "batch_of", "move_counts", "new_batch", "new_game", "rules_of"]
+__all__ = [
+    "BATCHES",
+    "GAMES",
+    "AnyBatch",
+    "AnyGame",
+    "batch_of",
+    "move_counts",
+    "moves_of_step",
+    "new_batch",
+    "new_game",
+    "reshuffled",
+    "rules_of",
+    "spaces_of",
+]
+
+GAMES = (Game, BisleyGame)
+BATCHES = (GameBatch, BisleyBatch)
 
 # What a file holds. A type checker takes it for a `Game`, so that programs which never meet Bisley need no cast.
 StoredGame: TypeAlias = Game | Any
@@ -105,3 +122,27 @@ def move_counts(games: AnyBatch) -> Integers:
     assert isinstance(games, GameBatch)
     state = state_of(games)
     return np.asarray(state.positions["moves_played"] + state.episodes["illegal_actions"], np.int64)
+
+
+def moves_of_step(games: AnyBatch, row: int, action: int) -> list[Move]:
+    """Every move that a step with this action makes in one game: none if it is illegal."""
+    game = games[row]
+    if isinstance(game, Game) and isinstance(games, GameBatch):
+        return moves_in_step(game, options_of(games), action)
+    return [move for move in game.legal_moves() if game.action(move) == action]
+
+
+def reshuffled(games: Any) -> Any:
+    """A copy of a game or a batch that tells nothing of any unseen card. Bisley has none."""
+    if isinstance(games, GameBatch):
+        return disguised(games)
+    return disguised_game(games) if isinstance(games, Game) else games.copy()
+
+
+def spaces_of(rules: AnyRules, **options: Any) -> tuple[tuple[int, ...], int]:
+    """The shape of an observation and the number of actions. Options that the rules do not allow are refused."""
+    if is_bisley(rules):
+        BisleyBatch(rules, [], **options)
+        return (OBSERVATION_SIZE,), ACTION_COUNT
+    setups = DEFAULT_OPTIONS.changed(options).setups(get_rules(rules))
+    return observation_shape(setups), action_count(setups)

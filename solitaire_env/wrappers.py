@@ -16,7 +16,7 @@ from solitaire_env.envs.single import SolitaireEnv
 from solitaire_env.errors import InputError, brief, one_of, whole_number
 from solitaire_env.formats.outputs import check_writable
 from solitaire_env.formats.records import record_of, save_as_new
-from solitaire_env.game.game import Game, moves_of_step, positions_of
+from solitaire_env.game.game import Game, moves_in_step, positions_of
 from solitaire_env.game.notation import Move
 from solitaire_env.game.options import Options
 
@@ -165,7 +165,7 @@ class RecordGames(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordC
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         if self._start is None:
             return self.env.step(action)
-        moves = moves_of_step(self._solitaire.game, Options(**self._solitaire.options), action)
+        moves = moves_in_step(self._solitaire.game, Options(**self._solitaire.options), action)
         observation, reward, terminated, truncated, info = self.env.step(action)
         self._moves += moves
         self._stepped = True

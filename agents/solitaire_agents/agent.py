@@ -1,29 +1,34 @@
 """The contract of an agent, and the one way in which a game is played to its end."""
 
 import copy
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
 
 from solitaire_agents.lines import LineMemory, padded
 from solitaire_agents.references import Reference
-from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Move, Rules
+from solitaire_agents.terms import Terms
+from solitaire_env import VALIDATION_DEALS, Game, GameBatch, InputError, Move
 from solitaire_env.engine import DRAW, GIVE_UP, MAX_IDLE_REDEALS, NO_MOVE, Floats, Integers, Records
-from solitaire_env.game import (
-    DEFAULT_OPTIONS,
-    Options,
-    batch_from,
-    brief,
-    check_game,
-    disguised,
-    disguised_game,
-    game_holding,
-    get_rules,
-    moves_of_action,
+from solitaire_env.families import (
+    BATCHES,
+    GAMES,
+    batch_of,
+    move_counts,
     moves_of_step,
+    new_batch,
+    new_game,
+    reshuffled,
+    rules_of,
+    spaces_of,
+)
+from solitaire_env.game import (
+    AnyRules,
+    brief,
+    game_holding,
+    is_bisley,
+    moves_of_action,
     options_of,
     pack_move,
     plain_moves,
@@ -32,68 +37,14 @@ from solitaire_env.game import (
     state_of,
 )
 
-__all__ = ["PLAYING_OPTIONS", "Agent", "labelled", "play_and_record"]
+__all__ = ["Agent", "labelled", "play_and_record"]
 
-PLAYING_OPTIONS = ("moves", "observation", "stock", "actions", "forced_moves")  # those that change an agent's games
 NOT_CONSIDERED = np.float32(-1e9)  # the score of a move in the batch's mask that the agent would never make
 _METHODS = ("choose", "act", "scores")
 
 Actor: TypeAlias = Callable[[GameBatch, Integers], Any]  # given the live games and their rows, it gives actions
 Watcher: TypeAlias = Callable[[GameBatch, Integers, Any], None]  # given those and the actions, before each step
 AnyAgent = TypeVar("AnyAgent", bound="Agent")
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What an agent plays under. It is settled when the agent is made.
-
-    Attributes:
-        options: the task that its games rest on. One that reads the game itself has `observation="full"`.
-        binding: the options in which it cannot follow a batch that has others.
-        settled: the options that a task may not fill in.
-        makes_draws: though made for `stock="direct"`, it plays a plain batch too, by making the draws one by one.
-    """
-
-    options: Options
-    binding: frozenset[str]
-    settled: frozenset[str]
-    makes_draws: bool = False
-
-    @classmethod
-    def of(cls, named: Mapping[str, Any], *, is_final: bool = False, **usual: Any) -> "Terms":
-        """`usual` are its options where none is named. A task adds nothing to terms that are final."""
-        options = DEFAULT_OPTIONS.changed({**usual, **named})
-        return cls(options, frozenset(named), frozenset(vars(options) if is_final else named))
-
-    def bound_to(self, *options: str) -> "Terms":
-        return dataclasses.replace(self, binding=self.binding.union(options))
-
-    def for_task(self, options: Mapping[str, Any]) -> "Terms":
-        added = {option: value for option, value in options.items() if option not in self.settled}
-        return dataclasses.replace(self, options=self.options.changed(added)).bound_to(*added)
-
-    @property
-    def for_batch(self) -> dict[str, Any]:
-        shown = {"moves", "stock", *self.binding}
-        options = {option: value for option, value in vars(self.options).items() if option in shown}
-        return options | {"stock": "draw"} if self.makes_draws else options
-
-    @property
-    def task(self) -> dict[str, Any]:
-        """The options as a report gives them."""
-        limit = () if self.options.max_episode_steps is None else ("max_episode_steps",)
-        return {option: getattr(self.options, option) for option in (*PLAYING_OPTIONS, *limit)}
-
-    def differences(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """Its own value for each binding option in which a batch has another."""
-        own = vars(self.options)
-        return {option: own[option] for option in self.binding if own[option] != given[option]}
-
-    def fit(self, given: Mapping[str, Any]) -> bool:
-        """Whether a batch with these options can express its moves."""
-        own = self.differences(given)
-        stock_differs = "stock" in own and not (self.makes_draws and given["stock"] == "draw")
-        return not (stock_differs or "actions" in own or own.get("moves") == "all")
 
 
 class Origin(NamedTuple):
@@ -134,12 +85,12 @@ class Agent:
         cls.own_methods = frozenset(name for name in _METHODS if getattr(cls, name) is not getattr(Agent, name))
 
     def __init__(
-        self, name: str, rules: str | Rules, moves: str | None = None, stock: str | None = None, **options: Any
+        self, name: str, rules: str | AnyRules, moves: str | None = None, stock: str | None = None, **options: Any
     ) -> None:
         if not self.own_methods:
             raise InputError(f"{type(self).__name__} needs a method choose(game), act(games) or scores(games).")
         self.name = str(name)
-        self.rules = get_rules(rules)
+        self.rules: Any = rules_of(rules)
         named = {key: value for key, value in {"moves": moves, "stock": stock, **options}.items() if value}
         self._settle(self._terms_with(named))
 
@@ -155,9 +106,11 @@ class Agent:
 
     def choose(self, game: Game) -> Move | None:
         """The move to make, or None to give up. The game is not changed."""
-        self.take_up(game.rules if isinstance(game, Game) else self.rules)
-        positions = positions_of(check_game(game, self.rules))
-        (move,) = self._memory.next_moves(positions, self._find_lines).tolist()
+        self._check_game(game)
+        if is_bisley(self.rules):  # where every action is one move
+            action = self._action_in(batch_of([game], **self.options))
+            return None if action == GIVE_UP else game.move(action)
+        (move,) = self._memory.next_moves(positions_of(game), self._find_lines).tolist()
         return None if move == NO_MOVE else plain_moves(move)[0]
 
     def act(self, games: GameBatch) -> Integers:
@@ -186,7 +139,7 @@ class Agent:
         if self.imported_as is None:
             return None
         # It may read weights from anywhere, so a few of its games stand for them.
-        probes = play_and_record(self, [Game(self.rules, deal) for deal in VALIDATION_DEALS[:3]])
+        probes = play_and_record(self, [new_game(self.rules, deal) for deal in VALIDATION_DEALS[:3]])
         return repr((self.imported_as.reference, probes)).encode()
 
     def warm_up(self) -> None:
@@ -197,7 +150,7 @@ class Agent:
         """Whether a thousand games take hardly longer than one. If not, workers share them."""
         return not (self.imported_as and self._only_chooses)
 
-    def take_up(self, rules: Rules) -> None:
+    def take_up(self, rules: AnyRules) -> None:
         """Get ready for games of these rules, or refuse them."""
         if rules != self.rules:
             raise InputError(f"This agent plays {self.rules.name}. Load one for {rules.name}.")
@@ -239,11 +192,12 @@ class Agent:
 
     def _terms_with(self, named: Mapping[str, Any]) -> Terms:
         if self._only_chooses:
-            return Terms.of(named, is_final=True, moves="all", observation="full").bound_to("stock")
+            remembered = "compact" if is_bisley(self.rules) else "full"
+            return Terms.of(named, is_final=True, moves="all", observation=remembered).bound_to("stock")
         return Terms.of(named)
 
     def _settle(self, terms: Terms) -> None:
-        terms.options.setups(self.rules)  # refuses wrong ones
+        spaces_of(self.rules, **terms.for_batch)  # refuses wrong ones
         self.play_terms = terms
         self._memory = self._new_memory()
         if terms.options.observation == "open":
@@ -252,8 +206,13 @@ class Agent:
     def _new_memory(self) -> LineMemory:
         return LineMemory(self.rules, picks_from_stock=self.play_terms.options.stock == "direct")
 
+    def _check_game(self, game: Any) -> None:
+        if not isinstance(game, GAMES):
+            raise InputError(f"Give a Game, such as env.unwrapped.game, not {brief(game)}")
+        self.take_up(game.rules)
+
     def _check_variant(self, games: Any) -> None:
-        if not isinstance(games, GameBatch):
+        if not isinstance(games, BATCHES):
             raise InputError(f"Give a GameBatch, such as GameBatch.of([game]) or envs.games, not {brief(games)}")
         self.take_up(games.rules)
 
@@ -274,8 +233,8 @@ class Agent:
         own = self.play_terms.differences(games.options)
         changes = {option: own[option] for option in ("moves", "observation") if option in own}
         if changes:
-            games = GameBatch.of(games, **changes)
-        return games if self._gets_real_cards else disguised(games)
+            games = type(games).of(games, **changes)
+        return games if self._gets_real_cards else reshuffled(games)
 
     def _play_rows(self, games: GameBatch, rows: Integers, watcher: Watcher | None) -> None:
         actor = self.actor_for_rows(rows)
@@ -322,6 +281,9 @@ class Agent:
             raise InputError(f"Under actions='cards' a card goes to the first gap, so {move} has no id. Use 'places'.")
         return action
 
+    def _action_in(self, one_game: Any) -> int:
+        return int(read_actions(self.act(self._as_it_sees(one_game)), 1, GIVE_UP, one_game.masks().shape[1])[0])
+
     def _find_lines(self, positions: Records) -> Integers:
         """`choose`, made of `act`: for each position, a row of the moves that it decides on at once."""
         game = game_holding(self.rules, positions, None)
@@ -331,7 +293,7 @@ class Agent:
         is_in_first_pass = position["redeals"] == 0 and position["talon_size"] > 0
         if batch_drew_first or (self.options["stock"] == "direct" and is_in_first_pass):
             return padded([[DRAW]])  # as the env would, it draws through the stock and turns the waste over
-        (action,) = read_actions(self.act(self._as_it_sees(games)), 1, GIVE_UP, games.masks().shape[1]).tolist()
+        action = self._action_in(games)
         if action == GIVE_UP:
             return padded([[]])
         moves = moves_of_action(game, options_of(games).numbering, action)
@@ -350,8 +312,8 @@ class Guest(Agent):
         self._settle(agent.play_terms)
 
     def choose(self, game: Game) -> Move | None:
-        game = check_game(game, self.rules)
-        return self._agent.choose(game.copy() if self._gets_real_cards else disguised_game(game))
+        self._check_game(game)
+        return self._agent.choose(game.copy() if self._gets_real_cards else reshuffled(game))
 
     def act(self, games: GameBatch) -> Integers:
         return self._agent.act(self._as_it_sees(games))
@@ -363,7 +325,7 @@ class Guest(Agent):
         return self._agent.actor_for_rows(rows)
 
     def warm_up(self) -> None:
-        disguised(GameBatch(self.rules, []))
+        reshuffled(new_batch(self.rules, []))
 
 
 def kept_fair(agent: Agent) -> Agent:
@@ -388,17 +350,18 @@ class RecordedGame(NamedTuple):
     moves: list[Move]
 
 
-def play_and_record(agent: Agent, starts: Sequence[Game]) -> list[RecordedGame]:
+def play_and_record(agent: Agent, starts: Sequence[Any]) -> list[RecordedGame]:
     """Play copies of games as `evaluate` would, and keep their plain moves."""
-    games = batch_from(agent.rules, DEFAULT_OPTIONS.changed(agent.options), starts)
-    before = np.array([positions_of(start)["moves_played"][0] for start in starts], np.int64)
-    opening_draws = state_of(games).positions["moves_played"] - before  # a batch may look through the stock first
+    if not starts:
+        return []
+    games: Any = batch_of(starts, **agent.options)
+    opening_draws = move_counts(games) - move_counts(batch_of(starts))  # a batch may look through the stock first
     moves = [[Move()] * draws for draws in opening_draws.tolist()]
 
     def note_moves(live: GameBatch, rows: Integers, actions: Any) -> None:
-        for game, row, action in zip(live, rows.tolist(), np.asarray(actions).tolist(), strict=True):
+        for index, (row, action) in enumerate(zip(rows.tolist(), np.asarray(actions).tolist(), strict=True)):
             if action != GIVE_UP:
-                moves[row] += moves_of_step(game, options_of(live), action)
+                moves[row] += moves_of_step(live, index, action)
 
     agent.play_watched(games, note_moves)
     return [RecordedGame(ending, played) for ending, played in zip(games.endings, moves, strict=True)]

@@ -103,10 +103,13 @@ class LineMemory:
         self._rules = rules
         self._picks_from_stock = picks_from_stock
         self._plans = plans
-        self._setups = make_setup(rules)
         self._recent: dict[int, PackedMove] = {}
         self._older: dict[int, PackedMove] = {}
         self._is_unused = True
+
+    @functools.cached_property
+    def _setups(self) -> Records:
+        return make_setup(self._rules)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LineMemory, (self._rules, self._picks_from_stock, self._plans)

@@ -9,7 +9,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from solitaire_agents.agent import PLAYING_OPTIONS, Agent, Origin, kept_fair
+from solitaire_agents.agent import Agent, Origin, kept_fair
+from solitaire_agents.bisley import BisleyAgent
 from solitaire_agents.networks.weights import POLICY_FILE, read_policy
 from solitaire_agents.players.built_in import picks_from_stock
 from solitaire_agents.players.heuristic_weights import heuristic_agent, read_heuristic
@@ -17,9 +18,11 @@ from solitaire_agents.policy import Chooser, Policy
 from solitaire_agents.references import Reference, is_reference
 from solitaire_agents.search.agent import PlannerAgent
 from solitaire_agents.shipped import AGENTS, RANDOM_AMONG_ALL, shipped_agent
+from solitaire_agents.terms import PLAYING_OPTIONS
 from solitaire_agents.trained import policy_agent
 from solitaire_env import InputError, Rules
-from solitaire_env.game import DEFAULT_OPTIONS, brief, get_rules, one_of, seed_word
+from solitaire_env.families import rules_of
+from solitaire_env.game import DEFAULT_OPTIONS, AnyRules, brief, get_rules, is_bisley, one_of, seed_word
 
 __all__ = [
     "AGENTS",
@@ -43,7 +46,7 @@ _PICKLE_SUFFIXES = (".zip", ".pkl", ".pt", ".pth")
 
 def load(
     name: str | os.PathLike[str],
-    variant: str | Rules,
+    variant: str | AnyRules,
     seed: int = 0,
     *,
     budget: int | None = None,
@@ -57,7 +60,7 @@ def load(
             `solitaire train` wrote; or a file that `solitaire tune` wrote. "random-all" is "random" with
             `moves="all"`. "module:function" imports anything that `evaluate` takes, from the current folder or an
             installed package. Options may follow a name, as in "planner@budget=100" or "mine:policy@batched=yes".
-        variant: a name or a `Rules` record.
+        variant: a name or a `Rules` record. "bisley" has "random", "greedy" and "solver".
         seed: decides ties, and the search's reshuffles.
         budget: the effort for one decision. For "planner", or a value network's folder, it is the positions to value.
             For "search", time grows in proportion to it.
@@ -68,7 +71,7 @@ def load(
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent is given by its name or its path, not {brief(name)}")
-    rules = get_rules(variant)
+    rules = rules_of(variant)
     bare_name, options = split_options(name)
     for option, value in (("budget", budget), ("moves", moves), ("stock", stock)):
         if value is None:
@@ -95,7 +98,7 @@ class Resolved(NamedTuple):
 
 def resolve(
     given: Any,
-    rules: Rules,
+    rules: AnyRules,
     seed: int = 0,
     *,
     env_options: Mapping[str, Any] = _NO_OPTIONS,
@@ -147,7 +150,7 @@ def _can_take(name: Any, agent: Agent, option: str, value: Any) -> bool:
     if option == "moves" and (name in ("random", "greedy") or takes_budget(agent)):
         return True
     if option == "stock" and name in (*BASELINES, RANDOM_AMONG_ALL):
-        return value == "draw" or agent.rules.passes is None
+        return value == "draw" or (not is_bisley(agent.rules) and agent.rules.passes is None)
     return plays_under(agent, option, value)
 
 
@@ -163,14 +166,17 @@ def split_options(name: Any) -> tuple[Any, dict[str, Any]]:
     return match["name"], options
 
 
-def _load_our_own(name: Any, rules: Rules, seed: int, options: Mapping[str, Any]) -> Agent:
+def _load_our_own(name: Any, rules: AnyRules, seed: int, options: Mapping[str, Any]) -> Agent:
     """A shipped agent, or one of stored weights. An option that it cannot take is refused."""
     for option in options:
         one_of(f"option for {name}:", option, _LOAD_OPTIONS)
-    if name in (*AGENTS, RANDOM_AMONG_ALL):
-        agent = shipped_agent(name, rules, seed, **options)
+    agent: Agent
+    if is_bisley(rules):
+        agent = BisleyAgent(name, seed, options.get("moves"))
+    elif name in (*AGENTS, RANDOM_AMONG_ALL):
+        agent = shipped_agent(name, get_rules(rules), seed, **options)
     else:
-        agent = _read_agent(Path(name), rules, seed, options.get("budget"), options.get("moves"))
+        agent = _read_agent(Path(name), get_rules(rules), seed, options.get("budget"), options.get("moves"))
     if "budget" in options and not takes_budget(agent):
         raise InputError(f"Only planner, search and value networks take a budget, and this is {name}.")
     for option, value in options.items():
@@ -198,7 +204,7 @@ def _read_agent(path: Path, rules: Rules, seed: int, budget: int | None, moves: 
     )
 
 
-def _import_agent(name: str, rules: Rules, default_options: Mapping[str, Any]) -> Agent:
+def _import_agent(name: str, rules: AnyRules, default_options: Mapping[str, Any]) -> Agent:
     """An agent given as `module:function`. Options in its name override the defaults."""
     bare_name, own_options = split_options(name)
     options = {**default_options, **own_options}
@@ -211,7 +217,7 @@ def _import_agent(name: str, rules: Rules, default_options: Mapping[str, Any]) -
     return agent
 
 
-def _agent_at(reference: Reference, name: str, rules: Rules, options: Mapping[str, Any]) -> Agent:
+def _agent_at(reference: Reference, name: str, rules: AnyRules, options: Mapping[str, Any]) -> Agent:
     """Import an agent. It pickles as this call, so that a worker imports the code for itself."""
     found = reference.resolve()
     if inspect.isclass(found):
@@ -222,7 +228,7 @@ def _agent_at(reference: Reference, name: str, rules: Rules, options: Mapping[st
     return _adapt(found, rules, options, is_task=True).with_changes(name=name, imported_as=origin)
 
 
-def _instantiate(kind: type, reference: Reference, name: str, rules: Rules) -> Any:
+def _instantiate(kind: type, reference: Reference, name: str, rules: AnyRules) -> Any:
     """A subclass of `Agent` is called with the name and the rules, if it takes arguments."""
     takes_arguments = issubclass(kind, Agent) and inspect.signature(kind).parameters
     try:
@@ -231,7 +237,7 @@ def _instantiate(kind: type, reference: Reference, name: str, rules: Rules) -> A
         raise InputError(f"Cannot make a {reference.name}: {error}. Name an instance of it instead.") from None
 
 
-def _adapt(given: Any, rules: Rules, options: Mapping[str, Any], is_task: bool) -> Agent:
+def _adapt(given: Any, rules: AnyRules, options: Mapping[str, Any], is_task: bool) -> Agent:
     """An agent, an object with `choose`, a model or a function, as an agent. An agent takes only a task's options."""
     if isinstance(given, Agent):
         agent = given.with_changes(given.play_terms.for_task(options)) if is_task else given

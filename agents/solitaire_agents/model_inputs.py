@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from gymnasium import spaces
 
-from solitaire_env import VARIANTS, InputError, Rules
+from solitaire_env import VARIANTS, InputError
 from solitaire_env.engine import Floats
-from solitaire_env.game import ACTION_KINDS, OBSERVATION_LEVELS, action_count, make_setup, observation_shape
+from solitaire_env.families import spaces_of
+from solitaire_env.game import ACTION_KINDS, OBSERVATION_LEVELS, AnyRules
 
 
 class _Spaces(NamedTuple):
@@ -22,9 +23,9 @@ class _Spaces(NamedTuple):
     action_count: int
 
     @classmethod
-    def of(cls, rules: Rules, observation: str, stock: str, actions: str) -> "_Spaces":
-        setups = make_setup(rules, observation=observation, stock=stock, actions=actions)
-        return cls(observation, stock, actions, observation_shape(setups), action_count(setups))
+    def of(cls, rules: AnyRules, observation: str, stock: str, actions: str) -> "_Spaces":
+        shape, count = spaces_of(rules, observation=observation, stock=stock, actions=actions)
+        return cls(observation, stock, actions, shape, count)
 
     def __str__(self) -> str:
         text = f"observation={self.observation!r}, stock={self.stock!r}"
@@ -37,7 +38,7 @@ class InputMaker:
     `normalize` is what `scaling_of` gave. A user's function gets the plain observations, and may make a dict itself.
     """
 
-    def __init__(self, model: Any, normalize: Any, rules: Rules, options: Mapping[str, Any]) -> None:
+    def __init__(self, model: Any, normalize: Any, rules: AnyRules, options: Mapping[str, Any]) -> None:
         ours = _Spaces.of(rules, options["observation"], options["stock"], options["actions"])
         self._normalize = normalize
         self._space: Any = getattr(model, "observation_space", None)
@@ -90,7 +91,7 @@ def _dict_error(space: Any) -> InputError:
     )
 
 
-def _check_fit(shape: tuple[int, ...] | None, count: int | None, ours: _Spaces, rules: Rules) -> None:
+def _check_fit(shape: tuple[int, ...] | None, count: int | None, ours: _Spaces, rules: AnyRules) -> None:
     if _fits(shape, count, ours):
         return
     raise InputError(
@@ -104,7 +105,7 @@ def _fits(shape: tuple[int, ...] | None, count: int | None, env: _Spaces) -> boo
     return shape in (None, env.shape, flattened) and count in (None, env.action_count)
 
 
-def _cause_of_misfit(shape: tuple[int, ...] | None, count: int | None, ours: _Spaces, rules: Rules) -> str:
+def _cause_of_misfit(shape: tuple[int, ...] | None, count: int | None, ours: _Spaces, rules: AnyRules) -> str:
     choices = list(_every_choice(rules, ours))
     for env in choices:
         if _fits(shape, count, env):
@@ -128,7 +129,7 @@ def _cause_of_misfit(shape: tuple[int, ...] | None, count: int | None, ours: _Sp
     return "No option makes them fit, so it was trained on another game, or under a wrapper that changed its actions."
 
 
-def _every_choice(rules: Rules, first: _Spaces) -> Iterator[_Spaces]:
+def _every_choice(rules: AnyRules, first: _Spaces) -> Iterator[_Spaces]:
     """The spaces under each choice of options that the rules allow, those most like `first` first."""
     levels = (first.observation, *OBSERVATION_LEVELS)
     for observation, stock, actions in itertools.product(levels, (first.stock, "draw", "direct"), ACTION_KINDS):

@@ -9,8 +9,6 @@ from gymnasium import spaces
 from solitaire_env import InputError
 from solitaire_env.game import brief
 
-__all__ = ["scaling_of"]
-
 _BOUND = 1  # of the size of every value in the env's observations
 _ONLY_NEGATIVE = -1 / 8  # the value of a colour or a suit
 _SCALING_REMEDY = (

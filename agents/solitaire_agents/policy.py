@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.agent import Actor, Agent, Terms
+from solitaire_agents.agent import Actor, Agent
 from solitaire_agents.model_inputs import InputMaker
 from solitaire_agents.model_scaling import scaling_of
-from solitaire_env import Game, GameBatch, InputError, Rules
+from solitaire_agents.terms import Terms
+from solitaire_env import Game, GameBatch, InputError
 from solitaire_env.engine import GIVE_UP, Floats, Integers
 from solitaire_env.game import (
+    AnyRules,
     brief,
     read_actions,
     whole_number,
 )
-
-__all__ = ["keywords_of"]
 
 
 class Policy(Agent, trusted=True):
@@ -73,7 +73,7 @@ class Policy(Agent, trusted=True):
     def gains_from_batches(self) -> bool:
         return self._batched or not self.imported_as
 
-    def take_up(self, rules: Rules) -> None:
+    def take_up(self, rules: AnyRules) -> None:
         if rules != self.rules or self._input_maker is None:
             input_maker = InputMaker(self._model, self._normalize, rules, self.options)
             self.rules = rules
@@ -155,7 +155,7 @@ class _Caller:
 class Chooser(Agent):
     """Any object with `choose(game)`."""
 
-    def __init__(self, chooser: Any, rules: Rules) -> None:
+    def __init__(self, chooser: Any, rules: AnyRules) -> None:
         super().__init__(name_of(chooser), rules)
         self._chooser = chooser
         self.sees_hidden_cards = bool(getattr(chooser, "sees_hidden_cards", False))

@@ -18,7 +18,7 @@ from solitaire_agents.trained import policy_agent
 from solitaire_env import VARIANTS, InputError, Rules
 from solitaire_env.formats import JsonFormat
 from solitaire_env.game import make_setup
-from solitaire_env.tally import SHIPPED_WEIGHTS, note
+from solitaire_env.game.tally import SHIPPED_WEIGHTS, note
 
 AGENTS = ("random", "greedy", "blind", "heuristic", "ppo", "planner", "search")
 RANDOM_AMONG_ALL = "random-all"

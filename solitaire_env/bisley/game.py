@@ -33,6 +33,7 @@ from solitaire_env.game.layouts import PLAIN_DATA, Layout, Source, read_cards
 from solitaire_env.game.notation import CARD_NAMES, CARDS, Move, parse_card
 from solitaire_env.game.options import illegal_action_error
 from solitaire_env.game.rules import BISLEY_REFUSAL, is_bisley
+from solitaire_env.game.tally import count_steps
 
 ACTION_COUNT = DECK * len(TARGETS)
 _FOUNDATIONS = {UP: "up", DOWN: "down"}
@@ -155,6 +156,7 @@ def ending_of(game: BisleyGame, mask: NDArray[np.bool_]) -> str:
 
 def play_for_reward(game: BisleyGame, play: Play, rewards_progress: bool) -> float | None:
     """None means that the play is illegal, and has changed nothing."""
+    count_steps(1, BISLEY)
     if play not in game._position.legal_plays():
         return None
     game._position.make(play)

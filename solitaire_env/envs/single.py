@@ -8,7 +8,6 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_env import tally
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT, choose_deal, seed_episodes
 from solitaire_env.engine.card_rows import ROW_WIDTH
 from solitaire_env.engine.episode import (
@@ -36,6 +35,7 @@ from solitaire_env.envs.registration import PlainSpec
 from solitaire_env.errors import whole_number
 from solitaire_env.formats.old_modules import upgraded_env
 from solitaire_env.formats.pools import Pool, read_pool
+from solitaire_env.game import tally
 from solitaire_env.game.deals import seed_word
 from solitaire_env.game.game import Game, action_in, check_game, game_holding, moves_of_action, positions_of, view_of
 from solitaire_env.game.notation import Move

@@ -12,7 +12,6 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from solitaire_env import tally
 from solitaire_env.engine.batched import AT_RANDOM, Outputs, begin_episodes, observe_rows, step_rows
 from solitaire_env.engine.episode import WON
 from solitaire_env.engine.records import Floats, Integers
@@ -32,6 +31,7 @@ from solitaire_env.envs.single import SolitaireEnv
 from solitaire_env.errors import InputError, brief, one_of, whole_number
 from solitaire_env.formats.old_modules import upgraded_vector_env
 from solitaire_env.formats.pools import Pool, read_pool
+from solitaire_env.game import tally
 from solitaire_env.game.batch import GameBatch, blank_batch, ending_names, lock_of, options_of, refuse_illegal, state_of
 from solitaire_env.game.game import Game, view_of
 from solitaire_env.game.options import (

@@ -1,14 +1,14 @@
 """Rules, notation, deals, games, and what a player sees of them."""
 
 from solitaire_env.errors import brief, one_of, whole_number
-from solitaire_env.game.batch import batch_from, disguised, lock_of, options_of, state_of
+from solitaire_env.game import tally
+from solitaire_env.game.batch import batch_from, lock_of, options_of, state_of
 from solitaire_env.game.deals import check_deals, describe_deals, parse_deals, seed_word
 from solitaire_env.game.game import (
     check_game,
-    disguised_game,
     game_holding,
+    moves_in_step,
     moves_of_action,
-    moves_of_step,
     packed_moves,
     positions_of,
     view_of,
@@ -48,15 +48,13 @@ __all__ = [
     "check_deals",
     "check_game",
     "describe_deals",
-    "disguised",
-    "disguised_game",
     "game_holding",
     "get_rules",
     "is_bisley",
     "lock_of",
     "make_setup",
+    "moves_in_step",
     "moves_of_action",
-    "moves_of_step",
     "observation_shape",
     "observation_size",
     "one_of",
@@ -71,6 +69,7 @@ __all__ = [
     "seed_word",
     "share_rows",
     "state_of",
+    "tally",
     "variant_name",
     "view_of",
     "whole_number",

@@ -8,12 +8,12 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from solitaire_env import tally
 from solitaire_env.engine import batched
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT, GIVE_UP, Afterstates, BatchState
 from solitaire_env.engine.episode import ENDING_NAMES, PLAYING, WON
 from solitaire_env.engine.records import POSITION, Floats, Integers, Records, with_fields_of
 from solitaire_env.errors import InputError, brief
+from solitaire_env.game import tally
 from solitaire_env.game.deals import seed_word
 from solitaire_env.game.game import Game, check_game, game_holding, positions_of
 from solitaire_env.game.options import (

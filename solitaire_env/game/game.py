@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env import tally
 from solitaire_env.engine import batched, episode
 from solitaire_env.engine.records import DRAW, MAX_MOVES, NO_MOVE, POSITION, Floats, PackedMove, Records, with_fields_of
 from solitaire_env.errors import InputError, brief, whole_number
+from solitaire_env.game import tally
 from solitaire_env.game.deals import check_deal, seed_word
 from solitaire_env.game.layouts import Layout, read_layout, write_layout
 from solitaire_env.game.notation import Move, pack_move, plain_moves, unpack_move
@@ -220,7 +220,7 @@ def moves_of_action(game: Game, numbering: Numbering, action: int) -> list[Move]
     return plain_moves(packed)
 
 
-def moves_of_step(game: Game, options: Options, action: int) -> list[Move]:
+def moves_in_step(game: Game, options: Options, action: int) -> list[Move]:
     """Every move that a step with this action makes: none if it is illegal, and any forced ones after it."""
     try:
         moves = moves_of_action(game, options.numbering, action)

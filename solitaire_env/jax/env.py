@@ -10,7 +10,6 @@ from jax import Array
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
-from solitaire_env import tally
 from solitaire_env.engine.actions import DRAW_ACTION
 from solitaire_env.engine.batched import EPISODE, FROM_LAYOUT
 from solitaire_env.engine.cardsets import DECK
@@ -28,6 +27,7 @@ from solitaire_env.engine.observation import MAX_IDLE_REDEALS
 from solitaire_env.engine.records import DOWN, MAX_CARDS, MAX_COLUMNS, MAX_FACE_DOWN, POSITION, UP, Integers, Records
 from solitaire_env.errors import InputError, brief
 from solitaire_env.formats.pools import Pool, read_pool
+from solitaire_env.game import tally
 from solitaire_env.game.batch import GameBatch, batch_from, batch_holding, state_of
 from solitaire_env.game.options import DEFAULT_OPTIONS, NO_STEP_LIMIT, Options, action_count, observation_shape
 from solitaire_env.game.rules import Rules, get_rules

@@ -153,7 +153,7 @@ def test_a_fair_agents_games_are_those_on_the_real_cards():
 
 @pytest.mark.parametrize("agent", ["ppo", "blind", lambda observation, mask: mask.nonzero()[0][-1]])
 def test_our_agents_and_plain_policies_pay_for_no_reshuffle(agent, monkeypatch):
-    monkeypatch.setattr("solitaire_agents.agent.disguised", lambda games: pytest.fail("it was reshuffled"))
+    monkeypatch.setattr("solitaire_agents.agent.reshuffled", lambda games: pytest.fail("it was reshuffled"))
     assert len(evaluate(agent, "gilbert", 2).games) == 2
 
 

@@ -5,11 +5,12 @@ import json
 
 import pytest
 
-from solitaire_agents import solve
+from solitaire_agents import Agent, Policy, load, solve
 from solitaire_cli.terminal.typed_moves import bisley_move_meant
 from solitaire_env import GameRecord, InputError
 from solitaire_env.bisley import BisleyGame
 from solitaire_env.formats import read_game_file, record_of
+from solitaire_training import compare, evaluate
 
 WINNABLE_DEAL = next(deal for deal in range(9) if solve(BisleyGame(deal)).moves)
 
@@ -52,6 +53,25 @@ def test_a_game_is_saved_taken_up_again_and_finished(solitaire, tmp_path, monkey
     assert "You won" in solitaire("play", saved)[1]
     assert GameRecord.load(saved).end().won
     assert "Bisley is not offered" in solitaire("review", saved)[2]
+
+
+class FirstUseful(Agent):
+    def choose(self, game):
+        return min(game.useful_moves(), key=game.action, default=None)
+
+
+def test_every_kind_of_agent_plays_bisley_through_evaluate():
+    policy = Policy(lambda observation, mask: mask.argmax())
+    by_policy, by_choice = (evaluate(agent, "bisley", 5).games for agent in (policy, FirstUseful("mine", "bisley")))
+    assert [game.cards_home for game in by_policy] == [game.cards_home for game in by_choice]
+    assert policy.choose(BisleyGame(0)) == FirstUseful("mine", "bisley").choose(BisleyGame(0))
+    greedy = load("greedy", "bisley")
+    game = BisleyGame(4)
+    while move := greedy.choose(game):
+        game.play(move)
+    assert game.foundation_cards == compare(["greedy"], "bisley", 5).evaluations["greedy"].games[4].cards_home
+    with pytest.raises(InputError, match="Choose from: random, greedy, solver"):
+        evaluate("planner", "bisley", 1)
 
 
 def test_moves_can_be_typed_in_several_ways():

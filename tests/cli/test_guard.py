@@ -36,10 +36,12 @@ WRITERS = [
     "replay gilbert --out busy/x.gif",
     "study gilbert --deals 3 --out busy",
     "tune gilbert --generations 1 --games 2 --out busy/x",
+    "train gilbert --learner value --out busy/x",
+    "benchmark value --tasks gilbert/open --out busy",
+    "experiment plan.toml --out busy",
 ]
 ONLY_READ = {"hint", "review"}
 ONLY_ADDS_FILES = {"serve"}
-HOLD_THEIR_OWN_FOLDER = {"train", "experiment", "benchmark"}
 
 HOLDER = """
 import sys
@@ -79,8 +81,9 @@ def contents():
 
 
 def test_every_command_is_refused_an_output_in_use(solitaire, hold):
-    covered = {words.split()[0] for words in WRITERS} | ONLY_READ | ONLY_ADDS_FILES | HOLD_THEIR_OWN_FOLDER
+    covered = {words.split()[0] for words in WRITERS} | ONLY_READ | ONLY_ADDS_FILES
     assert covered == set(typer.main.get_command(app).commands)
+    Path("plan.toml").write_text('games = ["gilbert"]\n[learners.value]')
     hold("Folder(Path('busy'))")
     before = contents()
     for words in WRITERS:
@@ -117,6 +120,8 @@ def test_a_file_in_use_is_known_by_any_spelling_and_its_neighbours_are_free(soli
         "replay gilbert --agent saved/mine.gif --out saved/mine.gif",
         "play game.gif --save game.gif --overwrite",
         "follow deal.txt --save deal.txt --overwrite",
+        "train gilbert --learner value --start-from run --out saved/../run --overwrite",
+        "experiment saved/report.md --out saved",
     ],
 )
 def test_an_output_that_is_an_input_is_refused(solitaire, monkeypatch, words):
@@ -129,6 +134,7 @@ def test_an_output_that_is_an_input_is_refused(solitaire, monkeypatch, words):
         shutil.copy(DATA / "heuristic/gilbert.json", Path("saved", name))
     shutil.copytree(DATA / "ppo/gilbert", "run")
     shutil.copy(DATA / "verdicts/gilbert.json", "verdicts.json")
+    Path("saved/report.md").write_text('games = ["gilbert"]\n[learners.value]')
     Path("soft").symlink_to("mine.json")
     os.link("mine.json", "hard")
     os.link(next(Path("run").glob("weights-*")), "weights")

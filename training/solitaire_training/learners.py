@@ -12,12 +12,20 @@ from typing import Any, NamedTuple
 from solitaire_env import InputError
 from solitaire_env.extras import require
 from solitaire_env.game import brief, one_of, whole_number
-from solitaire_training.run.folder import RunFolder
+from solitaire_training.run.folder import RunFolder, output_of_run
 from solitaire_training.run.loop import CHECKPOINT_SECONDS
 from solitaire_training.run.settings import Settings, parse_setting
 from solitaire_training.run.training import Request, describe_policy, run_training
 
-__all__ = ["TrainingSettings", "describe_policy", "parse_setting", "settings_from", "stored_settings", "train"]
+__all__ = [
+    "TrainingSettings",
+    "describe_policy",
+    "output_of_run",
+    "parse_setting",
+    "settings_from",
+    "stored_settings",
+    "train",
+]
 
 
 class Learner(NamedTuple):

@@ -6,11 +6,12 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents.agent import PLAYING_OPTIONS, Agent, kept_fair
+from solitaire_agents.agent import Agent, kept_fair
 from solitaire_agents.maxims.conditions import Condition, truth_table
 from solitaire_agents.maxims.narrowing import NO_MAXIMS, mark_allowed
 from solitaire_agents.players.built_in import BuiltInAgent
 from solitaire_agents.policy import name_of
+from solitaire_agents.terms import PLAYING_OPTIONS
 from solitaire_env import GameBatch, InputError
 from solitaire_env.engine import GIVE_UP, Floats, Integers
 from solitaire_env.game import brief, state_of

@@ -10,7 +10,7 @@ from solitaire_agents.agent import NOT_CONSIDERED, Actor, Agent
 from solitaire_agents.networks.weights import Arrays
 from solitaire_env import GameBatch, InputError, Rules
 from solitaire_env.engine import FIRST_TRAINING_DEAL, GIVE_UP, Floats, Integers
-from solitaire_env.tally import paused
+from solitaire_env.game.tally import paused
 
 Network: TypeAlias = Callable[[Arrays, GameBatch], Floats]  # it gives [games, actions]; only the mask's are read
 

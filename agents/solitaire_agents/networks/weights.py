@@ -17,7 +17,7 @@ from solitaire_env.engine import Floats
 from solitaire_env.envs import ENV_VERSION
 from solitaire_env.formats import JsonFormat, read_limited, write_atomically
 from solitaire_env.game import get_rules
-from solitaire_env.tally import SHIPPED_WEIGHTS, note
+from solitaire_env.game.tally import SHIPPED_WEIGHTS, note
 
 POLICY_FILE = "policy.json"
 POLICY_FORMAT = JsonFormat("policy", 1)

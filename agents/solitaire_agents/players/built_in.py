@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.agent import NOT_CONSIDERED, Agent, Terms, batch_to_ask
+from solitaire_agents.agent import NOT_CONSIDERED, Agent, batch_to_ask
 from solitaire_agents.lines import actions_towards
 from solitaire_agents.maxims.narrowing import NO_MAXIMS
+from solitaire_agents.terms import Terms
 from solitaire_env import Game, GameBatch
 from solitaire_env.engine import GIVE_UP, Floats, Integers, PackedMove, Records, game_move
 from solitaire_env.game import lock_of, options_of, state_of

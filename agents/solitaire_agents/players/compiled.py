@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.agent import Terms
 from solitaire_agents.lines import is_in_repeated_pass
 from solitaire_agents.players.built_in import BuiltInAgent, picks_from_stock
 from solitaire_agents.players.entries import decide_rows, play_rows, score_rows
+from solitaire_agents.terms import Terms
 from solitaire_env import GameBatch, Rules
 from solitaire_env.engine import BatchState, Floats, Integers, Records
 from solitaire_env.game import lock_of, make_setup, options_of, share_rows, state_of
-from solitaire_env.tally import count_steps
+from solitaire_env.game.tally import count_steps
 
 _GAMES_IN_A_SLICE = 256  # compiled code does not hear Ctrl-C
 

@@ -32,7 +32,7 @@ from solitaire_env.engine import (
     look_through_game_stock,
 )
 from solitaire_env.game import game_holding, make_setup, options_of, packed_moves, positions_of, state_of, whole_number
-from solitaire_env.tally import UNCOUNTED_STEPS, note
+from solitaire_env.game.tally import UNCOUNTED_STEPS, note
 
 _STOCK_SAMPLES = 8  # reshuffles that value a position whose stock is yet to be looked through
 

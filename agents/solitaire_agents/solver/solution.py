@@ -16,7 +16,7 @@ from solitaire_env.bisley import BisleyGame
 from solitaire_env.engine import Records
 from solitaire_env.families import AnyGame
 from solitaire_env.game import AnyRules, brief, make_setup, plain_moves, positions_of, whole_number
-from solitaire_env.tally import UNCOUNTED_STEPS, note
+from solitaire_env.game.tally import UNCOUNTED_STEPS, note
 
 DEFAULT_SECONDS = 3.0
 DEFAULT_MEMORY_MB = 800

@@ -1,9 +1,8 @@
 """The commands that have agents play many deals: `compare`, `study`, `tune` and `dataset`."""
 
 import time
-from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -47,14 +46,24 @@ def compare(
     resume: Resume = True,
 ) -> None:
     """Play agents on the same deals, and compare their win rates."""
+    from solitaire_env.families import rules_of
     from solitaire_env.formats import Folder
-    from solitaire_env.game import check_deals, parse_deals
-    from solitaire_training.evaluation import check_plot_path, only_winnable, record_stems, verdicts_for
+    from solitaire_env.game import check_deals, is_bisley, parse_deals
+    from solitaire_training.evaluation import (
+        check_plot_path,
+        compare_loaded,
+        load_all,
+        only_winnable,
+        record_stems,
+        save_records,
+        verdicts_for,
+    )
 
-    rules, evaluator, usual_agents = _family_of(variant)
+    rules = rules_of(variant)
+    usual_agents = _USUAL_BISLEY_AGENTS if is_bisley(rules) else _USUAL_AGENTS
     numbers = check_deals(parse_deals(deals))
     names = [name.strip() for name in (usual_agents if agents is None else agents).split(",") if name.strip()]
-    loaded = evaluator.load_all(names, rules, seed, budget, baseline=baseline)
+    loaded = load_all(names, rules, seed, budget, baseline=baseline)
     known = verdicts_for(rules, numbers, verdicts)
     if winnable_only:
         numbers = only_winnable(rules, known)
@@ -67,25 +76,15 @@ def compare(
         writing_to(json, csv, plot, folder, reading=[verdicts], agents=[*names, baseline]) as outputs,
         harness_for(workers, ray_address, resume, outputs, job) as harness,
     ):
-        comparison = evaluator.compare_loaded(loaded, rules, numbers, seed, harness, known, baseline)
+        comparison = compare_loaded(loaded, rules, numbers, seed, harness, known, baseline)
         print(comparison.brief() if brief else comparison)
         for path, save in ((json, comparison.save_json), (csv, comparison.save_csv), (plot, comparison.save_plot)):
             if path:
                 save(path)
                 print(f"Wrote {path}")
         if records:
-            written = evaluator.save_records(loaded, rules, numbers, records, harness)
+            written = save_records(loaded, rules, numbers, records, harness)
             print(f"Wrote {written:,} game records to {records}")
-
-
-def _family_of(variant: str) -> tuple[Any, Any, str]:
-    """The variant's rules, the module that plays agents under them, and the agents to compare if none are given."""
-    from solitaire_env.bisley import BISLEY
-    from solitaire_env.game import get_rules, is_bisley
-
-    if is_bisley(variant):
-        return BISLEY, import_module("solitaire_training.evaluation.bisley"), _USUAL_BISLEY_AGENTS
-    return get_rules(variant), import_module("solitaire_training.evaluation"), _USUAL_AGENTS
 
 
 _NEVER_HELP = "Moves to make only as a last resort, such as 'to_down and rank < 9'. It may be repeated."

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from solitaire_cli.commands.options import Device, RayAddress, WorkerCount
+from solitaire_cli.outputs import writing_to
 
 if TYPE_CHECKING:
     from solitaire_training.benchmark import Experiment
@@ -23,7 +24,7 @@ def experiment(
     """Train several learners over several seeds, and report their curves. Run it again to resume."""
     from solitaire_training.benchmark import read_experiment
 
-    _run_and_report(read_experiment(file), out or Path("runs", file.stem), workers, ray_address, device)
+    _run_and_report(read_experiment(file), file, out or Path("runs", file.stem), workers, ray_address, device)
 
 
 def benchmark(
@@ -56,22 +57,29 @@ def benchmark(
         "seeds": [*range(seeds)],
         "learners": {label: table},
     }
-    _run_and_report(experiment_from(content), out or Path("runs", label), workers, ray_address, device)
+    _run_and_report(experiment_from(content), None, out or Path("runs", label), workers, ray_address, device)
 
 
-def _run_and_report(plan: "Experiment", out: Path, workers: int | None, ray_address: str | None, device: str) -> None:
+def _run_and_report(
+    plan: "Experiment", file: Path | None, out: Path, workers: int | None, ray_address: str | None, device: str
+) -> None:
     from solitaire_env import InputError
-    from solitaire_training.benchmark import Failure, run_experiment, write_report
+    from solitaire_env.formats import Folder
+    from solitaire_training.benchmark import REPORT_FILES, Failure, run_experiment, write_report
     from solitaire_training.parallel import Workers
 
-    try:
-        outcomes = run_experiment(plan, out, Workers(workers, ray_address), device)
-    except KeyboardInterrupt:
-        print("Interrupted. Run the same command to go on.", file=sys.stderr)
-        raise
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    if len(failures) < len(outcomes):
-        print(write_report(out, outcomes))
-        print(f"\nWrote {out / 'report.md'}, with its figures, table.tex and results.json")
+    folder = Folder(out, REPORT_FILES)
+    code = {planned.code.name for planned in plan.runs if planned.code}
+    agents = [*code, *plan.named_by("start_from"), *plan.named_by("imitate")]
+    with writing_to(folder, reading=[file, *plan.named_by("pool")], agents=agents):
+        try:
+            outcomes = run_experiment(plan, out, Workers(workers, ray_address), device)
+        except KeyboardInterrupt:
+            print("Interrupted. Run the same command to go on.", file=sys.stderr)
+            raise
+        failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+        if len(failures) < len(outcomes):
+            print(write_report(out, outcomes))
+            print(f"\nWrote {out / 'report.md'}, with its figures, table.tex and results.json")
     if failures:
         raise InputError(f"{len(failures)} of {len(outcomes)} runs failed. {failures[0]} Mend that, and run again.")

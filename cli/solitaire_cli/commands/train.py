@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from solitaire_cli.commands.options import Device, Variant, command_line
+from solitaire_cli.outputs import writing_to
 
 
 def train(
@@ -34,7 +35,13 @@ def train(
     checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 30,
 ) -> None:
     """Train an agent, and keep the policy that does best on validation deals."""
-    from solitaire_training.learners import describe_policy, parse_setting, settings_from, stored_settings
+    from solitaire_training.learners import (
+        describe_policy,
+        output_of_run,
+        parse_setting,
+        settings_from,
+        stored_settings,
+    )
     from solitaire_training.learners import train as train_into
 
     named = {"variant": variant, "steps": steps, "minutes": minutes, "learner": learner, "seed": seed}
@@ -47,20 +54,23 @@ def train(
     if given.keys() & {"steps", "minutes"}:
         stored |= {"steps": None, "minutes": None}
     settings = settings_from(stored | given)
-    try:
-        train_into(
-            settings,
-            out,
-            resume=resume,
-            overwrite=overwrite,
-            device=device,
-            threads=threads,
-            progress=True,
-            checkpoint_seconds=checkpoint_seconds,
-            command=command_line(),
-        )
-    except (KeyboardInterrupt, SystemExit):
-        if stored_settings(out):
-            print("Add --resume to go on.", file=sys.stderr)
-        raise
+    teacher = settings.as_json().get("imitate")
+    with writing_to(output_of_run(out), reading=[settings.pool], agents=[settings.start_from, teacher]):
+        try:
+            train_into(
+                settings,
+                out,
+                resume=resume,
+                overwrite=overwrite,
+                device=device,
+                threads=threads,
+                progress=True,
+                checkpoint_seconds=checkpoint_seconds,
+                command=command_line(),
+            )
+        except (KeyboardInterrupt, SystemExit):
+            if stored_settings(out):
+                remedy = "Give --resume in place of --overwrite" if overwrite else "Add --resume"
+                print(f"{remedy} to go on.", file=sys.stderr)
+            raise
     print(f"Saved {out}: {describe_policy(out, settings)}")

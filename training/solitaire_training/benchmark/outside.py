@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents import Agent
-from solitaire_agents.agent import PLAYING_OPTIONS
 from solitaire_agents.loading import resolve
-from solitaire_env import GameBatch, InputError, SolitaireEnv, SolitaireVectorEnv, tally
+from solitaire_agents.terms import PLAYING_OPTIONS
+from solitaire_env import GameBatch, InputError, SolitaireEnv, SolitaireVectorEnv
 from solitaire_env.formats import read_pool
-from solitaire_env.game import get_rules, whole_number
+from solitaire_env.game import get_rules, tally, whole_number
 from solitaire_training.benchmark.plan import OutsideSettings, PlannedRun
 from solitaire_training.benchmark.records import TALLY_FOLDER, CodeWatch, is_our_file, read_record, write_record
 from solitaire_training.benchmark.results import FROM_A_POOL, RunResult, results_of_test

@@ -96,6 +96,10 @@ class Experiment:
     runs: list[PlannedRun]
     test_deals: int
 
+    def named_by(self, setting: str) -> set[str]:
+        """The files or agents that a setting names in any run."""
+        return {name for planned in self.runs if (name := getattr(planned.settings, setting, None))}
+
 
 def read_experiment(path: Path) -> Experiment:
     text = decode_text(read_limited(path, _FORMAT.most_bytes))

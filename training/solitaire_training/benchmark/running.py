@@ -59,7 +59,7 @@ def run_each(experiment: Experiment, out: Path, workers: Workers, device: str) -
         refuse_other_run(out / planned.folder, planned)
     needs = Needs(memory_mb=max(map(_memory_mb, experiment.runs)), device=device)
     work = functools.partial(_attempt, out.absolute(), experiment.test_deals, device)
-    with exclusively(Folder(out)), progress_bar(shown=True) as bar:
+    with exclusively(Folder(out, ())), progress_bar(shown=True) as bar:
         left = []
         for planned in experiment.runs:
             result = standing_result(out / planned.folder, planned, experiment.test_deals)

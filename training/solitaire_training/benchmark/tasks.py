@@ -13,7 +13,7 @@ from solitaire_env import VARIANTS, GameBatch, InputError, SolitaireVectorEnv
 from solitaire_env.engine import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT
 from solitaire_env.formats import read_pool
 from solitaire_env.game import DEFAULT_OPTIONS, get_rules, one_of, whole_number
-from solitaire_env.tally import note_pool, paused
+from solitaire_env.game.tally import note_pool, paused
 
 QUICK = "quick"
 STANDARD = "standard"

@@ -22,8 +22,9 @@ from solitaire_agents.loading import BASELINES, RANDOM_AMONG_ALL, resolve, takes
 from solitaire_agents.solver import WINNABLE
 from solitaire_env import InputError, Rules
 from solitaire_env.envs import ENV_VERSION
+from solitaire_env.families import rules_of
 from solitaire_env.formats import JsonFormat, write_atomically
-from solitaire_env.game import AnyRules, check_deals, describe_deals, get_rules, one_of
+from solitaire_env.game import AnyRules, check_deals, describe_deals, is_bisley, one_of
 from solitaire_training.evaluation.playing import Evaluation, check_env_options, evaluate_agent
 from solitaire_training.evaluation.plots import plot_win_rates
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, wilson
@@ -219,7 +220,8 @@ class Comparison:
     def _headline(self) -> list[str]:
         parts = [f"{self._title()}\n", _text_of(self._wins_table())]
         if self._ceiling:
-            parts.append(f"Ceiling (solver, sees hidden cards): {self._ceiling.bounds()}\n")
+            solver = "solver" if is_bisley(self.rules) else "solver, sees hidden cards"
+            parts.append(f"Ceiling ({solver}): {self._ceiling.bounds()}\n")
         return parts
 
     def __str__(self) -> str:
@@ -252,14 +254,15 @@ def compare(
         baseline: the agent that the table sets the others against, in place of greedy. It is added if missing.
         env_options: for the models and functions among the agents. The others keep their own.
     """
-    rules, numbers = get_rules(variant), check_deals(deals)
+    rules = rules_of(variant)
+    numbers = check_deals(deals)
     loaded = load_all(agents, rules, seed, options=check_env_options(env_options), baseline=baseline)
     return compare_loaded(loaded, rules, numbers, seed, Harness(progress=is_watched()), baseline=baseline)
 
 
 def load_all(
     agents: Any,
-    rules: Rules,
+    rules: AnyRules,
     seed: int,
     budget: int | None = None,
     options: Mapping[str, Any] | None = None,
@@ -274,7 +277,7 @@ def load_all(
     offers = {} if budget is None else {"budget": budget}
     labelled_agents = agents.items() if isinstance(agents, Mapping) else ((None, agent) for agent in agents)
     for name, given in labelled_agents:
-        if isinstance(given, str) and given == "random":
+        if isinstance(given, str) and given == "random" and not is_bisley(rules):
             loaded[RANDOM_AMONG_ALL] = load(RANDOM_AMONG_ALL, rules, seed)
         resolved = resolve(given, rules, seed, env_options=options or {}, offers=offers)
         agent = resolved.agent
@@ -299,7 +302,7 @@ def load_all(
 
 
 def _with_baselines(
-    loaded: dict[str, Agent], ours: dict[str, str], baseline: str, rules: Rules, seed: int
+    loaded: dict[str, Agent], ours: dict[str, str], baseline: str, rules: AnyRules, seed: int
 ) -> dict[str, Agent]:
     """Add the baseline if it is missing, and also play each of `ours` under the `stock` of the other agents."""
     stocks = {agent.play_terms.options.stock for agent in loaded.values()}
@@ -319,7 +322,7 @@ def _with_baselines(
 
 def compare_loaded(
     agents: Mapping[str, Agent],
-    rules: Rules,
+    rules: AnyRules,
     deals: list[int],
     seed: int,
     harness: Harness = QUIETLY,

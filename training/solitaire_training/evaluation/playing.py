@@ -13,11 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents import Agent
-from solitaire_agents.agent import PLAYING_OPTIONS, labelled
+from solitaire_agents.agent import labelled
 from solitaire_agents.loading import plays_under, resolve
-from solitaire_env import GameBatch, InputError, Rules
+from solitaire_agents.terms import PLAYING_OPTIONS
+from solitaire_env import InputError, Rules
 from solitaire_env.engine import ENDING_NAMES, WON
-from solitaire_env.game import DEFAULT_OPTIONS, check_deals, get_rules, one_of, state_of
+from solitaire_env.families import move_counts, new_batch, rules_of
+from solitaire_env.game import DEFAULT_OPTIONS, check_deals, one_of
 from solitaire_training.evaluation.statistics import Estimate, wilson
 from solitaire_training.evaluation.tasks import describe_options
 from solitaire_training.parallel.deals import QUIETLY, Harness, over_deals
@@ -78,7 +80,7 @@ def evaluate(
         env_options: the `moves`, `observation`, `stock`, `actions` and `forced_moves` that a model was made for.
             A named agent takes `moves`, `stock` and `budget` as `load` does. An option that has no effect is warned of.
     """
-    rules = get_rules(variant)
+    rules = rules_of(variant)
     numbers = check_deals(deals)
     budget = env_options.pop("budget", None)
     check_env_options(env_options)
@@ -134,11 +136,9 @@ def identity_of(agent: Agent) -> dict[str, Any] | None:
 
 def _play(agent: Agent, deals: Sequence[int]) -> list[GameResult]:
     agent.warm_up()
-    games = GameBatch(agent.rules, deals, **agent.options)
+    games: Any = new_batch(agent.rules, deals, **agent.options)
     started = time.process_time()
     agent.play(games)
     seconds_a_game = (time.process_time() - started) / max(len(deals), 1)
-    state = state_of(games)
-    moves = state.positions["moves_played"] + state.episodes["illegal_actions"]
-    outcomes = zip(deals, games.endings, games.foundation_cards.tolist(), moves.tolist(), strict=True)
+    outcomes = zip(deals, games.endings, games.foundation_cards.tolist(), move_counts(games).tolist(), strict=True)
     return [GameResult(*outcome, seconds_a_game) for outcome in outcomes]

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from solitaire_agents.agent import labelled
 from solitaire_env import InputError
 from solitaire_env.formats import check_writable, write_atomically
+from solitaire_env.game import is_bisley
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.evaluation.winnability import Winnability
 
@@ -94,7 +96,7 @@ def plot_win_rates(
         if most.value - least.value >= 0.0005:
             span += f" to {most.value:.1%}"
         axes.text(0.012, row, f"{span} winnable", va="center")
-        labels.append("solver (sees hidden cards)")
+        labels.append(labelled("solver", sees_hidden_cards=not is_bisley(ceiling.rules)))
     axes.set_yticks(range(len(labels)), labels)
     axes.invert_yaxis()
     axes.set_xticks([0, 0.2, 0.4, 0.6, 0.8, 1])

@@ -12,7 +12,7 @@ import numpy as np
 
 from solitaire_agents.networks import MAX_WEIGHTS_BYTES, POLICY_FILE, pack_arrays, unpack_arrays, weights_files
 from solitaire_env import InputError
-from solitaire_env.formats import JsonFormat, read_limited, write_atomically
+from solitaire_env.formats import Folder, JsonFormat, read_limited, write_atomically
 from solitaire_training.parallel.progress import notify
 
 RUN_FILE = "run.json"
@@ -25,6 +25,11 @@ _CHECKPOINTS_KEPT = 2  # so that one damaged file loses little
 _NUMBERED = "checkpoint-" + 14 * "[0-9]"
 _LOG_FOLDER = "tensorboard"
 _LOG_NAME = re.compile(r"events\.out\.tfevents\.(\d+\.\d{6}|.*\.solitaire)")  # as 0.3.0 named them, or as we do
+
+
+def output_of_run(path: Path) -> Folder:
+    """The names under which a run may write."""
+    return Folder(path, (RUN_FILE, POLICY_FILE, "weights-????????.npz", f"{_NUMBERED}.npz", _LOG_FOLDER))
 
 
 class Checkpoint(NamedTuple):

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from solitaire_agents import Agent
 from solitaire_env import VALIDATION_DEALS
-from solitaire_env.tally import paused
+from solitaire_env.game.tally import paused
 from solitaire_training.evaluation.playing import evaluate_agent
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.parallel.signals import HeldSignals

@@ -13,14 +13,14 @@ from solitaire_agents.data import nearest_weights
 from solitaire_agents.networks import POLICY_FILE, Arrays, read_policy, save_policy
 from solitaire_agents.trained import policy_agent
 from solitaire_env import VALIDATION_DEALS, InputError
-from solitaire_env.formats import Folder, check_writable, exclusively
+from solitaire_env.formats import check_outputs, exclusively
 from solitaire_env.game import get_rules
 from solitaire_training.evaluation.playing import evaluate_agent
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.parallel.deals import Harness
 from solitaire_training.parallel.progress import notify, progress_bar
 from solitaire_training.parallel.signals import signals_deferred
-from solitaire_training.run.folder import CPU_FILE, RUN_FILE, Board, Checkpoint, RunFolder
+from solitaire_training.run.folder import CPU_FILE, Board, Checkpoint, RunFolder, output_of_run
 from solitaire_training.run.loop import Budget, Clock, CurvePoint, Progress, Report, Stopped
 from solitaire_training.run.settings import Settings
 
@@ -75,9 +75,10 @@ class Request(NamedTuple):
 def run_training(settings: Settings, make_trainer: Callable[[], Trainer], path: Path, how: Request) -> dict[str, Any]:
     """Return the content of run.json."""
     _check_folder(RunFolder(path), settings, how)
+    check_outputs([output_of_run(path)], [Path(name) for name in (settings.pool, settings.start_from) if name])
     clock = Clock()
     trainer = make_trainer()
-    with exclusively(Folder(path)):
+    with exclusively(output_of_run(path)):
         folder = RunFolder(path)
         _check_folder(folder, settings, how)
         run = _StoredRun(settings, trainer, folder, progress_bar(how.progress), how.command)
@@ -233,7 +234,6 @@ def _check_folder(folder: RunFolder, settings: Settings, how: Request) -> None:
     """Refuse a folder whose run would be lost, or cannot go on with these settings."""
     if how.resume and how.overwrite:
         raise InputError("Choose one of --resume and --overwrite.")
-    check_writable(folder.path / RUN_FILE)
     folder.check_names_are_ours()
     if how.overwrite or not folder.files():
         return

@@ -15,7 +15,7 @@ from solitaire_agents.networks.move_scorer import MOVE_WIDTH, TABLE_WIDTH
 from solitaire_agents.players import CompiledAgent
 from solitaire_agents.search import MOVES_TRIED, TRIAL, describe_trials, try_game
 from solitaire_env.engine import FIRST_TRAINING_DEAL, TRAINING_DEAL_COUNT, Integers, Records
-from solitaire_env.tally import UNCOUNTED_STEPS, note
+from solitaire_env.game.tally import UNCOUNTED_STEPS, note
 from solitaire_training.sb3.listed_moves import EXCLUDED
 from solitaire_training.sb3.move_scorer import MoveScorerPolicy
 

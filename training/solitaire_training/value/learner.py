@@ -24,7 +24,7 @@ from solitaire_env import InputError, Rules
 from solitaire_env.engine import GENERATOR, Floats, Integers, Records
 from solitaire_env.formats import read_pool
 from solitaire_env.game import make_setup
-from solitaire_env.tally import UNCOUNTED_STEPS, note, note_pool
+from solitaire_env.game.tally import UNCOUNTED_STEPS, note, note_pool
 from solitaire_training.run import training
 from solitaire_training.run.folder import Board
 from solitaire_training.run.loop import Report

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from solitaire_env.engine.records import Integers
 from solitaire_env.game.deals import TEST_DEALS, VALIDATION_DEALS
 from solitaire_env.game.options import Options
-from solitaire_env.game.rules import Rules
+from solitaire_env.game.rules import AnyRules
 
 __all__ = [
     "MET_TEST_DEALS",
@@ -119,7 +119,7 @@ def paused() -> Iterator[None]:
         _thread.is_paused = was_paused
 
 
-def count_steps(count: int, rules: Rules, options: Options | None = None) -> None:
+def count_steps(count: int, rules: AnyRules, options: Options | None = None) -> None:
     """Steps were taken under these rules. A `Game` has no options."""
     if _page is None or _thread.is_paused:
         return
@@ -155,7 +155,7 @@ def note_deals(deals: ArrayLike) -> None:
     _note_held_out(_page, np.asarray(deals))
 
 
-def _note_options(page: _Page, rules: Rules, options: Options) -> None:
+def _note_options(page: _Page, rules: AnyRules, options: Options) -> None:
     for option in _RULES_OF_PLAY:
         page.note(f"{option}={getattr(options, option)}")
     if options.step_limit(rules) != rules.step_limit:
