@@ -12,9 +12,9 @@ from solitaire_training.benchmark.references import REFERENCES
 from solitaire_training.benchmark.results import SHIPPED, shipped_baselines, win_rate_of
 from solitaire_training.benchmark.standings import Standings
 from solitaire_training.benchmark.tasks import STANDARD, tasks_named
-from solitaire_training.evaluation.markdown import markdown_table
 from solitaire_training.evaluation.plots import save_figure
 from solitaire_training.evaluation.seeds import mean_score
+from solitaire_training.evaluation.wording import markdown_table
 
 ROOT = Path(__file__).parents[1]
 HEADINGS = ["task", "learner", "learning rate", "won", "score", "each seed, %", "CPU s"]

@@ -7,7 +7,7 @@ It skips whatever is there already. Delete an agent's entries from references.js
 
 from solitaire_agents.data import DATA
 from solitaire_agents.players import best_stock_option
-from solitaire_agents.shipped import BLIND_FORMAT
+from solitaire_agents.trained import BLIND_FORMAT
 from solitaire_env import VARIANTS
 from solitaire_training import evaluate
 from solitaire_training.benchmark.plan import TEST_DEAL_COUNT

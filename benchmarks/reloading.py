@@ -10,8 +10,8 @@ import numpy as np
 from solitaire_agents import load
 from solitaire_env import GameBatch
 from solitaire_training import evaluate
-from solitaire_training.evaluation.markdown import markdown_table
 from solitaire_training.evaluation.statistics import paired_difference, wilson
+from solitaire_training.evaluation.wording import markdown_table
 
 HEADINGS = ("", "one agent", "a new one for each move", "difference", "stalled or out of steps")
 

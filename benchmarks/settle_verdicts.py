@@ -14,8 +14,7 @@ import numpy as np
 
 from solitaire_agents.data import DATA
 from solitaire_agents.solver import UNKNOWN, WINNABLE
-from solitaire_agents.solver.beam import BeamSearch
-from solitaire_agents.solver.evaluation import FOR_LIMITED_PASSES, FOR_UNLIMITED_PASSES
+from solitaire_agents.solver.beam import FOR_LIMITED_PASSES, FOR_UNLIMITED_PASSES, BeamSearch
 from solitaire_agents.solver.nodes import NODE, make_root
 from solitaire_agents.solver.solution import verified_win
 from solitaire_env import Game

@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from solitaire_agents import solve
-from solitaire_agents.solver.deadlock import is_deadlocked
+from solitaire_agents.solver.strategy import is_deadlocked
 from solitaire_env import VARIANTS, Game
 from solitaire_env.formats import in_form
 from solitaire_env.game import make_setup, positions_of, view_of

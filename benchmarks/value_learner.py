@@ -12,9 +12,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from solitaire_agents.networks.nnue.accumulator import SUM_WIDTH
 from solitaire_agents.networks.nnue.features import ROW_COUNT, SLOTS, find_rows
-from solitaire_agents.networks.nnue.network import HIDDEN_WIDTH
+from solitaire_agents.networks.nnue.network import HIDDEN_WIDTH, SUM_WIDTH
 from solitaire_agents.search import planning_for
 from solitaire_env.engine.lowlevel.jit import entry
 from solitaire_env.game.options import make_setup

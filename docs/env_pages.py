@@ -7,7 +7,7 @@ import gymnasium
 from PIL import Image
 
 from solitaire_env import SolitaireEnv, observation_map
-from solitaire_training.evaluation.markdown import markdown_table
+from solitaire_training.evaluation.wording import markdown_table
 
 
 def page_of(env_id, env):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from solitaire_agents.maxims.traits import TRAITS
+from solitaire_agents.maxims.narrowing import TRAITS
 from solitaire_agents.players import HABITS
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -13,13 +13,12 @@ from solitaire_agents.agent import Agent, Origin, kept_fair
 from solitaire_agents.bisley import BisleyAgent
 from solitaire_agents.networks.weights import POLICY_FILE, read_policy
 from solitaire_agents.players.built_in import picks_from_stock
-from solitaire_agents.players.heuristic_weights import heuristic_agent, read_heuristic
+from solitaire_agents.players.heuristic import heuristic_agent, read_heuristic
 from solitaire_agents.policy import Chooser, Policy
 from solitaire_agents.references import Reference, is_reference
 from solitaire_agents.search.agent import PlannerAgent
-from solitaire_agents.shipped import AGENTS, RANDOM_AMONG_ALL, shipped_agent
 from solitaire_agents.terms import PLAYING_OPTIONS
-from solitaire_agents.trained import policy_agent
+from solitaire_agents.trained import AGENTS, RANDOM_AMONG_ALL, policy_agent, shipped_agent
 from solitaire_env import InputError, Rules
 from solitaire_env.families import rules_of
 from solitaire_env.game import DEFAULT_OPTIONS, AnyRules, brief, get_rules, is_bisley, one_of, seed_word

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents.agent import Actor, Agent
-from solitaire_agents.model_inputs import InputMaker
-from solitaire_agents.model_scaling import scaling_of
+from solitaire_agents.models import InputMaker, scaling_of
 from solitaire_agents.terms import Terms
 from solitaire_env import Game, GameBatch, InputError
 from solitaire_env.engine import GIVE_UP, Floats, Integers

@@ -10,7 +10,7 @@ import pytest
 from plain_rules import PlainGame, column, split
 from solitaire_agents import AGENTS, load
 from solitaire_agents.data import DATA
-from solitaire_agents.players.heuristic_weights import best_stock_option
+from solitaire_agents.players.heuristic import best_stock_option
 from solitaire_agents.search.trials import TRIAL, try_game
 from solitaire_env import VARIANTS, Game, GameBatch
 from solitaire_env.engine.episode import game_action

@@ -8,8 +8,8 @@ import pytest
 
 from plain_rules import DECK, PlainGame, builds_on, rank
 from solitaire_agents import Agent, forbid, load, prefer
-from solitaire_agents.maxims.possible import card_moves, plain_draw
-from solitaire_agents.maxims.traits import TRAIT_VALUES, TRAITS, describe_traits
+from solitaire_agents.maxims.conditions import card_moves, plain_draw
+from solitaire_agents.maxims.narrowing import TRAIT_VALUES, TRAITS, describe_traits
 from solitaire_env import Game, GameBatch, InputError
 from solitaire_env.engine.lowlevel import entry
 from solitaire_env.game import make_setup, pack_move, positions_of

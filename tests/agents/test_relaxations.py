@@ -9,9 +9,9 @@ import pytest
 from plain_rules import PlainGame, can_be_won
 from solitaire_agents import solve
 from solitaire_agents.solver import strategy
-from solitaire_agents.solver.finding import Finding
 from solitaire_agents.solver.nodes import NODE, make_root
 from solitaire_agents.solver.relaxations import PrunedSearch, tighten
+from solitaire_agents.solver.steps import Finding
 from solitaire_env import Game
 from solitaire_env.game import make_setup, positions_of
 from solitaire_training.coach import positions

@@ -15,7 +15,7 @@ from solitaire_agents.data import DATA
 from solitaire_cli.main import app
 from solitaire_env import Game
 from solitaire_env.formats import Folder, draft_for, exclusively, record_of
-from solitaire_training.parallel.journal import Journal
+from solitaire_training.parallel.deals import Journal
 
 COMPARE = "compare gilbert --deals 3 --workers 1 --brief"
 SOLVE = "solve klondike-draw1:columns=3 --deals 20000:20003 --nodes 5000 --workers 1"

@@ -11,11 +11,10 @@ from solitaire_training import TrainingSettings, train
 from solitaire_training.benchmark.plan import PlannedRun
 from solitaire_training.benchmark.records import refuse_other_run, write_record
 from solitaire_training.evaluation import comparison
-from solitaire_training.parallel import code
-from solitaire_training.parallel.cluster import reservation
-from solitaire_training.parallel.deals import Harness, over_deals
-from solitaire_training.parallel.journal import Journals
-from solitaire_training.parallel.signals import signals_deferred
+from solitaire_training.parallel import deals as code
+from solitaire_training.parallel.deals import Harness, Journals, over_deals
+from solitaire_training.parallel.jobs import reservation
+from solitaire_training.parallel.progress import signals_deferred
 from solitaire_training.run.folder import RunFolder
 
 

@@ -8,9 +8,17 @@ import numpy as np
 import pytest
 import torch
 
-from solitaire_agents.networks.nnue.accumulator import SUM_WIDTH, accumulate, accumulate_from, new_accumulator
 from solitaire_agents.networks.nnue.features import ROW_COUNT, SLOTS, slots_used
-from solitaire_agents.networks.nnue.network import logit_of, new_activations, value_arrays, value_network_from
+from solitaire_agents.networks.nnue.network import (
+    SUM_WIDTH,
+    accumulate,
+    accumulate_from,
+    logit_of,
+    new_accumulator,
+    new_activations,
+    value_arrays,
+    value_network_from,
+)
 from solitaire_agents.search.afterstates import blank_unseen
 from solitaire_env import VALIDATION_DEALS, VARIANTS, Game, GameBatch
 from solitaire_env.engine.lowlevel.intrinsics import copy_record

@@ -16,8 +16,7 @@ import pytest
 from private_ray import keep_ray_private
 from solitaire_env import InputError
 from solitaire_training.parallel import deals
-from solitaire_training.parallel.cluster import connected
-from solitaire_training.parallel.jobs import Needs, Workers, run_jobs
+from solitaire_training.parallel.jobs import Needs, Workers, connected, run_jobs
 from support import SOLITAIRE, outcomes, wait_until
 from test_interruptions import finished_chunks
 from test_training import EXPERIMENT

@@ -1,10 +1,10 @@
 """Players that look one move ahead: random, greedy and the heuristic."""
 
-from solitaire_agents.players.baselines import BASELINE
-from solitaire_agents.players.built_in import BuiltInAgent, considered_moves, picks_from_stock
-from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.players.heuristic import HABITS, HEURISTIC
-from solitaire_agents.players.heuristic_weights import (
+from solitaire_agents.players.built_in import BuiltInAgent, CompiledAgent, considered_moves, picks_from_stock
+from solitaire_agents.players.entries import BASELINE
+from solitaire_agents.players.heuristic import (
+    HABITS,
+    HEURISTIC,
     best_stock_option,
     heuristic_agent,
     save_heuristic,

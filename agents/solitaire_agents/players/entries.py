@@ -1,4 +1,4 @@
-"""Entry points that let a compiled player choose moves, score them or play whole games."""
+"""Let a compiled player choose moves, score them or play whole games; and random and greedy play."""
 
 import numpy as np
 
@@ -8,8 +8,10 @@ from solitaire_agents.scoring import Player, new_scores, score_moves
 from solitaire_env.engine import (
     DRAW,
     GAVE_UP,
+    NO_COLUMN,
     NO_MOVE,
     PLAYING,
+    WASTE,
     BatchState,
     Floats,
     Integers,
@@ -19,16 +21,24 @@ from solitaire_env.engine import (
     Records,
     RulesRecord,
     Setup,
+    card_of,
+    is_column,
+    is_foundation,
     judge,
+    lead_of,
     list_moves,
     mix_in,
     new_generator,
     new_move_list,
+    only,
     play,
     random_below,
+    source_of,
+    target_of,
+    turning_column,
     visible_seed,
 )
-from solitaire_env.engine.lowlevel import entry, kernel, short_range
+from solitaire_env.engine.lowlevel import entry, implement, kernel, short_range
 
 
 @kernel
@@ -139,3 +149,34 @@ def play_rows(
                 move = after_first_plain_move(move)
             episode.steps += 1
             judge(position, episode, batch_setup, games.step_limit)
+
+
+BASELINE = np.dtype([("greedy", np.bool_)])
+
+# Greedy's priorities, the lowest first.
+_OTHER, _DRAW, _EMPTIES_COLUMN, _FROM_WASTE, _TURNS_CARD, _HOME, _HOME_AND_TURNS_CARD = range(7)
+
+
+@kernel
+def _greedy_priority(position: Position, rules: RulesRecord, move: PackedMove) -> int:
+    if move == DRAW:
+        return _DRAW
+    source = source_of(move)
+    whole_run = is_column(source) and only(card_of(move)) == lead_of(position.face_up[source])
+    turns_card = whole_run and turning_column(position, rules, source) != NO_COLUMN
+    if is_foundation(target_of(move)):
+        return _HOME_AND_TURNS_CARD if turns_card else _HOME
+    if turns_card:
+        return _TURNS_CARD
+    if source == WASTE:
+        return _FROM_WASTE
+    return _EMPTIES_COLUMN if whole_run else _OTHER
+
+
+@kernel
+def _score(player: Player, position: Position, rules: RulesRecord, moves: MoveList, scores: Floats) -> None:
+    for index in short_range(moves.count):
+        scores[index] = _greedy_priority(position, rules, moves.items[index]) if player.greedy else 0
+
+
+implement(score_moves, BASELINE, _score)

@@ -3,9 +3,8 @@
 import numpy as np
 
 from solitaire_agents.maxims.narrowing import narrow
-from solitaire_agents.solver.nodes import column_sort, is_as_good_as_won, key_talon
+from solitaire_agents.solver.nodes import column_sort, is_as_good_as_won, key_talon, new_key
 from solitaire_agents.solver.steps import Step, list_steps, move_in, safe_step, settled_cards, take_step
-from solitaire_agents.solver.table import new_key
 from solitaire_env.engine import (
     DRAW,
     NO_CARD,

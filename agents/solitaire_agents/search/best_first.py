@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents.maxims.narrowing import narrow
-from solitaire_agents.networks.nnue.accumulator import (
+from solitaire_agents.networks.nnue.network import (
     Accumulator,
+    ValueNetwork,
     accumulate,
     accumulate_from,
+    logit_of,
     new_accumulator,
+    new_activations,
 )
-from solitaire_agents.networks.nnue.network import ValueNetwork, logit_of, new_activations
 from solitaire_agents.search.afterstates import (
     blank_unseen,
     ends_search,

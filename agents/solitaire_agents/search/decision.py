@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from solitaire_agents.players.compiled import CompiledAgent
+from solitaire_agents.players.built_in import CompiledAgent
 from solitaire_agents.search.config import SearchConfig
 from solitaire_agents.search.evaluators import LookaheadEvaluator, PlayoutEvaluator
 from solitaire_agents.search.planner import Line, Planner, has_seen_stock

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.lines import padded
-from solitaire_agents.players.compiled import CompiledAgent
+from solitaire_agents.players.built_in import CompiledAgent
 from solitaire_agents.search.determinization import latin_reshuffles
 from solitaire_agents.search.planner import Line, Planner
 from solitaire_agents.search.playouts import play_lines_out

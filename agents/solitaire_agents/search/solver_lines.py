@@ -6,8 +6,8 @@ import numpy as np
 
 from solitaire_agents.maxims.narrowing import is_untouched
 from solitaire_agents.search.planner import Line, Planner
-from solitaire_agents.solver.finding import WINNABLE
 from solitaire_agents.solver.shortening import winning_moves
+from solitaire_agents.solver.steps import WINNABLE
 from solitaire_agents.solver.strategy import search
 from solitaire_env.engine import PackedMove, Records
 from solitaire_env.game import game_holding, plain_moves, positions_of

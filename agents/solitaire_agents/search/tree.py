@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.maxims.narrowing import NO_MAXIMS
-from solitaire_agents.networks.nnue.accumulator import (
+from solitaire_agents.networks.nnue.network import (
     ACCUMULATOR,
 )
-from solitaire_agents.solver.table import slots_for
+from solitaire_agents.solver.nodes import slots_for
 from solitaire_env.engine import (
     MAX_MOVES,
     POSITION,

@@ -6,15 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents.solver.nodes import (
+    KEY,
+    MAX_LOAD,
     NODE,
     Node,
     is_as_good_as_won,
     key_child,
     list_choices,
     make_child,
+    most_slots_in,
+    prefetch,
+    remember,
+    with_room_for,
 )
 from solitaire_agents.solver.steps import Step
-from solitaire_agents.solver.table import KEY, MAX_LOAD, most_slots_in, prefetch, remember, with_room_for
 from solitaire_env.engine import MAX_MOVES, Integers, Records, Setup, new_move_list
 from solitaire_env.engine.lowlevel import entry, kernel, short_range, stack_allocator
 

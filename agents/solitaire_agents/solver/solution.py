@@ -6,17 +6,55 @@ import time
 from dataclasses import dataclass
 from numbers import Real
 
-from solitaire_agents.solver.bisley import search_bisley
-from solitaire_agents.solver.finding import WINNABLE
 from solitaire_agents.solver.shortening import winning_moves
-from solitaire_agents.solver.steps import Step
+from solitaire_agents.solver.steps import UNKNOWN, UNWINNABLE, WINNABLE, Step
 from solitaire_agents.solver.strategy import compile_methods, search
 from solitaire_env import Game, InputError, Move, Rules
-from solitaire_env.bisley import BisleyGame
+from solitaire_env.bisley import BisleyGame, Pattern, Release, pattern_of, play_release
 from solitaire_env.engine import Records
 from solitaire_env.families import AnyGame
 from solitaire_env.game import AnyRules, brief, make_setup, plain_moves, positions_of, whole_number
 from solitaire_env.game.tally import UNCOUNTED_STEPS, note
+
+_BYTES_FOR_A_PATTERN = 250
+
+
+def search_bisley(game: BisleyGame, nodes: float, seconds: float, memory: int) -> tuple[str, list[Move], int]:
+    """The verdict, any winning moves, and the count of patterns searched."""
+    search = _Search(min(nodes, memory // _BYTES_FOR_A_PATTERN), time.perf_counter() + seconds)
+    releases = search.win_from(pattern_of(game))
+    if releases is None:
+        return UNKNOWN if search.is_cut_short else UNWINNABLE, [], len(search.seen)
+    replayed = game.copy()
+    moves = [move for release in releases for move in play_release(replayed, release)]
+    return WINNABLE, moves, len(search.seen)
+
+
+class _Search:
+    def __init__(self, most_nodes: float, deadline: float) -> None:
+        self._most_nodes = most_nodes
+        self._deadline = deadline
+        self.seen: set[tuple[int, ...]] = set()
+        self.is_cut_short = False
+
+    def win_from(self, pattern: Pattern) -> list[Release] | None:
+        """Releases that win. None if there are none, or the search is cut short."""
+        if not pattern.outside:
+            return []
+        if pattern.key in self.seen:
+            return None
+        self.seen.add(pattern.key)
+        releases = pattern.releases()
+        homeward = [release for release in releases if release.goes_home]
+        for release in homeward[:1] or releases:
+            self.is_cut_short = len(self.seen) >= self._most_nodes or time.perf_counter() > self._deadline
+            if self.is_cut_short:
+                return None
+            rest = self.win_from(pattern.after(release))
+            if rest is not None:
+                return [release, *rest]
+        return None
+
 
 DEFAULT_SECONDS = 3.0
 DEFAULT_MEMORY_MB = 800

@@ -3,7 +3,7 @@
 A step is a move with what it needs first: draws, or shifting the run that covers its card to another column.
 """
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from solitaire_env.engine import (
     ACES,
@@ -257,3 +257,14 @@ def lowest_card_home(position: Position) -> PackedMove:
         return pack(lowest_card(reserve_top(position)), RESERVE, UP)
     card = lowest_card(all_tops(position.face_up))
     return pack(card, trailing_zeros(columns_topped_by(position.face_up, only(card))), UP)
+
+
+WINNABLE = "winnable"
+UNWINNABLE = "unwinnable"
+UNKNOWN = "unknown"
+
+
+class Finding(NamedTuple):
+    verdict: str
+    steps: list[Step]  # for a win: up to where only runs are left
+    nodes: int

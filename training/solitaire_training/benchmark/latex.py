@@ -8,7 +8,7 @@ from solitaire_training.benchmark.references import CEILING, REFERENCES
 from solitaire_training.benchmark.results import this_release, win_rate_of
 from solitaire_training.benchmark.standings import Aggregate, Group, Standings
 from solitaire_training.evaluation.seeds import FEWEST_SEEDS, SeedEstimate
-from solitaire_training.evaluation.tasks import MARK
+from solitaire_training.evaluation.wording import MARK
 
 _LINE_BREAK = r"\\"
 _NOTES = {

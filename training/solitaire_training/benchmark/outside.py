@@ -19,7 +19,7 @@ from solitaire_training.benchmark.records import TALLY_FOLDER, CodeWatch, is_our
 from solitaire_training.benchmark.results import FROM_A_POOL, RunResult, results_of_test
 from solitaire_training.benchmark.tasks import Task
 from solitaire_training.evaluation.statistics import Estimate
-from solitaire_training.evaluation.tasks import describe_counting
+from solitaire_training.evaluation.wording import describe_counting
 from solitaire_training.parallel.processes import FamilyTime
 from solitaire_training.run.folder import CPU_FILE
 from solitaire_training.run.loop import Budget, Clock, CurvePoint, Progress, Report

@@ -20,7 +20,7 @@ from solitaire_training.benchmark.results import win_rate_of, wins_as_text, wins
 from solitaire_training.benchmark.tasks import NamedTask, options_with
 from solitaire_training.evaluation.playing import evaluate
 from solitaire_training.evaluation.seeds import Wins, scores_of
-from solitaire_training.parallel.code import code_digest
+from solitaire_training.parallel.deals import code_digest
 from solitaire_training.parallel.progress import notify
 
 FLOOR = "blind"

@@ -22,11 +22,10 @@ from solitaire_training.benchmark.results import (
 )
 from solitaire_training.benchmark.standings import Group, Standings, name_with_notes, validation_of
 from solitaire_training.benchmark.tasks import TASKS, NamedTask
-from solitaire_training.evaluation.markdown import markdown_table
 from solitaire_training.evaluation.plots import save_figure
 from solitaire_training.evaluation.seeds import FEWEST_SEEDS, mean_score, mean_win_rate
 from solitaire_training.evaluation.statistics import Estimate, unpaired_difference
-from solitaire_training.evaluation.tasks import MARK, describe_counting, describe_options
+from solitaire_training.evaluation.wording import MARK, describe_counting, describe_options, markdown_table
 
 REPORT_FILES = (
     "report.md",

@@ -26,7 +26,7 @@ from solitaire_training.benchmark.records import (
 )
 from solitaire_training.benchmark.results import FROM_A_POOL, Failure, RunResult, results_of_test, this_machine
 from solitaire_training.benchmark.tasks import options_with
-from solitaire_training.evaluation.tasks import EVERY_MOVE, describe_counting
+from solitaire_training.evaluation.wording import EVERY_MOVE, describe_counting
 from solitaire_training.learners import settings_from, train
 from solitaire_training.parallel.jobs import Needs, Workers, run_jobs
 from solitaire_training.parallel.processes import WorkerDiedError, in_own_process

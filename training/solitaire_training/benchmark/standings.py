@@ -24,7 +24,7 @@ from solitaire_training.evaluation.seeds import (
     mean_win_rate,
     score_difference,
 )
-from solitaire_training.evaluation.tasks import MARK, describe_counting
+from solitaire_training.evaluation.wording import MARK, describe_counting
 
 _BLIND_STEPS = 500_000  # for the floor of a task without a name
 _TOLERANCE = 0.1  # of a budget: whole rollouts seldom add up to it, and clocks vary

@@ -5,10 +5,9 @@ from pathlib import Path
 from solitaire_env.formats import JsonFormat, write_atomically
 from solitaire_env.game import describe_deals
 from solitaire_training.coach.study import Study
-from solitaire_training.evaluation.markdown import markdown_table
 from solitaire_training.evaluation.plots import COLOURS, new_figure, save_figure, tidy_axes
 from solitaire_training.evaluation.statistics import Estimate
-from solitaire_training.evaluation.tasks import describe_options
+from solitaire_training.evaluation.wording import describe_options, markdown_table
 
 REPORT_FILE = "report.md"
 _FORMAT = JsonFormat("study", 1)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from solitaire_training.coach.reviews import Review, ReviewedMove
-from solitaire_training.evaluation.markdown import markdown_table
+from solitaire_training.evaluation.wording import markdown_table
 
 
 class Weakness(NamedTuple):

@@ -2,8 +2,8 @@
 
 from solitaire_training.evaluation.comparison import compare_loaded, load_all
 from solitaire_training.evaluation.dataset import dataset_folder, default_dataset_id, write_dataset
+from solitaire_training.evaluation.playing import record_stems, save_records
 from solitaire_training.evaluation.plots import check_plot_path
-from solitaire_training.evaluation.records import record_stems, save_records
 from solitaire_training.evaluation.winnability import Winnability, only_winnable, solve_deals, verdicts_for
 
 __all__ = [

@@ -28,8 +28,8 @@ from solitaire_env.game import AnyRules, check_deals, describe_deals, is_bisley,
 from solitaire_training.evaluation.playing import Evaluation, check_env_options, evaluate_agent
 from solitaire_training.evaluation.plots import plot_win_rates
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, wilson
-from solitaire_training.evaluation.tasks import EVERY_MOVE, MARK, describe_options
 from solitaire_training.evaluation.winnability import Winnability, shipped_verdicts
+from solitaire_training.evaluation.wording import EVERY_MOVE, MARK, describe_options
 from solitaire_training.parallel.deals import QUIETLY, Harness
 from solitaire_training.parallel.progress import is_watched, notify
 

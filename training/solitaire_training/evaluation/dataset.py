@@ -20,8 +20,7 @@ from solitaire_env.envs import env_id
 from solitaire_env.extras import require
 from solitaire_env.formats import Folder, check_writable, draft_for, real_path, write_atomically
 from solitaire_training.evaluation.statistics import Estimate, wilson
-from solitaire_training.parallel.progress import progress_bar
-from solitaire_training.parallel.signals import signals_deferred
+from solitaire_training.parallel.progress import progress_bar, signals_deferred
 
 _FORMAT_VERSION = 1
 _GAMES_AT_A_TIME = 50

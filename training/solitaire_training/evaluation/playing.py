@@ -1,4 +1,4 @@
-"""Play one agent on given deals."""
+"""Play one agent on given deals, and save agents' games as records."""
 
 import functools
 import hashlib
@@ -7,21 +7,23 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solitaire_agents import Agent
-from solitaire_agents.agent import labelled
+from solitaire_agents.agent import labelled, play_and_record
 from solitaire_agents.loading import plays_under, resolve
 from solitaire_agents.terms import PLAYING_OPTIONS
 from solitaire_env import InputError, Rules
 from solitaire_env.engine import ENDING_NAMES, WON
-from solitaire_env.families import move_counts, new_batch, rules_of
-from solitaire_env.game import DEFAULT_OPTIONS, check_deals, one_of
+from solitaire_env.families import move_counts, new_batch, new_game, rules_of
+from solitaire_env.formats import record_of, safe_name
+from solitaire_env.game import DEFAULT_OPTIONS, AnyRules, check_deals, one_of
 from solitaire_training.evaluation.statistics import Estimate, wilson
-from solitaire_training.evaluation.tasks import describe_options
+from solitaire_training.evaluation.wording import describe_options
 from solitaire_training.parallel.deals import QUIETLY, Harness, over_deals
 
 
@@ -142,3 +144,33 @@ def _play(agent: Agent, deals: Sequence[int]) -> list[GameResult]:
     seconds_a_game = (time.process_time() - started) / max(len(deals), 1)
     outcomes = zip(deals, games.endings, games.foundation_cards.tolist(), move_counts(games).tolist(), strict=True)
     return [GameResult(*outcome, seconds_a_game) for outcome in outcomes]
+
+
+def save_records(
+    agents: Mapping[str, Agent], rules: AnyRules, deals: Sequence[int], folder: Path, harness: Harness
+) -> int:
+    """Write VARIANT-AGENT-DEAL.json for each agent and deal, and return the number of files."""
+    for name, stem in record_stems(agents, rules).items():
+        agent = agents[name]
+        player = labelled(name, agent.sees_hidden_cards)
+        games = over_deals(functools.partial(_moves_in, agent, rules), deals, f"{name}, records", None, harness)
+        for deal, moves in zip(deals, games, strict=True):
+            record_of(new_game(rules, deal), moves.split(), player).save(folder / f"{stem}-{deal}.json")
+    return len(agents) * len(deals)
+
+
+def record_stems(names: Iterable[str], rules: AnyRules) -> dict[str, str]:
+    """For each agent, the start of its files' names. No two share one."""
+    stems: dict[str, str] = {}
+    for name in names:
+        stem = f"{safe_name(rules.name)}-{safe_name(name)}"
+        while stem in stems.values():
+            stem += "_"
+        stems[name] = stem
+    return stems
+
+
+def _moves_in(agent: Agent, rules: AnyRules, deals: Sequence[int]) -> list[str]:
+    return [
+        " ".join(map(str, game.moves)) for game in play_and_record(agent, [new_game(rules, deal) for deal in deals])
+    ]

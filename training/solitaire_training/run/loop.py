@@ -17,7 +17,7 @@ from solitaire_env import VALIDATION_DEALS
 from solitaire_env.game.tally import paused
 from solitaire_training.evaluation.playing import evaluate_agent
 from solitaire_training.evaluation.statistics import Estimate
-from solitaire_training.parallel.signals import HeldSignals
+from solitaire_training.parallel.progress import HeldSignals
 
 CHECKPOINT_SECONDS = 30.0
 _HEARTBEAT_SECONDS = 0.5

@@ -18,8 +18,7 @@ from solitaire_env.game import get_rules
 from solitaire_training.evaluation.playing import evaluate_agent
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.parallel.deals import Harness
-from solitaire_training.parallel.progress import notify, progress_bar
-from solitaire_training.parallel.signals import signals_deferred
+from solitaire_training.parallel.progress import notify, progress_bar, signals_deferred
 from solitaire_training.run.folder import CPU_FILE, Board, Checkpoint, RunFolder, output_of_run
 from solitaire_training.run.loop import Budget, Clock, CurvePoint, Progress, Report, Stopped
 from solitaire_training.run.settings import Settings

@@ -7,8 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents.networks.move_scorer.mobility import MOBILITY, count_mobility
-from solitaire_agents.networks.move_scorer.summary import LOCATION_COUNTS, Summary, depth_of, tally_of
+from solitaire_agents.networks.move_scorer.summary import (
+    LOCATION_COUNTS,
+    MOBILITY,
+    Summary,
+    count_mobility,
+    depth_of,
+    tally_of,
+)
 from solitaire_env.engine import (
     DOWN,
     DRAW,

@@ -1,11 +1,13 @@
 """The value network. Like the NNUE networks of chess engines, it sums rows that a position switches on."""
 
-from solitaire_agents.networks.nnue.accumulator import SUM_WIDTH, accumulate, new_accumulator
 from solitaire_agents.networks.nnue.features import ROW_COUNT, slots_used
 from solitaire_agents.networks.nnue.network import (
     HIDDEN_WIDTH,
+    SUM_WIDTH,
     ValueNetwork,
+    accumulate,
     logit_of,
+    new_accumulator,
     new_activations,
     new_value_network,
     sigmoid,

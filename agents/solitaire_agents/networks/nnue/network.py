@@ -6,11 +6,31 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from solitaire_agents.networks.nnue.accumulator import SUM_WIDTH, Accumulator
-from solitaire_agents.networks.nnue.features import ROW_COUNT
+from solitaire_agents.networks.nnue.features import ROW_COUNT, SLOTS, find_rows, slots_used
 from solitaire_env import InputError
-from solitaire_env.engine import Records
-from solitaire_env.engine.lowlevel import dot_with_row, kernel, linear_layer, stack_allocator
+from solitaire_env.engine import Position, Records, RulesRecord
+from solitaire_env.engine.lowlevel import dot_with_row, kernel, linear_layer, stack_allocator, swap_rows
+
+SUM_WIDTH = 64
+
+ACCUMULATOR = np.dtype([("slots", SLOTS), ("sums", np.float32, SUM_WIDTH)])
+Accumulator: TypeAlias = Any
+new_accumulator = stack_allocator(ACCUMULATOR)
+_NO_ROWS = np.zeros(SLOTS["rows"].shape, np.uint16)
+
+
+@kernel
+def accumulate(network: Any, position: Position, rules: RulesRecord, out: Accumulator) -> None:
+    find_rows(position, rules, out.slots)
+    swap_rows(_NO_ROWS, out.slots.rows, network.rows, network.row_bias, out.sums, slots_used(rules))
+
+
+@kernel
+def accumulate_from(network: Any, position: Position, rules: RulesRecord, near: Accumulator, out: Accumulator) -> None:
+    """As `accumulate`, from the sums of a position that is much like this one."""
+    find_rows(position, rules, out.slots)
+    swap_rows(near.slots.rows, out.slots.rows, network.rows, near.sums, out.sums, slots_used(rules))
+
 
 HIDDEN_WIDTH = 32
 _CACHE_LINE = 64

@@ -1,6 +1,6 @@
-"""Say which task was played, and how its steps were counted."""
+"""Say which task was played and how its steps were counted, and lay out tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from solitaire_env.game import DEFAULT_OPTIONS
@@ -23,3 +23,9 @@ def describe_counting(options: Mapping[str, Any]) -> str:
     if options["forced_moves"] == "skip":
         free.append("forced moves")
     return f"all but {' and '.join(free)}" if free else EVERY_MOVE
+
+
+def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    lines = [headings, ["-" * width for width in widths], *rows]
+    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
