@@ -5,7 +5,6 @@ import sys
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 import optax
 
 from solitaire_agents import Policy
@@ -97,12 +96,7 @@ def train(key):
 def as_policy(weights):
     """Observations and ids are the compiled env's too, so the network plays there as it is."""
     best = jax.jit(lambda observations, masks: network.apply(weights, observations, masks)[0].argmax(-1))
-
-    def act(observations, masks):
-        rows = np.resize(np.arange(len(masks)), 1 << len(masks).bit_length())  # few sizes mean few compilations
-        return np.asarray(best(observations[rows], masks[rows]))[: len(masks)]
-
-    return Policy(act, batched=True)
+    return Policy(best, batched=True)
 
 
 trained = jax.jit(jax.vmap(train))(jax.random.split(jax.random.key(0), SEEDS))

@@ -1,6 +1,7 @@
 """An outside model or function as an agent."""
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -131,8 +132,13 @@ class _Caller:
         elif self.has_memory or not self._states:
             actions[live] = self._ask_with_every_row(rows[live], observations[live], masks[live])
         else:
-            actions[live] = self._ask(None, observations[live], masks[live])
+            padded = np.resize(live, self._size_for(len(live)))
+            actions[live] = self._ask(None, observations[padded], masks[padded])[: len(live)]
         return actions
+
+    def _size_for(self, games: int) -> int:
+        """JAX compiles a function anew for each batch size, so where it is in use, rows repeat up to a power of 2."""
+        return min(1 << (games - 1).bit_length(), len(self._rows)) if "jax" in sys.modules else games
 
     def _ask_with_every_row(self, rows: Integers, observations: Floats, masks: Any) -> Integers:
         """A state's shape is the model's own affair, so with one, a game that has ended keeps a blank row."""

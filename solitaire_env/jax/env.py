@@ -1,5 +1,6 @@
 """What an environment adds to the rules: action ids, masks, rewards, endings and new deals."""
 
+import copy
 import dataclasses
 from typing import Any, NamedTuple, TypeVar
 
@@ -140,7 +141,7 @@ class Env:
         game = play.resample(self.rules, state.game, key)
         if self._options.observation == "open":
             state = state._replace(observation=observe(self.rules, game, play.look_at(self.rules, game), "open"))
-        return state._replace(game=game)
+        return with_own_buffers(state._replace(game=game))
 
     def from_batch(self, games: GameBatch) -> State:
         """The states of a batch's games under this env's options, with a leading axis. It runs on the host."""
@@ -156,7 +157,7 @@ class Env:
             steps=jnp.asarray(held.episodes["steps"], jnp.int32),
             game=games_from(self.rules, held.positions),
         )
-        return State(*jax.device_put(state))
+        return with_own_buffers(state)
 
     def to_batch(self, states: State) -> GameBatch:
         """A batch of these games, in the order of their flattened axes, with no deal numbers. It runs on the host."""
@@ -256,7 +257,20 @@ class Env:
         mask = self._actions.mask(game, table, moves)
         mask |= draws & (np.arange(self.num_actions) == DRAW_ACTION)
         observation = observe(self.rules, game, table, self._options.observation)
-        return State(observation, mask & (ending == PLAYING), reward, ending, steps, game)
+        return with_own_buffers(State(observation, mask & (ending == PLAYING), reward, ending, steps, game))
+
+
+def with_own_buffers(arrays: Tree) -> Tree:
+    """Outside `jit` two fields may be one array, which cannot be donated. Under `jit` this costs nothing."""
+    copied: Tree = jax.tree.map(jnp.copy, arrays)
+    return copied
+
+
+def without_step_limit(env: Env) -> tuple[Env, int]:
+    """A copy of the env that never truncates, and the limit that it had."""
+    unlimited = copy.copy(env)
+    unlimited._step_limit = NO_STEP_LIMIT
+    return unlimited, min(env._step_limit, _MOST_STEPS)
 
 
 def _face_down_cards(game: Game) -> Array:

@@ -10,11 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from solitaire_agents import load
+from solitaire_agents import Policy, load
 from solitaire_env import VARIANTS, GameBatch, InputError, Rules
 from solitaire_env.engine.episode import ENDING_NAMES
 from solitaire_env.game import state_of
 from solitaire_env.jax import GymnaxEnv, make
+from solitaire_training import evaluate
 from support import position
 
 PLAYABLE = ["gargantua", "gilbert", "klondike", "klondike-draw1", "double-klondike", "pantagruel", "harp", "steps"]
@@ -326,3 +327,46 @@ def test_the_gymnax_adapter_deals_anew_and_keeps_the_last_observation():
     assert done and info["truncated"] and info["discount"] == 1 and state.steps == 0
     assert (info["final_observation"] != observation).any() and (info["action_mask"] == state.legal_action_mask).all()
     assert len(jax.eval_shape(GymnaxEnv(make("gilbert"), split_done=True).step, jax.random.key(0), state, 0)) == 6
+    longer = params.replace(max_steps_in_episode=3)
+    assert params.max_steps_in_episode == 2
+    assert [bool(step(jax.random.key(3), state._replace(steps=jnp.int32(n)), 0, longer)[3]) for n in (1, 2)] == [
+        False,
+        True,
+    ]
+
+
+@pytest.mark.slow
+def test_the_gymnax_adapter_offers_a_move_in_a_dead_deal_and_counts_it_as_lost():
+    deals = range(20_000, 24_000)
+    dead = deals[GameBatch("klondike", deals, stock="direct").ended.argmax()]
+    env = GymnaxEnv(make("klondike", stock="direct", deals=[dead]))
+    _, state = jax.jit(env.reset)(jax.random.key(0))
+    _, again, reward, done, info = jax.jit(env.step)(jax.random.key(0), state, state.legal_action_mask.argmax())
+    assert state.legal_action_mask.any() and again.legal_action_mask.any() and info["action_mask"].any()
+    assert done and info["terminated"] and not info["is_success"] and reward == 0
+
+
+@pytest.mark.slow
+def test_any_state_can_be_donated():
+    env = make("klondike")
+    key = jax.random.key(0)
+    donate = jax.jit(lambda state: jax.tree.map(lambda values: ~values.astype(bool) * values, state), donate_argnums=0)
+    for make_state in (env.init, lambda key: env.resample(env.init(key), key), GymnaxEnv(env).reset):
+        for _ in range(2):  # nor does a state hold an array that the env needs again
+            donate(make_state(key))
+    games = GameBatch("klondike", [1, 2])
+    donate(env.from_batch(games))
+    assert games[0].layout() == GameBatch("klondike", [1])[0].layout()
+
+
+def test_a_jitted_policy_meets_few_batch_sizes_and_plays_the_same_games():
+    sizes = set()
+
+    def last_actions(observations, masks):
+        sizes.add(len(masks))
+        return masks.cumsum(axis=1).argmax(axis=1)
+
+    batched = evaluate(Policy(last_actions, batched=True), "gilbert", 100)
+    single = evaluate(lambda observation, mask: mask.nonzero()[0][-1], "gilbert", 100)
+    assert sizes <= {1, 2, 4, 8, 16, 32, 64, 100}
+    assert [game[:4] for game in batched.games] == [game[:4] for game in single.games]
