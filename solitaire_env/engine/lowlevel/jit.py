@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import gc
 import hashlib
 import importlib.util
 import os
@@ -16,6 +17,11 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import serialize
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import register_pass
+from numba.core.registry import CPUDispatcher
+from numba.core.typed_passes import NativeLowering
 from numba.extending import overload
 
 from solitaire_env.errors import InputError
@@ -152,16 +158,67 @@ def rare_kernel(function: Function) -> Function:
 def _callable_from_kernels(function: Function, options: dict[str, Any]) -> Function:
     if numba.config.DISABLE_JIT:
         return function
-    dispatcher = numba.njit(**options)(function)
-    find_template = dispatcher.get_call_template
+    return cast(Function, _Kernel(function, options))
 
-    def find_widened_template(args: Any, kwargs: Any) -> Any:
-        # Numba would compile a copy for each integer width and each literal argument.
+
+class _LinkedCode(JITCodeLibrary):  # type: ignore[misc]
+    """A kernel's code, which runs only as part of an entry. So it is neither optimised nor made into machine code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+class _Linking(NativeLowering):  # type: ignore[misc]
+    """Lower a kernel into `_LinkedCode`."""
+
+    _name = "solitaire_linking"
+
+    def run_pass(self, state: Any) -> bool:
+        state.library = _LinkedCode(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.flags.no_compile = True
+        super().run_pass(state)
+        state.cr = state.cr._replace(cfunc=state.library)  # only a key, by which callers find the code
+        state.targetctx.insert_user_function(state.cr.cfunc, state.cr.fndesc, [state.library])
+        return True
+
+
+register_pass(mutates_CFG=True, analysis_only=False)(_Linking)
+
+
+class _KernelCompiler(CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes = [(_Linking if step is NativeLowering else step, about) for step, about in pipeline.passes]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Called from Python, as in a test, it is compiled once more, in the usual way."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        linked = options | {"nopython": True, "no_cpython_wrapper": True}
+        super().__init__(function, targetoptions=linked, pipeline_class=_KernelCompiler)
+        self._options = options
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._for_python(*args, **kwargs)
+
+    @functools.cached_property
+    def _for_python(self) -> Any:
+        return numba.njit(**self._options)(self.py_func)
+
+    def add_overload(self, compiled: Any) -> None:
+        self.overloads[tuple(compiled.signature.args)] = compiled
+
+    def get_call_template(self, args: Any, kwargs: Any) -> Any:
+        """Numba would compile a copy for each integer width and each literal argument."""
         widened_kwargs = {name: _widened(argument) for name, argument in dict(kwargs).items()}
-        return find_template(tuple(map(_widened, args)), widened_kwargs)
-
-    dispatcher.get_call_template = find_widened_template
-    return cast(Function, dispatcher)
+        return super().get_call_template(tuple(map(_widened, args)), widened_kwargs)
 
 
 def entry(function: Function) -> Function:
@@ -178,9 +235,22 @@ def _cached(function: Function, releases_gil: bool) -> Function:
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_interpret)
     dispatcher = numba.njit(nogil=releases_gil, **_OPTIONS)(function)
+    dispatcher._compiler.compile = _without_collecting()(dispatcher._compiler.compile)
     with contextlib.suppress(RuntimeError):  # Numba's error for no writable folder anywhere
         dispatcher._cache = SourceCache(function)
     return cast(Function, dispatcher)
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Compiling makes millions of objects that last, and the garbage collector would scan them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _refuse_to_interpret(*args: Any) -> None:
