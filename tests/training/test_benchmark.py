@@ -224,10 +224,10 @@ def test_the_steps_of_a_subprocess_are_counted(run):
     assert run(learn).steps == BUDGET
 
 
-def test_the_curve_has_the_steps_that_were_counted_whatever_is_reported(run):
+def test_the_curve_has_the_steps_that_were_counted_whatever_is_reported_of_them(run):
     def learn(task, report):
         report(0, FIRST)
-        report(700, play(task.make_vec(100), 500))
+        report(540, play(task.make_vec(100), 500))
         return play(task.make_vec(100), 400)
 
     result = run(learn)

@@ -164,10 +164,10 @@ def dataset(
 ) -> None:
     """Write an agent's games, with masks, as a Minari data set."""
     from solitaire_agents import load
-    from solitaire_env.game import check_deals, describe_deals, parse_deals
+    from solitaire_env.game import check_deals, describe_deals, get_rules, parse_deals
     from solitaire_training.evaluation import dataset_folder, default_dataset_id, write_dataset
 
-    player = load(agent, variant, seed)
+    player = load(agent, get_rules(variant), seed)
     numbers = check_deals(parse_deals(deals))
     dataset_id = dataset_id or default_dataset_id(player)
     folder = dataset_folder(dataset_id, out)
