@@ -14,16 +14,14 @@ from typer.testing import CliRunner
 from solitaire_agents import load, solve
 from solitaire_agents.agent import play_and_record
 from solitaire_cli.main import app
-from solitaire_cli.web.replay_gif import animation
+from solitaire_cli.web.replay import animation
 from solitaire_env import Game
 from solitaire_env.formats.records import record_of
 from solitaire_env.game.game import view_of
 from solitaire_env.rendering.table import draw_table
 from solitaire_training import review
-from solitaire_training.coach.decisions import agents_decision
-from solitaire_training.coach.lines import after, positions
-from solitaire_training.coach.turning_point import find_turning_point
-from solitaire_training.coach.wording import in_words
+from solitaire_training.coach.lines import after, in_words, positions
+from solitaire_training.coach.turning_point import agents_decision, find_turning_point
 
 pytestmark = pytest.mark.slow
 

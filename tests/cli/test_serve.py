@@ -179,8 +179,7 @@ def test_host_and_origin_are_checked(server, headers, status):
 def test_beyond_loopback_a_token_is_needed():
     from starlette.responses import Response
 
-    from solitaire_cli.web.guard import Guard
-    from solitaire_cli.web.server import token_for
+    from solitaire_cli.web.server import Guard, token_for
 
     def answer(query="", cookie=""):
         sent = []

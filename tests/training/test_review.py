@@ -12,8 +12,7 @@ from solitaire_env.formats import record_of
 from solitaire_env.game import view_of
 from solitaire_training import Review, review
 from solitaire_training.coach import after, find_turning_point, grade, positions, unseen_count
-from solitaire_training.coach.decisions import Decision, Option
-from solitaire_training.coach.turning_point import _mark_start_of_win
+from solitaire_training.coach.turning_point import Decision, Option, _mark_start_of_win
 from support import played, quick
 from test_hint import LAST_CHANCE
 

@@ -2,7 +2,7 @@
 
 from solitaire_training.benchmark.tasks import Task
 from solitaire_training.coach.advice import Advice, advise
-from solitaire_training.coach.reviewing import Review, review
+from solitaire_training.coach.reviews import Review, review
 from solitaire_training.evaluation.comparison import Comparison, compare
 from solitaire_training.evaluation.playing import Evaluation, GameResult, evaluate
 from solitaire_training.evaluation.statistics import Estimate

@@ -5,9 +5,11 @@ that move at once, one wins and the other is told so.
 """
 
 import asyncio
+import json
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -15,13 +17,19 @@ from starlette.routing import Route
 from solitaire_cli.table.finishing import moves_straight_home
 from solitaire_cli.table.played import PlayedTable, is_a_persons, new_record, taken_over
 from solitaire_cli.web import jobs
-from solitaire_cli.web.folder import MOST_MOVES
-from solitaire_cli.web.messages import Body, answer
-from solitaire_cli.web.retrying import check_stops_at_an_unseen_card, retry_json
-from solitaire_cli.web.review_data import served_review
-from solitaire_cli.web.revisions import StaleError, position_at, revision_of
-from solitaire_cli.web.site import Site
-from solitaire_cli.web.views import standing_json, state_json, table_json, variant_title
+from solitaire_cli.web.site import MOST_MOVES, NoSuchGameError, Site
+from solitaire_cli.web.views import (
+    StaleError,
+    check_stops_at_an_unseen_card,
+    position_at,
+    retry_json,
+    revision_of,
+    served_review,
+    standing_json,
+    state_json,
+    table_json,
+    variant_title,
+)
 from solitaire_cli.web.worker import Result, Worker
 from solitaire_env import GameRecord, InputError, Move
 from solitaire_env.engine import MAX_IDLE_REDEALS
@@ -29,7 +37,77 @@ from solitaire_env.formats import record_of
 from solitaire_env.game import brief, one_of, view_of, whole_number
 from solitaire_training.coach import after, positions
 
+MOST_BYTES = 32_000
+
+Value = TypeVar("Value")
 _LONGEST_NUMBER = 30
+
+
+class Body:
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self._fields = fields
+
+    @classmethod
+    async def of(cls, request: Request) -> "Body":
+        if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+            raise HTTPException(415, "Send JSON, as application/json.")
+        content = b""
+        async for chunk in request.stream():
+            content += chunk
+            if len(content) > MOST_BYTES:
+                raise HTTPException(413, f"A request has at most {MOST_BYTES:,} bytes.")
+        try:
+            fields = json.loads(content)
+        except (ValueError, RecursionError):
+            fields = None
+        if not isinstance(fields, dict):
+            raise InputError("The request is not a JSON object.")
+        return cls(fields)
+
+    def required(self, name: str, kind: type[Value]) -> Value:
+        value = self._fields.get(name)
+        if type(value) is not kind:
+            raise InputError(f"The request's {name} must be a {kind.__name__}, not {brief(value)}.")
+        return value
+
+    def optional(self, name: str, kind: type[Value]) -> Value | None:
+        return None if self._fields.get(name) is None else self.required(name, kind)
+
+    def moves(self, name: str) -> list[Move]:
+        return [Move.parse(text) for text in self.optional(name, list) or []]
+
+
+def answer(content: Any, status: int = 200) -> Response:
+    """In ASCII, since a record's JSON may hold a lone surrogate, which has no UTF-8."""
+    return Response(json.dumps(content, separators=(",", ":")), status, media_type="application/json")
+
+
+def _refusing_with(status: int) -> Callable[[Request, Exception], Response]:
+    return lambda _, error: answer({"error": str(error)}, status)
+
+
+def _refuse_http(_: Request, error: HTTPException) -> Response:
+    return answer({"error": error.detail}, error.status_code)
+
+
+def _refuse_unsaved(_: Request, error: OSError) -> Response:
+    return answer({"error": f"That could not be saved, so it is not done: {error.strerror}."}, 507)
+
+
+def _own_up(_: Request, __: Exception) -> Response:
+    """For a bug, here or in a user's agent. Starlette then logs it."""
+    return answer({"error": "Something went wrong. The terminal that runs the server shows what."}, 500)
+
+
+ERROR_HANDLERS: dict[Any, Any] = {
+    NoSuchGameError: _refusing_with(404),
+    StaleError: _refusing_with(409),
+    InputError: _refusing_with(400),
+    ClientDisconnect: _refusing_with(499),  # nobody reads it
+    HTTPException: _refuse_http,
+    OSError: _refuse_unsaved,
+    Exception: _own_up,
+}
 
 
 class Api:

@@ -1,28 +1,123 @@
-"""Listen, say where, and serve until stopped."""
+"""Listen, say where, and serve the pages until stopped. Requests that another web site made are turned away."""
 
+import asyncio
 import contextlib
 import errno
 import ipaddress
+import mimetypes
 import secrets
 import socket
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
+from urllib.parse import quote, urlsplit
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from solitaire_cli.web.api import Api
-from solitaire_cli.web.guard import Guard
-from solitaire_cli.web.messages import ERROR_HANDLERS
-from solitaire_cli.web.pages import page_routes
+from solitaire_cli.web.api import ERROR_HANDLERS, Api
+from solitaire_cli.web.assets import ASSETS, asset, framed
 from solitaire_cli.web.site import Site
 from solitaire_cli.web.worker import Worker
 from solitaire_env import InputError
 from solitaire_env.game import brief, whole_number
 
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
 _SECONDS_TO_STOP = 1
+
+
+class Guard:
+    """ASGI middleware. Without a token, the server listens on loopback alone."""
+
+    def __init__(self, app: ASGIApp, host: str, token: str | None) -> None:
+        self._app = app
+        self._names = {"localhost", host.lower()}
+        self._token = token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        respond = self._early_response(Request(scope)) or self._app
+        await respond(scope, receive, send_with_headers)
+
+    def _early_response(self, request: Request) -> Response | None:
+        host = request.headers.get("host", "")
+        if not self._is_our_host(host):
+            return PlainTextResponse("This server has another name. Open the address that it printed.", 403)
+        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            return PlainTextResponse("Only the table's own pages may ask.", 403)
+        if self._token is None:
+            return None
+        cookie = f"solitaire-{request.scope['server'][1]}"  # all the ports of a host share their cookies
+        if self._is_token(request.query_params.get("token", "")):
+            response = RedirectResponse("/", 303)
+            response.set_cookie(cookie, self._token, httponly=True, samesite="lax")
+            return response
+        if not self._is_token(request.cookies.get(cookie, "")):
+            return PlainTextResponse("Open the whole address that the server printed, with its token.", 403)
+        return None
+
+    def _is_token(self, text: str) -> bool:
+        return secrets.compare_digest(text.encode(), str(self._token).encode())
+
+    def _is_our_host(self, host: str) -> bool:
+        """Another site can point its own name at this machine, so unknown names are refused."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            if name in self._names:
+                return True
+            return ipaddress.ip_address(name).is_loopback or self._token is not None
+        except ValueError:
+            return False
+
+
+def page_routes(site: Site) -> list[BaseRoute]:
+    async def home(_: Request) -> Response:
+        """The game that the command named, or else the last unfinished one, or else a new one."""
+        name = site.first_game
+        if name is None:
+            unfinished = await asyncio.to_thread(site.games.unfinished)
+            name = unfinished[0].name if unfinished else ""
+        return RedirectResponse(f"/play/{quote(name)}", 303)
+
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and modules then fail
+    return [
+        Route("/", home),
+        _page("/play/{name:path}", "play", asset("play.html"), ["table", "play"]),
+        _page("/review/{name}", "review", asset("review.html") + asset("viewer.html"), ["table", "viewer"]),
+        _page("/games", "games", asset("games.html"), ["games"]),
+        Mount("/static", StaticFiles(directory=ASSETS)),
+    ]
+
+
+def _page(path: str, script: str, body: str, styles: list[str]) -> Route:
+    head = [f'<link rel="stylesheet" href="/static/{name}.css">' for name in ("base", *styles)]
+    head.append(f'<script type="module" src="/static/{script}.js"></script>')
+    page = framed("Solitaire", "\n".join(head), asset("site.html") + body)
+
+    async def send(_: Request) -> Response:
+        return HTMLResponse(page)
+
+    return Route(path, send)
 
 
 def listen(host: str, port: int) -> socket.socket:

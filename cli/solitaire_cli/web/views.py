@@ -1,13 +1,47 @@
-"""What a page is told of a position. All of it comes from a `View`, which holds no unseen card."""
+"""What a page is told of a position, a retry or a review. None of it names an unseen card, unless as hindsight."""
 
+import hashlib
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from solitaire_cli.table.finishing import is_near_the_end, moves_straight_home
 from solitaire_cli.table.played import PlayedTable, is_a_persons
 from solitaire_cli.table.standing import STANDING_WORDS, Standing, rules_in_words, standing_of
-from solitaire_cli.web.revisions import revision_of
-from solitaire_env import GameRecord
-from solitaire_env.game import View
+from solitaire_env import Game, GameRecord, InputError, Move
+from solitaire_env.game import View, view_of
+from solitaire_training.coach import (
+    Decision,
+    Review,
+    ReviewedMove,
+    TurningPoint,
+    after,
+    find_turning_point,
+    line_parts,
+    positions,
+    unseen_count,
+)
+
+_DIGITS = 4
+
+
+class StaleError(InputError):
+    def __init__(self) -> None:
+        super().__init__("This game has moved on in another tab or in the terminal.")
+
+
+def revision_of(moves: Sequence[Move]) -> str:
+    """A name for the position after these moves. A page sends it back, to say which position it means."""
+    digest = hashlib.sha256(" ".join(map(str, moves)).encode()).hexdigest()
+    return f"{len(moves)}-{digest[:12]}"
+
+
+def position_at(table: PlayedTable, revision: str) -> Game:
+    """The game's present position, or an earlier one."""
+    count = revision.partition("-")[0][:10]
+    moves = table.moves[: int(count)] if count.isdecimal() else []
+    if revision_of(moves) != revision:
+        raise StaleError
+    return after(table.start, moves)
 
 
 def variant_title(variant: str) -> str:
@@ -73,3 +107,119 @@ def state_json(table: PlayedTable) -> dict[str, Any]:
         "goesStraightHome": bool(moves_straight_home(game)),
         "isNearTheEnd": is_near_the_end(game),
     }
+
+
+def check_stops_at_an_unseen_card(start: Game, moves: Sequence[Move]) -> None:
+    """Whether a later move is legal would tell something of that card, unless it is the only one unseen."""
+    unseen = unseen_count(start)
+    game = start.copy()
+    for move in moves:
+        if unseen > 1 and unseen_count(game) < unseen:
+            raise InputError("A line ends with the move that shows a new card.")
+        game.play(move)
+
+
+def retry_json(start: Game, moves: Sequence[Move]) -> dict[str, Any]:
+    """A try is complete when it turns a card. With none left to turn, one card's move is enough."""
+    check_stops_at_an_unseen_card(start, moves)
+    reached = after(start, moves)
+    shows_a_card = unseen_count(reached) < unseen_count(start)
+    moves_a_card = any(move.card for move in moves)
+    is_complete = shows_a_card or (unseen_count(start) <= 1 and moves_a_card)
+    if shows_a_card and unseen_count(start) > 1:
+        table = _still_face_down(after(start, moves[:-1]), reached)
+    else:
+        table = table_json(view_of(reached))
+    legal = [] if is_complete else reached.legal_moves()
+    return {"table": table, "legal": list(map(str, legal)), "isComplete": is_complete}
+
+
+def _still_face_down(before: Game, reached: Game) -> dict[str, Any]:
+    """The table one move on, without the names of the cards that the move showed."""
+    old = view_of(before)
+    new = view_of(reached)
+    table = table_json(new)
+    for column, (was, now) in enumerate(zip(old.face_down, new.face_down, strict=True)):
+        if now < was:
+            table["columns"][column] = [None] * was
+    drawn = len(new.waste) - len(old.waste)
+    if drawn > 0:
+        table["waste"][-drawn:] = old.stock[:drawn]
+    return table
+
+
+def review_data(
+    record: GameRecord, reviewed: Review, analysis: TurningPoint, stand_ins: Collection[str] = ()
+) -> dict[str, Any]:
+    """In the stock and the waste, the `stand_ins` are drawn face down."""
+    games = analysis.games
+    track = _track(games[0], analysis.moves)
+    for table in track["tables"]:
+        for pile in ("stock", "waste"):
+            table[pile] = [None if card in stand_ins else card for card in table[pile]]
+    return {
+        "title": title_of(record),
+        "player": record.player,
+        "summary": reviewed.summary,
+        "rules": rules_json(view_of(games[0])),
+        "game": track,
+        "chances": [round(chance, _DIGITS) for chance in reviewed.chances],
+        "judged": [_judged(game, move) for game, move in zip(games, reviewed.moves, strict=False)],
+        "mistakes": [move.number for move in reviewed.mistakes],
+        "badCards": [move.number for move in reviewed.bad_cards],
+        "decisions": list(map(_decision, analysis.decisions)),
+        "scoresAreChances": True,
+        "hindsight": _hindsight(analysis) if analysis.nodes else None,
+    }
+
+
+def served_review(record: GameRecord, reviewed: Review) -> dict[str, Any]:
+    """With no hindsight, and with the revision of the position before each mistake, from which to retry it."""
+    analysis = find_turning_point(record, reviewed, nodes=None)
+    revisions = {move.number: revision_of(analysis.moves[: move.number - 1]) for move in reviewed.mistakes}
+    extra = {"revisions": revisions, "isOwn": is_a_persons(record), "ending": reviewed.ending}
+    return review_data(record, reviewed, analysis) | extra
+
+
+def _hindsight(analysis: TurningPoint) -> dict[str, Any]:
+    line_start = analysis.games[analysis.last_winnable]
+    return {
+        "lastWinnable": analysis.last_winnable,
+        "firstUnwinnable": analysis.first_unwinnable,
+        "fatalMove": analysis.fatal_move,
+        "line": _track(line_start, analysis.winning_line) if analysis.winning_line else None,
+    }
+
+
+def _track(start: Game, moves: Sequence[Move]) -> dict[str, Any]:
+    return {"moves": list(map(str, moves)), "tables": [table_json(view_of(game)) for game in positions(start, moves)]}
+
+
+def _decision(decision: Decision) -> dict[str, Any]:
+    options = [
+        {
+            "move": str(option.moves[-1]),
+            "draws": len(option.moves) - 1,
+            "score": None if option.score is None else round(option.score, _DIGITS),
+            "played": option.played,
+            "verdict": option.verdict,
+        }
+        for option in decision.options
+    ]
+    return {"looking": decision.looking, "options": options}
+
+
+def _judged(game: Game, move: ReviewedMove) -> dict[str, Any]:
+    judged: dict[str, Any] = {
+        "loss": [round(share, _DIGITS) for share in move.loss],
+        "luck": round(move.luck, _DIGITS),
+        "shown": move.shown,
+    }
+    if move.kind:
+        judged |= {
+            "kind": move.kind,
+            "best": list(map(str, move.best)),
+            "parts": line_parts(game, move.best),
+            "reason": move.reason,
+        }
+    return judged

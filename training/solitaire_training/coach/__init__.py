@@ -1,17 +1,29 @@
 """Advice on a position, reviews of a game, and studies of strategy."""
 
 from solitaire_training.coach.advice import Advice, Hint, advise
-from solitaire_training.coach.dead_ends import way_on
-from solitaire_training.coach.decisions import Decision
 from solitaire_training.coach.grading import grade
-from solitaire_training.coach.lines import after, choices, positions, unseen_count
-from solitaire_training.coach.reviewing import MOST_REVIEWED_MOVES, review
-from solitaire_training.coach.reviews import REVIEW_FORMAT, Review, ReviewedMove
-from solitaire_training.coach.study import run_study
-from solitaire_training.coach.study_report import REPORT_FILE, write_study_report
-from solitaire_training.coach.turning_point import TURNING_POINT_EFFORT, TurningPoint, find_turning_point
-from solitaire_training.coach.weaknesses import table_of, weaknesses
-from solitaire_training.coach.wording import counted, describe, line_in_words, line_parts
+from solitaire_training.coach.judges import way_on
+from solitaire_training.coach.lines import (
+    after,
+    choices,
+    counted,
+    describe,
+    line_in_words,
+    line_parts,
+    positions,
+    unseen_count,
+)
+from solitaire_training.coach.reviews import (
+    MOST_REVIEWED_MOVES,
+    REVIEW_FORMAT,
+    Review,
+    ReviewedMove,
+    review,
+    table_of,
+    weaknesses,
+)
+from solitaire_training.coach.study import REPORT_FILE, run_study, write_study_report
+from solitaire_training.coach.turning_point import TURNING_POINT_EFFORT, Decision, TurningPoint, find_turning_point
 
 __all__ = [
     "MOST_REVIEWED_MOVES",

@@ -8,14 +8,20 @@ from solitaire_env import Game, InputError, Move
 from solitaire_env.formats import JsonFormat
 from solitaire_env.game import brief, seed_word, whole_number
 from solitaire_training.coach.candidates import line_starting_with, suggested_lines
-from solitaire_training.coach.dead_ends import LOST, way_on
-from solitaire_training.coach.effects import NOTHING, effects_of
 from solitaire_training.coach.information_sets import FORGOTTEN_NOTE, InformationSet
-from solitaire_training.coach.judges import AgentOrName, Candidate, Judge, OnProgress, judge_for
-from solitaire_training.coach.lines import after, complexity, is_free_look, opening, read_moves
-from solitaire_training.coach.reasons import aim_of, contrast
+from solitaire_training.coach.judges import LOST, AgentOrName, Candidate, Judge, OnProgress, judge_for, way_on
+from solitaire_training.coach.lines import (
+    after,
+    complexity,
+    counted,
+    is_free_look,
+    line_in_words,
+    opening,
+    read_moves,
+    wrapped,
+)
+from solitaire_training.coach.reasons import NOTHING, aim_of, contrast, effects_of
 from solitaire_training.coach.weighing import SampledLine, weigh
-from solitaire_training.coach.wording import counted, line_in_words, wrapped
 from solitaire_training.evaluation.statistics import Estimate
 
 __all__ = ["Advice", "Hint", "advise"]

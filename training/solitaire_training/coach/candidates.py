@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterator
 
 from solitaire_env import Move
 from solitaire_env.game import plain_moves
-from solitaire_training.coach.effects import effects_of
 from solitaire_training.coach.information_sets import InformationSet
 from solitaire_training.coach.judges import Candidate, Judge
 from solitaire_training.coach.lines import after, choices, complexity
+from solitaire_training.coach.reasons import effects_of
 from solitaire_training.coach.weighing import playable
 
 _OTHER_LINES = 3

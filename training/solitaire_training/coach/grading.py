@@ -8,7 +8,7 @@ from solitaire_env.game import seed_word
 from solitaire_training.coach.information_sets import InformationSet
 from solitaire_training.coach.judges import AgentOrName, OnProgress, judge_for
 from solitaire_training.coach.lines import after, hides_nothing, read_moves, unseen_count
-from solitaire_training.coach.mistakes import is_mistake
+from solitaire_training.coach.reasons import is_mistake
 from solitaire_training.coach.segments import DEPTH, Segment
 from solitaire_training.evaluation.statistics import Estimate
 

@@ -3,20 +3,20 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents import Agent
+from solitaire_agents import Agent, load, solve
 from solitaire_agents.loading import resolve
 from solitaire_agents.search import PlannerAgent, latin_reshuffles
-from solitaire_agents.solver import UNWINNABLE, WINNABLE
+from solitaire_agents.solver import UNKNOWN, UNWINNABLE, WINNABLE
 from solitaire_env import Game, GameBatch, InputError, Move
 from solitaire_env.engine import Records
 from solitaire_env.game import pack_move, plain_moves, positions_of
 from solitaire_training.coach.hindsight import Hindsight
-from solitaire_training.coach.lines import after, hides_nothing, unseen_count
+from solitaire_training.coach.lines import DRAW, after, hides_nothing, unseen_count, unseen_in_stock, without_detours
 
 AgentOrName: TypeAlias = Agent | str | os.PathLike[str]
 OnProgress: TypeAlias = Callable[[float], object] | None
@@ -34,6 +34,8 @@ _PLAYOUTS_AT_ONCE = 64
 _SHARE_OF_BUDGET_AHEAD = 0.3
 _ROUGH_RESHUFFLES = 12
 _ROUGH_BUDGET = 60
+OPEN, LOST = "open", "lost"
+_SEARCH_BUDGET = 50_000
 
 
 class Candidate(NamedTuple):
@@ -214,3 +216,36 @@ def judge_for(agent: AgentOrName, game: Game, depth: int, on_progress: OnProgres
     if isinstance(player, PlannerAgent):
         return PlannerJudge(player, depth, on_progress)
     return PlayoutJudge(player, on_progress)
+
+
+class WayOn(NamedTuple):
+    """What `way_on` found.
+
+    Attributes:
+        verdict: "winnable" or "lost", which are proved; "open" if a new card can be shown; or "unknown".
+        moves: that win, or that show the card.
+    """
+
+    verdict: str
+    moves: list[Move]
+
+
+def way_on(game: Game) -> WayOn:
+    """Look for a win where nothing is hidden, and otherwise for a line that shows a new card."""
+    if hides_nothing(game):
+        solution = solve(game, nodes=SOLVER_NODES)
+        verdicts = {WINNABLE: WINNABLE, UNWINNABLE: LOST, UNKNOWN: UNKNOWN}
+        return WayOn(verdicts[solution.verdict], solution.moves)
+    if unseen_in_stock(game):
+        return WayOn(OPEN, [DRAW])
+
+    planner = cast("PlannerAgent", load("planner", game.rules, moves="all")).planner
+    positions = positions_of(game)
+    # The planner's own choice may stop short of a card. The line after it never does.
+    for line in planner.best_lines(positions, _SEARCH_BUDGET, 2):
+        if planner.is_about_to_turn(planner.afterstate(positions, line.moves)):
+            return WayOn(OPEN, without_detours(game, unpacked(line.moves)))
+    any_order = planner.unseen_cards(positions)[np.newaxis]
+    searched = planner.look_ahead(planner.afterstate(positions, []), any_order, 1, _SEARCH_BUDGET).nodes
+    # A search that finds no card ends early only when it has run out of positions.
+    return WayOn(LOST if searched < _SEARCH_BUDGET else UNKNOWN, [])

@@ -8,8 +8,7 @@ from solitaire_env import Move
 from solitaire_training.coach.information_sets import InformationSet
 from solitaire_training.coach.judges import Candidate, Judge
 from solitaire_training.coach.lines import DRAW, after, is_free_look, opening, unseen_count
-from solitaire_training.coach.mistakes import LEAST_MISTAKE, kind_of_mistake
-from solitaire_training.coach.reasons import aim_of, contrast
+from solitaire_training.coach.reasons import LEAST_MISTAKE, aim_of, contrast, kind_of_mistake
 from solitaire_training.coach.weighing import SampledLine, playable, weigh
 from solitaire_training.evaluation.statistics import Estimate
 

@@ -1,8 +1,9 @@
-"""Play every treatment of a study on the same deals."""
+"""Play every treatment of a study on the same deals, and report on them in Markdown, plots and JSON."""
 
 import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,16 +12,22 @@ from numpy.typing import NDArray
 from solitaire_agents import Agent, forbid, load, prefer
 from solitaire_agents.players import heuristic_agent, shipped_heuristic
 from solitaire_env import Game, GameBatch, Rules
-from solitaire_training.coach.deal_features import features_of
+from solitaire_env.formats import JsonFormat, write_atomically
+from solitaire_env.game import RANK_NAMES, describe_deals
 from solitaire_training.coach.treatments import HEURISTIC, Treatment, users_section, usual_sections
 from solitaire_training.evaluation.playing import identity_of
+from solitaire_training.evaluation.plots import COLOURS, new_figure, save_figure, tidy_axes
 from solitaire_training.evaluation.statistics import Estimate, paired_difference, unpaired_difference, wilson
+from solitaire_training.evaluation.wording import describe_options, markdown_table
 from solitaire_training.parallel.deals import Harness, over_deals
 
 _ON_PREDICTORS = (
     "Deals with a high count against deals with a low one, split as evenly as the count allows. These are "
     "different deals, so the rows show association and not cause. Hidden counts need cards that no player sees."
 )
+REPORT_FILE = "report.md"
+_FORMAT = JsonFormat("study", 1)
+_SORTED_BY_EFFECT = ("habits", "deals")
 
 
 class Findings(NamedTuple):
@@ -124,3 +131,89 @@ def _most_even_split(counts: NDArray[np.int64]) -> int:
     """The threshold that about half of the counts reach."""
     thresholds: list[int] = np.unique(counts)[1:].tolist()
     return min(thresholds, key=lambda threshold: abs((counts >= threshold).mean() - 0.5))
+
+
+def features_of(game: Game) -> dict[str, int]:
+    """Counts by their labels. Those marked "hidden" count cards that the player cannot see at the start."""
+    layout = game.layout()
+    columns = layout["tableau"]
+    stock = layout["stock"]
+    fill = game.rules.fill
+
+    def cards_on_top_of(ranks: str) -> int:
+        return sum(len(cards) - 1 - index for cards in columns for index, card in enumerate(cards) if card[0] in ranks)
+
+    features = {
+        "Plays available at the start": sum(move.card is not None for move in game.useful_moves()),
+        "Aces face up": sum(cards[-1][0] == "A" for cards in columns),
+        "Cards under face-up Kings": sum(len(cards) - 1 for cards in columns if cards[-1][0] == "K"),
+        "Aces in the stock (hidden)": sum(card[0] == "A" for card in stock),
+        "Kings in the stock (hidden)": sum(card[0] == "K" for card in stock),
+        "Cards on top of Aces and Twos (hidden)": cards_on_top_of("A2"),
+        "Cards on top of Sixes to Eights (hidden)": cards_on_top_of("678"),
+        "Cards on top of Queens and Kings (hidden)": cards_on_top_of("QK"),
+        "Cards above a lower one of their suit (hidden)": sum(map(_cards_above_a_lower_one, columns)),
+    }
+    if fill not in ("K", "any"):
+        features["Gap fillers in the stock (hidden)"] = sum(card[0] == fill for card in stock)
+    return features
+
+
+def _cards_above_a_lower_one(column: list[str]) -> int:
+    count = 0
+    for index, card in enumerate(column):
+        same_suit_below = [other for other in column[:index] if other[1] == card[1]]
+        count += any(_rank(other) < _rank(card) for other in same_suit_below)
+    return count
+
+
+def _rank(card: str) -> int:
+    return RANK_NAMES.index(card[0])
+
+
+def write_study_report(out: Path | None, study: Study, command: str) -> str:
+    """Return the report's text. Without a folder, nothing is written."""
+    rules, deals, agent, task, baseline, findings = study
+    parts = [
+        f"# A study of {rules.name}",
+        f"`{agent}` wins {baseline} of {describe_deals(deals)}. Task: {describe_options(task)}.\n"
+        "Each row gives a change in that rate, in points, with a 95% interval. About one row in twenty will miss zero\n"
+        "by chance alone.",
+        f"    {command}",
+    ]
+    figures = {}
+    for name, title, explanation, differences in findings:
+        if name in _SORTED_BY_EFFECT:
+            differences = dict(sorted(differences.items(), key=lambda item: item[1].value))
+        table = markdown_table(["", "points [95%]"], [[label, each.as_points()] for label, each in differences.items()])
+        if out:
+            _plot(out / f"{name}.png", f"{title}: {agent} on {rules.name}, {describe_deals(deals)}", differences)
+        parts += [f"## {title}", explanation, table, f"![{title}]({name}.png)"]
+        figures[name] = {label: each._asdict() for label, each in differences.items()}
+    summary = {"variant": rules.name, "command": command, "deals": len(deals), "win_rate": baseline._asdict()}
+    if out:
+        _FORMAT.write(out / "study.json", summary | {"agent": agent, "task": task, "differences": figures})
+        write_atomically(out / REPORT_FILE, "\n\n".join(parts) + "\n")
+    return "\n\n".join(part for part in parts if not part.startswith("!["))
+
+
+def _plot(path: Path, title: str, differences: dict[str, Estimate]) -> None:
+    figure = new_figure(10, 1.3 + 0.27 * len(differences))
+    axes = figure.subplots()
+    for row, (value, low, high) in enumerate(differences.values()):
+        colour = _colour_of(low, high)
+        axes.hlines(row, 100 * low, 100 * high, color=colour)
+        axes.plot(100 * value, row, "o", color=colour, markersize=4)
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.set_yticks(range(len(differences)), list(differences), fontsize=8.5)
+    axes.set(ylim=(len(differences) - 0.4, -0.6), xlabel="change in win rate, points, with 95% intervals")
+    figure.suptitle(title)
+    tidy_axes(axes, "x")
+    save_figure(figure, path)
+
+
+def _colour_of(low: float, high: float) -> str:
+    """One colour for a clear gain, one for a clear loss, and one for an interval that holds zero."""
+    if low > 0:
+        return COLOURS[0]
+    return COLOURS[1] if high < 0 else COLOURS[-1]
