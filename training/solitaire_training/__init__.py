@@ -2,6 +2,7 @@
 
 from solitaire_training.benchmark.tasks import Task
 from solitaire_training.coach.advice import Advice, advise
+from solitaire_training.coach.analysis import grade
 from solitaire_training.coach.reviews import Review, review
 from solitaire_training.evaluation.comparison import Comparison, compare
 from solitaire_training.evaluation.playing import Evaluation, GameResult, evaluate
@@ -21,6 +22,7 @@ __all__ = [
     "advise",
     "compare",
     "evaluate",
+    "grade",
     "review",
     "train",
     "winnable_deals",

@@ -6,24 +6,27 @@ The planner (`planner`, `best_first`, `tree`, `afterstates`) finds lines up to t
 
 from solitaire_agents.search.agent import PlannerAgent
 from solitaire_agents.search.best_first import plan, position_of, principal_variation
+from solitaire_agents.search.calibration import CALIBRATION_GAMES, calibrated
 from solitaire_agents.search.config import planning_for
-from solitaire_agents.search.determinization import latin_reshuffles
+from solitaire_agents.search.evaluators import LookaheadEvaluator
 from solitaire_agents.search.planner import Line, Planner
 from solitaire_agents.search.tree import LOSS, NO_NODE, Tree, back_up, new_tree, parent_of
 from solitaire_agents.search.trials import MOVES_TRIED, TRIAL, describe_trials, try_game
 
 __all__ = [
+    "CALIBRATION_GAMES",
     "LOSS",
     "MOVES_TRIED",
     "NO_NODE",
     "TRIAL",
     "Line",
+    "LookaheadEvaluator",
     "Planner",
     "PlannerAgent",
     "Tree",
     "back_up",
+    "calibrated",
     "describe_trials",
-    "latin_reshuffles",
     "new_tree",
     "parent_of",
     "plan",

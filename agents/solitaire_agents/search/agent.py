@@ -1,7 +1,6 @@
 """The agents `planner` and `search`."""
 
 import dataclasses
-import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -11,8 +10,10 @@ from numpy.typing import NDArray
 
 from solitaire_agents.lines import LineMemory, actions_towards, padded
 from solitaire_agents.maxims.narrowing import NO_MAXIMS
-from solitaire_agents.players.built_in import BuiltInAgent, CompiledAgent, picks_from_stock
-from solitaire_agents.players.heuristic import best_stock_option
+from solitaire_agents.players.built_in import BuiltInAgent
+from solitaire_agents.players.compiled import CompiledAgent
+from solitaire_agents.players.heuristic_weights import best_stock_option
+from solitaire_agents.search.calibration import calibrated
 from solitaire_agents.search.config import MAX_SEARCH_BUDGET, SearchConfig
 from solitaire_agents.search.decision import Decision
 from solitaire_agents.search.evaluators import PlayoutEvaluator
@@ -54,12 +55,6 @@ class PlannerAgent(BuiltInAgent, trusted=True):
     def values(self, games: GameBatch) -> NDArray[np.float64]:
         """Each game's chance of being won, on what has been seen. A game that has ended has 1 or 0."""
         self._check_variant(games)
-        if not self.planner.is_calibrated:
-            warnings.warn(
-                "These chances are those of another variant's network, so they are not calibrated. "
-                f"Train one: solitaire train {self.rules.name} --learner value --out DIR",
-                stacklevel=2,
-            )
         values = games.won.astype(np.float64)
         out_of_moves = games.endings == ENDING_NAMES[NO_MOVES]  # a wider mask than the batch's may have one
         rows = np.flatnonzero(~games.ended | out_of_moves)
@@ -89,7 +84,7 @@ class PlannerAgent(BuiltInAgent, trusted=True):
         return lines[0].moves if lines else []
 
     def _value(self, positions: Records) -> float:
-        planner = self.planner
+        planner = calibrated(self.planner, positions)
         if not planner.must_see_stock(positions):
             return planner.win_probability(positions)
         game = game_holding(self.rules, positions, None)
@@ -100,8 +95,8 @@ class PlannerAgent(BuiltInAgent, trusted=True):
 
     def _score(self, setups: Records, positions: Records, scores: Floats) -> None:
         """A move's score is the chance of winning after it."""
-        planner = self.planner
         for position, row in zip(positions[:, np.newaxis], scores, strict=True):
+            planner = calibrated(self.planner, position)
             if planner.must_see_stock(position):
                 continue
             game = game_holding(self.rules, position, None)

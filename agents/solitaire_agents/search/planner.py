@@ -67,10 +67,6 @@ class Planner:
     maxims: Records  # the rules of thumb that it follows
     _trees: _TreePool = field(default_factory=_TreePool)
 
-    @property
-    def is_calibrated(self) -> bool:
-        return self.trained.is_for_these_rules
-
     def must_see_stock(self, positions: Records) -> bool:
         """Whether the stock has unseen cards that cost nothing to see. If so, it draws before it plans."""
         return self.rules.passes is None and not has_seen_stock(positions)

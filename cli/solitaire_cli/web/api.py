@@ -20,7 +20,6 @@ from solitaire_cli.web import jobs
 from solitaire_cli.web.site import MOST_MOVES, NoSuchGameError, Site
 from solitaire_cli.web.views import (
     StaleError,
-    check_stops_at_an_unseen_card,
     position_at,
     retry_json,
     revision_of,
@@ -35,7 +34,7 @@ from solitaire_env import GameRecord, InputError, Move
 from solitaire_env.engine import MAX_IDLE_REDEALS
 from solitaire_env.formats import record_of
 from solitaire_env.game import brief, one_of, view_of, whole_number
-from solitaire_training.coach import after, positions
+from solitaire_training.coach import after, check_stops_at_an_unseen_card, positions
 
 MOST_BYTES = 32_000
 

@@ -15,6 +15,7 @@ from solitaire_training.coach import (
     ReviewedMove,
     TurningPoint,
     after,
+    check_stops_at_an_unseen_card,
     find_turning_point,
     line_parts,
     positions,
@@ -107,16 +108,6 @@ def state_json(table: PlayedTable) -> dict[str, Any]:
         "goesStraightHome": bool(moves_straight_home(game)),
         "isNearTheEnd": is_near_the_end(game),
     }
-
-
-def check_stops_at_an_unseen_card(start: Game, moves: Sequence[Move]) -> None:
-    """Whether a later move is legal would tell something of that card, unless it is the only one unseen."""
-    unseen = unseen_count(start)
-    game = start.copy()
-    for move in moves:
-        if unseen > 1 and unseen_count(game) < unseen:
-            raise InputError("A line ends with the move that shows a new card.")
-        game.play(move)
 
 
 def retry_json(start: Game, moves: Sequence[Move]) -> dict[str, Any]:

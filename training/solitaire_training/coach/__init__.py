@@ -1,10 +1,11 @@
 """Advice on a position, reviews of a game, and studies of strategy."""
 
 from solitaire_training.coach.advice import Advice, Hint, advise
-from solitaire_training.coach.grading import grade
+from solitaire_training.coach.analysis import Grade, grade
 from solitaire_training.coach.judges import way_on
 from solitaire_training.coach.lines import (
     after,
+    check_stops_at_an_unseen_card,
     choices,
     counted,
     describe,
@@ -32,12 +33,14 @@ __all__ = [
     "TURNING_POINT_EFFORT",
     "Advice",
     "Decision",
+    "Grade",
     "Hint",
     "Review",
     "ReviewedMove",
     "TurningPoint",
     "advise",
     "after",
+    "check_stops_at_an_unseen_card",
     "choices",
     "counted",
     "describe",

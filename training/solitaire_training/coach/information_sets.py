@@ -4,15 +4,16 @@ The engine's player forgets nothing. So where cards are forgotten, the coach wei
 cards filled in anew.
 """
 
+import functools
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from solitaire_env import Game, InputError, Move
-from solitaire_env.game import view_of, whole_number
-from solitaire_training.coach.lines import after, unseen_count, unseen_in_stock, waste_size
+from solitaire_env.game import View, positions_of, view_of, whole_number
+from solitaire_training.coach.lines import after, hides_nothing, unseen_count, unseen_in_stock, waste_size
 
 FORGOTTEN_NOTE = (
     "Past the end of a line, the chance is that of a player who knows the forgotten cards, so it flatters you."
@@ -48,15 +49,36 @@ class InformationSet:
     def has_forgotten_cards(self) -> bool:
         return len(self.games) > 1
 
+    @property
+    def key(self) -> tuple[int, ...]:
+        return tuple(game.key() for game in self.games)
+
+    @functools.cached_property
+    def view(self) -> View:
+        return view_of(self.game)
+
+    @property
+    def unseen_places(self) -> Hashable:
+        return tuple(positions_of(self.game)["face_down"][0].tolist()), unseen_in_stock(self.game)
+
     def after(self, moves: Sequence[Move]) -> "InformationSet":
         return InformationSet([after(game, moves) for game in self.games])
 
+    def shows_a_card(self, line: Sequence[Move]) -> bool:
+        """Whether the line ends by showing a card that the player cannot name: an unseen one, or a forgotten one."""
+        ends = self.after(line)
+        if self.has_forgotten_cards and len({view_of(end).waste[-1:] for end in ends.games}) > 1:
+            return True
+        is_known = hides_nothing(self.game) and not self.has_forgotten_cards
+        return not is_known and unseen_count(ends.game) < unseen_count(self.game)
+
+    @functools.cached_property
     def unseen_cards(self) -> Counter[str]:
         """The cards that have yet to turn up. It is empty where forgotten cards leave that open."""
         if self.has_forgotten_cards:
             return Counter()
         layout = self.game.layout()
-        view = view_of(self.game)
+        view = self.view
         cards = Counter(card for card, seen in zip(layout["stock"], view.stock, strict=True) if seen is None)
         for column, face_down in zip(layout["tableau"], view.face_down, strict=True):
             cards.update(column[:face_down])
@@ -85,7 +107,7 @@ def forgotten_along(games: Sequence[Game], moves: Sequence[Move], forgotten: Col
             places = [place + 1 if place >= played_from else place for place in places]
         seen = _talon_size(game) - unseen_in_stock(game) if places else 0
         places = [place for place in places if place < seen]
-        backwards.append(places)
+        backwards.append([place for place in places if place != waste_size(game) - 1])  # the top is in plain sight
     return backwards[::-1]
 
 

@@ -10,32 +10,31 @@ from numpy.typing import NDArray
 
 from solitaire_agents import Agent, load, solve
 from solitaire_agents.loading import resolve
-from solitaire_agents.search import PlannerAgent, latin_reshuffles
+from solitaire_agents.search import CALIBRATION_GAMES, Line, LookaheadEvaluator, PlannerAgent, calibrated
 from solitaire_agents.solver import UNKNOWN, UNWINNABLE, WINNABLE
-from solitaire_env import Game, GameBatch, InputError, Move
+from solitaire_env import Game, GameBatch, Move, Rules
 from solitaire_env.engine import Records
 from solitaire_env.game import pack_move, plain_moves, positions_of
-from solitaire_training.coach.hindsight import Hindsight
 from solitaire_training.coach.lines import DRAW, after, hides_nothing, unseen_count, unseen_in_stock, without_detours
 
 AgentOrName: TypeAlias = Agent | str | os.PathLike[str]
 OnProgress: TypeAlias = Callable[[float], object] | None
 Chances: TypeAlias = NDArray[np.float64]  # of winning, one for each reshuffle
 
-SOLVER_NODES = 200_000
+OPEN, LOST = "open", "lost"
+_SOLVER_NODES = 200_000
+_SEARCH_BUDGET = 50_000
 _OTHER_RULES = (
-    "The network was trained on other rules, so these chances are not calibrated. Train one, and give it as the "
-    "agent: solitaire train {name} --learner value --out DIR"
+    "The network was trained on other rules, so its chances are fitted to {games} of the planner's games under these. "
+    "One that is trained on them plays and judges better: solitaire train {name} --learner value --out DIR"
 )
 _LONGEST_LINE = 400
 _MOST_IDLE_REDEALS = 2  # within one line
-_WORK_OF_A_PLAYOUT = 750  # in positions valued; about what a game of `ppo` takes
-_PLAYOUTS_AT_ONCE = 64
-_SHARE_OF_BUDGET_AHEAD = 0.3
+_RESHUFFLES_AT_ONCE = 96  # between two reports of progress
+_DEPTH = 3  # the cards that the planner turns in each reshuffle
+_SHARE_OF_BUDGET_AHEAD = 0.1
 _ROUGH_RESHUFFLES = 12
 _ROUGH_BUDGET = 60
-OPEN, LOST = "open", "lost"
-_SEARCH_BUDGET = 50_000
 
 
 class Candidate(NamedTuple):
@@ -45,19 +44,12 @@ class Candidate(NamedTuple):
     outcome: float | None = None  # 1 or 0, where no unseen card can change it
 
 
-class Samples(NamedTuple):
-    chances: Chances
-    work: int  # in positions valued
-
-
 class Judge(ABC):
     """It suggests lines, and tries them in reshuffles of the unseen cards.
 
     Attributes:
         share_done: of the caller's whole task. It is passed to `on_progress` between samples.
     """
-
-    noise_factor = 1  # how many of its reshuffles tell as much as one of the planner's
 
     def __init__(self, agent: Agent, on_progress: OnProgress) -> None:
         self.agent = agent
@@ -79,10 +71,10 @@ class Judge(ABC):
 
     def rough_chance(self, game: Game, line: Sequence[Move]) -> float:
         """A quick estimate, to choose the lines that are worth weighing."""
-        return float(self.sample(game, line, _ROUGH_RESHUFFLES, [0]).chances.mean())
+        return float(self.sample(game, line, _ROUGH_RESHUFFLES, [0]).mean())
 
     @abstractmethod
-    def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Samples:
+    def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Chances:
         """The chance after a line, in each of `count` reshuffles.
 
         With one seed, all lines meet the same reshuffles, even from other positions that hide the same cards.
@@ -100,8 +92,6 @@ class Judge(ABC):
 class PlayoutJudge(Judge):
     """Any agent: it plays each reshuffle to the end."""
 
-    noise_factor = 4
-
     def best_line(self, game: Game, first: Sequence[Move] = ()) -> Candidate:
         self.report_progress()
         reached = after(game, first)
@@ -114,16 +104,16 @@ class PlayoutJudge(Judge):
             reached.play(move)
         return Candidate(moves, 1.0 if reached.won else None)
 
-    def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Samples:
+    def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Chances:
         seeds = np.random.default_rng(seed).integers(2**63, size=count).tolist()
         won = []
-        for start in range(0, count, _PLAYOUTS_AT_ONCE):
+        for start in range(0, count, _RESHUFFLES_AT_ONCE):
             self.report_progress()
-            starts = [after(game.resample(each), line) for each in seeds[start : start + _PLAYOUTS_AT_ONCE]]
+            starts = [after(game.resample(each), line) for each in seeds[start : start + _RESHUFFLES_AT_ONCE]]
             games = GameBatch.of(starts, **self.agent.options)
             self.agent.play(games)
             won.append(games.won)
-        return Samples(np.concatenate(won).astype(np.float64), count * _WORK_OF_A_PLAYOUT)
+        return np.concatenate(won).astype(np.float64)
 
     def method(self, reshuffles: int) -> str:
         return (
@@ -132,22 +122,22 @@ class PlayoutJudge(Judge):
 
 
 class PlannerJudge(Judge):
-    """It plays `depth` decisions on in each reshuffle, and takes the value network's word for the rest."""
+    """It plays a few decisions on in each reshuffle, and takes the value network's word for the rest."""
 
-    def __init__(self, agent: PlannerAgent, depth: int, on_progress: OnProgress) -> None:
+    def __init__(self, agent: PlannerAgent, on_progress: OnProgress) -> None:
         super().__init__(agent, on_progress)
         self._planner = agent.planner
-        self._depth = depth
-        self._solver = Hindsight()
         self._budget_ahead = max(round(self._planner.budget * _SHARE_OF_BUDGET_AHEAD), 1)
 
     @property
     def caveats(self) -> list[str]:
-        return [] if self._planner.is_calibrated else [_OTHER_RULES.format(name=self.agent.rules.name)]
+        if self._planner.trained.is_for_these_rules:
+            return []
+        return [_OTHER_RULES.format(games=CALIBRATION_GAMES, name=self.agent.rules.name)]
 
     def best_line(self, game: Game, first: Sequence[Move] = ()) -> Candidate:
         self.report_progress()
-        proved = self._solved(game, first) if hides_nothing(game) else None
+        proved = _solved(game, first) if hides_nothing(game) else None
         if proved:
             return proved
         moves = list(first)
@@ -168,39 +158,41 @@ class PlannerJudge(Judge):
         return [Candidate(unpacked(line.moves)) for line in lines[1:]]
 
     def rough_chance(self, game: Game, line: Sequence[Move]) -> float:
-        unseen = self._planner.unseen_cards(positions_of(game))
-        reshuffles = next(latin_reshuffles(unseen, _ROUGH_RESHUFFLES, np.random.default_rng(0)))
-        estimates = self._planner.look_ahead(self._afterstate(game, line), reshuffles, 1, _ROUGH_BUDGET)
-        return float(estimates.win_probabilities.mean())
+        return float(self._look_ahead(game, line, _ROUGH_RESHUFFLES, [0], 1, _ROUGH_BUDGET).mean())
 
-    def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Samples:
-        afterstate = self._afterstate(game, line)
-        unseen = self._planner.unseen_cards(positions_of(game))
-        chances = []
-        work = 0
-        for reshuffles in latin_reshuffles(unseen, count, np.random.default_rng(seed)):
-            self.report_progress()
-            estimates = self._planner.look_ahead(afterstate, reshuffles, self._depth, self._budget_ahead)
-            chances.append(estimates.win_probabilities)
-            work += estimates.nodes
-        return Samples(np.concatenate(chances), work)
+    def sample(self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int]) -> Chances:
+        return self._look_ahead(game, line, count, seed, _DEPTH, self._budget_ahead)
 
     def method(self, reshuffles: int) -> str:
         return (
-            f"The chance is that of {self.agent.label} playing on: its estimate {self._depth} turned cards later, "
+            f"The chance is that of {self.agent.label} playing on: its estimate {_DEPTH} turned cards later, "
             f"over {reshuffles:,} reshuffles of the unseen cards. The interval is for the reshuffles alone, and the "
             "estimate itself can be a few points off."
         )
 
-    def _solved(self, game: Game, first: Sequence[Move]) -> Candidate | None:
-        reached = after(game, first)
-        verdict = self._solver.verdict(reached, SOLVER_NODES)
-        if verdict == WINNABLE:
-            return Candidate([*first, *self._solver.winning_line(reached)], 1.0)
-        return Candidate(list(first), 0.0) if verdict == UNWINNABLE else None
+    def _look_ahead(
+        self, game: Game, line: Sequence[Move], count: int, seed: Sequence[int], depth: int, budget: int
+    ) -> Chances:
+        positions = positions_of(game)
+        planner = calibrated(self._planner, positions, cards_ahead=depth)
+        unseen = planner.unseen_cards(positions)
+        evaluator = LookaheadEvaluator(planner, unseen, np.random.default_rng(seed), budget, depth)
+        lines = [Line(list(map(pack_move, line)), self._afterstate(game, line))]
+        chances = []
+        for done in range(0, count, _RESHUFFLES_AT_ONCE):
+            self.report_progress()
+            chances.append(evaluator.evaluate(lines, min(count - done, _RESHUFFLES_AT_ONCE)))
+        return np.concatenate(chances).ravel()
 
     def _afterstate(self, game: Game, line: Sequence[Move]) -> Records:
         return self._planner.afterstate(positions_of(game), list(map(pack_move, line)))
+
+
+def _solved(game: Game, first: Sequence[Move]) -> Candidate | None:
+    solution = solve(after(game, first), nodes=_SOLVER_NODES)
+    if solution.verdict == UNKNOWN:
+        return None
+    return Candidate([*first, *solution.moves], float(solution.verdict == WINNABLE))
 
 
 def unpacked(line: Sequence[int]) -> list[Move]:
@@ -208,13 +200,10 @@ def unpacked(line: Sequence[int]) -> list[Move]:
     return [move for packed in line for move in plain_moves(packed)]
 
 
-def judge_for(agent: AgentOrName, game: Game, depth: int, on_progress: OnProgress = None) -> Judge:
-    """`depth` is the number of cards that a planner turns in each reshuffle."""
-    player = resolve(agent, game.rules).agent
-    if player.rules != game.rules:
-        raise InputError(f"This agent plays {player.rules.name}. Load one for {game.rules.name}.")
+def judge_for(agent: AgentOrName, rules: Rules, on_progress: OnProgress) -> Judge:
+    player = resolve(agent, rules).agent
     if isinstance(player, PlannerAgent):
-        return PlannerJudge(player, depth, on_progress)
+        return PlannerJudge(player, on_progress)
     return PlayoutJudge(player, on_progress)
 
 
@@ -233,7 +222,7 @@ class WayOn(NamedTuple):
 def way_on(game: Game) -> WayOn:
     """Look for a win where nothing is hidden, and otherwise for a line that shows a new card."""
     if hides_nothing(game):
-        solution = solve(game, nodes=SOLVER_NODES)
+        solution = solve(game, nodes=_SOLVER_NODES)
         verdicts = {WINNABLE: WINNABLE, UNWINNABLE: LOST, UNKNOWN: UNKNOWN}
         return WayOn(verdicts[solution.verdict], solution.moves)
     if unseen_in_stock(game):

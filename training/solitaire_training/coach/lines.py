@@ -54,6 +54,15 @@ def hides_nothing(game: Game) -> bool:
     return unseen_count(game) <= 1
 
 
+def check_stops_at_an_unseen_card(start: Game, moves: Sequence[Move]) -> None:
+    """Whether a later move is legal would tell something of that card, unless it is the only one unseen."""
+    game = start.copy()
+    for move in moves:
+        if not hides_nothing(start) and unseen_count(game) < unseen_count(start):
+            raise InputError("A line ends with the move that shows a new card. Give the moves after it separately.")
+        game.play(move)
+
+
 def waste_size(game: Game) -> int:
     return int(positions_of(game)[0]["waste_size"])
 
@@ -66,6 +75,32 @@ def is_looking_free(game: Game) -> bool:
 def is_free_look(game: Game, line: Sequence[Move]) -> bool:
     """Whether the line is a draw that shows new cards, and leaves every other line open."""
     return list(line) == [DRAW] and is_looking_free(game)
+
+
+def start_of_pass(game: Game) -> Game | None:
+    """Where the stock is known and free draws only go round it, the one position that stands for the whole round."""
+    position = positions_of(game)[0]
+    is_in_step = waste_size(game) % game.rules.draw == 0 or waste_size(game) == position["talon_size"]
+    if game.rules.passes is not None or unseen_in_stock(game) or not is_in_step:
+        return None
+    start = game.copy()
+    positions_of(start)["waste_size"] = 0
+    positions_of(start)["redeals"] = 1
+    positions_of(start)["idle_redeals"] = 0
+    return start
+
+
+def redrawn(line: Sequence[Move], source: Game, game: Game) -> list[Move]:
+    """A line from `source`, with the draws that it needs in a game elsewhere in the same round of the stock."""
+    first_play = next((index for index, move in enumerate(line) if move.source == "w"), len(line))
+    moves = [move for move in line[:first_play] if move != DRAW]
+    if first_play < len(line):
+        wanted = waste_size(after(source, line[:first_play]))
+        game = game.copy()
+        while waste_size(game) != wanted:
+            game.play(DRAW)
+            moves.append(DRAW)
+    return [*moves, *line[first_play:]]
 
 
 def choices(game: Game, moves: str) -> list[PackedMove]:
@@ -87,20 +122,20 @@ def complexity(line: Sequence[Move]) -> tuple[int, int, int]:
     return taken_back, len(line) - draws, draws
 
 
-def without_detours(game: Game, line: Sequence[Move], fixed: int = 0) -> list[Move]:
-    """A line to the same position, in which no card moves twice to no purpose. The first `fixed` moves stay."""
+def without_detours(game: Game, line: Sequence[Move]) -> list[Move]:
+    """A line to the same position, in which no card moves twice to no purpose."""
     goal = after(game, line).key()
     shortest = list(line)
     while True:
-        shorter = next((each for each in _shortcuts(shortest, fixed) if _leads_to(game, each, goal)), None)
+        shorter = next((each for each in _shortcuts(shortest) if _leads_to(game, each, goal)), None)
         if shorter is None:
             return shortest
         shortest = shorter
 
 
-def _shortcuts(line: list[Move], fixed: int) -> Iterator[list[Move]]:
+def _shortcuts(line: list[Move]) -> Iterator[list[Move]]:
     """The line with two moves of one card made into one, or into none. Not all of these are legal."""
-    card_moves = [(index, move) for index, move in enumerate(line) if index >= fixed and move.card]
+    card_moves = [(index, move) for index, move in enumerate(line) if move.card]
     for (start, first), (end, second) in itertools.combinations(card_moves, 2):
         if first.card != second.card or first.target != second.source:
             continue

@@ -18,7 +18,6 @@ from solitaire_training.coach.lines import (
     unseen_count,
     unseen_in_stock,
 )
-from solitaire_training.evaluation.statistics import Estimate
 
 WIN, TURN, SEE_STOCK, NOTHING = "win", "turn", "see stock", "nothing"
 RED_SUITS, BLACK_SUITS = "DH", "CS"
@@ -26,7 +25,6 @@ _MOST_CARDS_NAMED = 3
 _MOST_DIFFERENCES = 3
 _FEWEST_MORE_PLACES = 2
 _RANK_WORDS = "Ace Two Three Four Five Six Seven Eight Nine Ten Jack Queen King"
-LEAST_MISTAKE = 0.02
 MISTAKE_KINDS = {
     "stock-unseen": "Moving a card before the stock had been seen",
     "draw-past-waste": "Drawing past a waste card that should be played",
@@ -80,7 +78,7 @@ class Effects:
 def effects_of(position: InformationSet, line: Sequence[Move]) -> Effects:
     start = position.game
     end = after(start, line)
-    start_view = view_of(start)
+    start_view = position.view
     end_view = view_of(end)
     turned = turned_column(start_view, end_view)
     if end.won:
@@ -98,7 +96,7 @@ def effects_of(position: InformationSet, line: Sequence[Move]) -> Effects:
     # The card that has just turned is a stand-in, so its column is left out.
     runs = [run for index, run in enumerate(end_view.face_up) if run and index != turned]
     wanted = {child for run in runs for child in children_of(run[-1])}
-    unseen = position.unseen_cards()
+    unseen = position.unseen_cards
     return Effects(
         aim=aim,
         column=turned + 1 if aim == TURN and turned is not None else None,
@@ -157,9 +155,9 @@ def aim_of(position: InformationSet, line: Sequence[Move]) -> str:
         if effects.depth == 1:
             return f"Turns the last face-down card in column {effects.column}."
         aim = f"Turns one of the {effects.depth} face-down cards in column {effects.column}"
-        is_deepest = sum(depth >= effects.depth for depth in view_of(game).face_down) == 1
+        is_deepest = sum(depth >= effects.depth for depth in position.view.face_down) == 1
         return f"{aim}, the deepest." if is_deepest else f"{aim}."
-    if position.has_forgotten_cards and len({view_of(end).waste[-1:] for end in position.after(line).games}) > 1:
+    if position.shows_a_card(line):
         return "Draws to a forgotten card." if line[-1] == DRAW else "Uncovers a forgotten card in the waste."
     return "Shows no new card."
 
@@ -268,10 +266,6 @@ def _a_child_of(card: str) -> str:
     child = children_of(card)[0]
     colour = "red" if child[1] in RED_SUITS else "black"
     return f"a {colour} {_RANK_WORDS.split()[RANK_NAMES.index(child[0])]}"
-
-
-def is_mistake(loss: Estimate) -> bool:
-    return loss.value >= LEAST_MISTAKE and loss.low > 0
 
 
 def kind_of_mistake(game: Game, played: Move, better: Sequence[Move]) -> str:

@@ -1,6 +1,5 @@
 """Go over a game, judge each move on what the player could know, and add up the mistakes of many games."""
 
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -9,35 +8,49 @@ from typing import Any, NamedTuple
 
 from solitaire_env import Game, GameRecord, InputError, Move
 from solitaire_env.formats import JsonFormat
-from solitaire_env.game import brief, seed_word, view_of, with_forgotten
-from solitaire_training.coach.information_sets import FORGOTTEN_NOTE, InformationSet, forgotten_along
-from solitaire_training.coach.judges import LOST, AgentOrName, Judge, OnProgress, judge_for, way_on
+from solitaire_env.game import brief, view_of, with_forgotten
+from solitaire_training.coach.analysis import Analysis, Analyst, SampledLine
+from solitaire_training.coach.information_sets import FORGOTTEN_NOTE, forgotten_along
+from solitaire_training.coach.judges import LOST, AgentOrName, OnProgress, way_on
 from solitaire_training.coach.lines import (
     counted,
     line_in_words,
     listed,
+    opening,
     positions,
     read_moves,
     unseen_count,
     unseen_in_stock,
     wrapped,
 )
-from solitaire_training.coach.reasons import is_mistake, turned_column
-from solitaire_training.coach.segments import DEPTH, Segment, Standing, WeighedLine
+from solitaire_training.coach.reasons import turned_column
+from solitaire_training.evaluation.markdown import markdown_table
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.evaluation.wording import markdown_table
 from solitaire_training.parallel.progress import progress_bar
 
-REVIEW_FORMAT = JsonFormat("review", 1)
-WON, UNFINISHED = "won", "unfinished"
-_MOVES_LISTED = 5
 __all__ = ["Review", "ReviewedMove", "review"]
 
+REVIEW_FORMAT = JsonFormat("review", 1)
 MOST_REVIEWED_MOVES = 5000
+WON, UNFINISHED = "won", "unfinished"
+_MOVES_LISTED = 5
 _LEAST_BAD_LUCK = 0.05
-_LEAST_SURE_BAD_LUCK = 0.02  # the near end of its interval
-_CARDS_CHECKED = 10
-_SHARE_BEFORE_CHECKS = 0.85
+_WIDER_MARGIN = 1.5  # than a 95% interval's, since noise alone gives a few of a long game's cards a fall that large
+
+
+class WeighedLine(NamedTuple):
+    """One of the options in a position.
+
+    Attributes:
+        moves: up to the move that shows an unseen card.
+        chance: of winning after them.
+        played: whether it starts with the move that was made. It goes on in the best way found.
+    """
+
+    moves: list[Move]
+    chance: float
+    played: bool
 
 
 class ReviewedMove(NamedTuple):
@@ -46,11 +59,12 @@ class ReviewedMove(NamedTuple):
     Attributes:
         number: from 1.
         played: the move.
-        best: the best line found from the position before it. Empty if no line leads anywhere.
+        best: the first hint in the position before it. Empty if no line leads anywhere.
         loss: the chance that the choice gave up, whichever card then turned.
         before: the chance of winning before the move.
         after: the chance once it is made, and any card has turned.
-        luck: what that card added or took away. 0 for a move that shows none.
+        luck: what that card added or took away. For a move that shows none it is 0, or the noise between two lines
+            that tie.
         kind: for a mistake, its kind in words, and otherwise None.
         reason: for a mistake, why the best line is better.
         best_in_words: for a mistake, that line in words.
@@ -116,10 +130,12 @@ class Review:
             course = f"The game is unfinished. The chance went from {start} to {end}, where play stopped after {moves}."
         else:
             course = f"The game was {'lost' if self.ending == LOST else 'won'}. The chance went from {start} to {end}."
-        lost = round(100 * sum(move.loss.value for move in self.moves))
-        luck = round(100 * sum(move.luck for move in self.moves))
-        cards = f"the cards that turned {'added' if luck >= 0 else 'took away'} {abs(luck)}"
-        return " ".join([course, f"Choices cost {counted(lost, 'point')}, and {cards}.", *self.caveats])
+        mistakes = 100 * sum(move.loss.value for move in self.mistakes)
+        slips = 100 * sum(move.loss.value for move in self.moves if not move.kind)
+        luck = 100 * sum(move.luck for move in self.moves)
+        choices = f"Mistakes cost {mistakes:.1f} points, and smaller or less certain slips {slips:.1f}."
+        cards = f"The cards that turned {'added' if luck >= 0 else 'took away'} {abs(luck):.1f}."
+        return " ".join([course, choices, cards, *self.caveats])
 
     def as_json(self) -> dict[str, Any]:
         """As `solitaire review --json` writes it for each game."""
@@ -225,92 +241,66 @@ def review(
             if on_progress:
                 on_progress(share)
 
-        judge = judge_for(agent, games[0], DEPTH, report)
-        segments = _segments(judge, games, moves, forgotten_at, seed_word(seed))
-        bad_cards = _find_bad_cards(judge, segments)
+        analyst = Analyst(agent, games[0].rules, seed, None, report)
+        judge = analyst.judge
+        analyses = list(map(analyst.analyse, games, forgotten_at))
+        reviewed = []
+        for made, played in enumerate(moves):
+            judge.share_done = made / len(moves)
+            shown = _cards_shown(games[made], games[made + 1], forgotten_at[made + 1])
+            reviewed.append(_reviewed(made + 1, played, analyses[made], analyses[made + 1], shown))
+        last = analyses[-1]
+        last_options = _options(last, None)
         report(1.0)
 
-    standings = [standing for segment in segments for standing in segment.standings]
-    reviewed = []
-    for number, played in enumerate(moves, 1):
-        move = _reviewed(number, played, standings[number - 1], standings[number])
-        shown = _cards_shown(games[number - 1], games[number], forgotten_at[number])
-        reviewed.append(move._replace(shown=shown, is_bad_card=number in bad_cards))
-
-    last = standings[-1]
     ending = _ending(last)
     has_way_on = ending == UNFINISHED and bool(last.best.moves)
     return Review(
         moves=reviewed,
-        chances=[standing.best.mean for standing in standings],
+        chances=[analysis.best.mean for analysis in analyses],
         agent=judge.agent.label,
         caveats=[*judge.caveats, FORGOTTEN_NOTE] if len(forgotten) else judge.caveats,
         ending=ending,
-        last_options=last.options,
+        last_options=last_options,
         way_on=line_in_words(last.position.game, last.best.moves) if has_way_on else None,
     )
 
 
-def _segments(
-    judge: Judge, games: Sequence[Game], moves: Sequence[Move], forgotten_at: Sequence[Collection[int]], seed: int
-) -> list[Segment]:
-    """Cut the game wherever a new card shows, and weigh each piece."""
-    segments = []
-    start = 0
-    for _, alike in itertools.groupby(games, unseen_count):
-        end = start + len(list(alike))
-        judge.share_done = _SHARE_BEFORE_CHECKS * start / len(games)
-        known = [InformationSet.of(games[start], forgotten_at[start], seed)]
-        for move in moves[start : end - 1]:
-            known.append(known[-1].after([move]))
-        segments.append(Segment(judge, known, moves[start:end], seed))
-        start = end
-    return segments
-
-
-def _find_bad_cards(judge: Judge, segments: Sequence[Segment]) -> set[int]:
-    """The numbers of the moves that showed one.
-
-    The worst falls in a long game are partly noise. So the segments on both sides of each are weighed again, in
-    fresh reshuffles, and only a fall that is still clear counts.
-    """
-
-    def fall(index: int) -> float:
-        return segments[index].standings[-1].own.mean - segments[index + 1].standings[0].best.mean
-
-    suspects = sorted(range(len(segments) - 1), key=fall, reverse=True)[:_CARDS_CHECKED]
-    suspects = [index for index in suspects if fall(index) >= _LEAST_BAD_LUCK]
-    sides = sorted({side for index in suspects for side in (index, index + 1)})
-    for done, side in enumerate(sides):
-        judge.share_done = _SHARE_BEFORE_CHECKS + (1 - _SHARE_BEFORE_CHECKS) * done / len(sides)
-        segments[side].look_again()
-
-    last_moves = list(itertools.accumulate(len(segment.standings) for segment in segments))
-    bad_cards = set()
-    for index in suspects:
-        before = segments[index].standings[-1].own.chance
-        after = segments[index + 1].standings[0].best.chance
-        margin = math.hypot(before.value - before.low, after.high - after.value)
-        if fall(index) >= _LEAST_BAD_LUCK and fall(index) - margin >= _LEAST_SURE_BAD_LUCK:
-            bad_cards.add(last_moves[index])
-    return bad_cards
-
-
-def _reviewed(number: int, played: Move, before: Standing, after: Standing) -> ReviewedMove:
-    move = ReviewedMove(
+def _reviewed(number: int, played: Move, before: Analysis, after: Analysis, shown: tuple[str, ...]) -> ReviewedMove:
+    graded = before.grade([played])
+    own = before.weigh([played])
+    return ReviewedMove(
         number=number,
         played=played,
-        best=before.best.moves,
-        loss=before.loss,
-        before=before.best.mean,
+        best=graded.best,
+        loss=graded.loss,
+        before=graded.before,
         after=after.best.mean,
-        luck=after.best.mean - before.own.mean,
-        options=before.options,
+        luck=after.best.mean - graded.after,
+        kind=graded.kind,
+        reason=graded.reason,
+        best_in_words=line_in_words(before.position.game, graded.best) if graded.kind else None,
+        shown=shown,
+        is_bad_card=bool(shown) and _is_clear_fall(own.chance, after.best.chance),
+        options=_options(before, own),
     )
-    if not is_mistake(move.loss):
-        return move
-    kind, reason = before.explanation()
-    return move._replace(kind=kind, reason=reason, best_in_words=line_in_words(before.position.game, move.best))
+
+
+def _is_clear_fall(before: Estimate, after: Estimate) -> bool:
+    margin = _WIDER_MARGIN * math.hypot(before.value - before.low, after.high - after.value)
+    return before.value - after.value >= max(_LEAST_BAD_LUCK, margin)
+
+
+def _options(analysis: Analysis, own: SampledLine | None) -> list[WeighedLine]:
+    """The first hint and the player's line. Where those open alike, the runner-up that opens otherwise is added."""
+    best = analysis.best
+    lines = [best] if best.moves else []
+    if own is not None and own is not best:
+        lines.append(own)
+    else:
+        rivals = [line.moves for line in analysis.ranking if opening(line.moves) != opening(best.moves)]
+        lines += map(analysis.weigh, rivals[:1])
+    return [WeighedLine(list(line.moves), line.mean, played=line is own) for line in lines]
 
 
 def _cards_shown(before: Game, after: Game, forgotten: Collection[int]) -> tuple[str, ...]:
@@ -325,7 +315,7 @@ def _cards_shown(before: Game, after: Game, forgotten: Collection[int]) -> tuple
     return tuple(card for card in view.waste[-drawn:] if card != "??")
 
 
-def _ending(last: Standing) -> str:
+def _ending(last: Analysis) -> str:
     if last.position.game.won:
         return WON
     if last.best.mean > 0 or last.position.has_forgotten_cards:
