@@ -152,11 +152,13 @@ class Api:
         return answer({"name": self._folder.add(record)})
 
     async def branch(self, request: Request) -> Response:
-        """Start a game of the player's own from a position of another."""
+        """Start a game of the player's own from a position of another, and `then` make the moves of a retry."""
         body = await Body.of(request)
         table = self._table(request)
         count = whole_number("A count of moves", body.required("moves", int), 0, len(table.moves))
-        record = record_of(table.start, table.moves[:count], table.player)
+        retried = body.moves("then")
+        check_stops_at_an_unseen_card(after(table.start, table.moves[:count]), retried)
+        record = record_of(table.start, [*table.moves[:count], *retried], table.player)
         return answer({"name": self._folder.add(taken_over(record))})
 
     # Moves
@@ -227,10 +229,8 @@ class Api:
         body = await Body.of(request)
         game = position_at(self._table(request), body.required("revision", str))
         moves = body.moves("moves")
-        best = body.moves("best")
-        for line in (moves, best):
-            check_stops_at_an_unseen_card(game, line)
-        return answer(await self._think(request, jobs.worth, game, moves, best))
+        check_stops_at_an_unseen_card(game, moves)
+        return answer(await self._think(request, jobs.worth, game, moves))
 
     async def standing(self, request: Request) -> Response:
         body = await Body.of(request)

@@ -1,4 +1,7 @@
-"""What the coach is asked. These run in the worker process, and no answer rests on an unseen card."""
+"""What the coach is asked. No answer rests on an unseen card.
+
+These run in the worker process, which remembers its analyses. So a review is quicker where the coach was on in play.
+"""
 
 import functools
 from collections.abc import Sequence
@@ -9,20 +12,15 @@ from solitaire_cli.table.finishing import finishing_moves
 from solitaire_cli.table.standing import Standing, searched_standing
 from solitaire_cli.web.worker import Progress
 from solitaire_env import Game, GameRecord, Move, Rules
-from solitaire_training import advise, review
-from solitaire_training.coach import Review, grade, line_parts
+from solitaire_training import advise, grade, review
+from solitaire_training.coach import Review, line_parts
 
 _HINTS_SHOWN = 4
 _WATCHED_GAMES = 4
 
 
-@functools.lru_cache(maxsize=4)
-def _planner(rules: Rules) -> Agent:
-    return load("planner", rules)
-
-
 def advice(progress: Progress, game: Game) -> dict[str, Any]:
-    found = advise(game, _planner(game.rules), on_progress=progress)
+    found = advise(game, most=_HINTS_SHOWN, on_progress=progress)
     hints = [
         {
             "moves": list(map(str, hint.moves)),
@@ -30,24 +28,15 @@ def advice(progress: Progress, game: Game) -> dict[str, Any]:
             "chance": hint.chance._asdict(),
             "reason": hint.reason,
         }
-        for hint in found.hints[:_HINTS_SHOWN]
+        for hint in found.hints
     ]
     return {"hints": hints, "notes": found.notes}
 
 
-def worth(progress: Progress, game: Game, moves: Sequence[Move], best: Sequence[Move]) -> dict[str, Any]:
-    """What these moves give up against the best line, which is `best` unless a better one is found."""
-    found = grade(game, moves, _planner(game.rules), best=best, on_progress=progress)
-    return {
-        "label": found.label,
-        "loss": found.loss._asdict(),
-        "before": found.before,
-        "after": found.after,
-        "best": list(map(str, found.best)),
-        "parts": line_parts(game, found.best),
-        "kind": found.kind,
-        "reason": found.reason,
-    }
+def worth(progress: Progress, game: Game, moves: Sequence[Move]) -> dict[str, Any]:
+    """What these moves give up against the first hint."""
+    found = grade(game, moves, on_progress=progress)
+    return {"label": found.label, "loss": found.loss._asdict(), "after": found.after, "kind": found.kind}
 
 
 def standing(_: Progress, game: Game) -> Standing:
@@ -59,7 +48,7 @@ def finish(_: Progress, game: Game) -> list[Move]:
 
 
 def reviewed(progress: Progress, record: GameRecord) -> Review:
-    return review(record, _planner(record.start().rules), on_progress=progress)
+    return review(record, on_progress=progress)
 
 
 def agents_move(_: Progress, agent: str, game_name: str, game: Game) -> Move | None:

@@ -10,6 +10,7 @@ import socket
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
+from string import Template
 from urllib.parse import quote, urlsplit
 
 import uvicorn
@@ -112,7 +113,7 @@ def page_routes(site: Site) -> list[BaseRoute]:
 def _page(path: str, script: str, body: str, styles: list[str]) -> Route:
     head = [f'<link rel="stylesheet" href="/static/{name}.css">' for name in ("base", *styles)]
     head.append(f'<script type="module" src="/static/{script}.js"></script>')
-    page = framed("Solitaire", "\n".join(head), asset("site.html") + body)
+    page = framed("Solitaire", "\n".join(head), asset("site.html") + Template(body).substitute(seen=asset("seen.html")))
 
     async def send(_: Request) -> Response:
         return HTMLResponse(page)

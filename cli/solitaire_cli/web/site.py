@@ -32,7 +32,7 @@ _MOST_BYTES = 200_000  # a move takes at most 16
 _MOST_OPEN = 64
 _LONGEST_NAME = 240
 _REVIEWS = ".reviews"
-_STORED_REVIEW = JsonFormat("stored review", 1, most_bytes=50 * 10**6)
+_STORED_REVIEW = JsonFormat("review of a served game", 1, most_bytes=50 * 10**6)
 _USUAL_FOLDER = Path("games")
 
 

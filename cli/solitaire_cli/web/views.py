@@ -117,12 +117,16 @@ def retry_json(start: Game, moves: Sequence[Move]) -> dict[str, Any]:
     shows_a_card = unseen_count(reached) < unseen_count(start)
     moves_a_card = any(move.card for move in moves)
     is_complete = shows_a_card or (unseen_count(start) <= 1 and moves_a_card)
-    if shows_a_card and unseen_count(start) > 1:
-        table = _still_face_down(after(start, moves[:-1]), reached)
-    else:
-        table = table_json(view_of(reached))
     legal = [] if is_complete else reached.legal_moves()
-    return {"table": table, "legal": list(map(str, legal)), "isComplete": is_complete}
+    return {"table": _fair_table(start, moves), "legal": list(map(str, legal)), "isComplete": is_complete}
+
+
+def _fair_table(start: Game, moves: Sequence[Move]) -> dict[str, Any]:
+    """The table after moves that are only tried."""
+    reached = after(start, moves)
+    if unseen_count(reached) < unseen_count(start) and unseen_count(start) > 1:
+        return _still_face_down(after(start, moves[:-1]), reached)
+    return table_json(view_of(reached))
 
 
 def _still_face_down(before: Game, reached: Game) -> dict[str, Any]:
@@ -145,7 +149,9 @@ def review_data(
     """In the stock and the waste, the `stand_ins` are drawn face down."""
     games = analysis.games
     track = _track(games[0], analysis.moves)
-    for table in track["tables"]:
+    judged = [_judged(game, move) for game, move in zip(games, reviewed.moves, strict=False)]
+    tracks = [track, *(move["better"] for move in judged if "better" in move)]
+    for table in (table for each in tracks for table in each["tables"]):
         for pile in ("stock", "waste"):
             table[pile] = [None if card in stand_ins else card for card in table[pile]]
     return {
@@ -155,7 +161,7 @@ def review_data(
         "rules": rules_json(view_of(games[0])),
         "game": track,
         "chances": [round(chance, _DIGITS) for chance in reviewed.chances],
-        "judged": [_judged(game, move) for game, move in zip(games, reviewed.moves, strict=False)],
+        "judged": judged,
         "mistakes": [move.number for move in reviewed.mistakes],
         "badCards": [move.number for move in reviewed.bad_cards],
         "decisions": list(map(_decision, analysis.decisions)),
@@ -202,14 +208,16 @@ def _decision(decision: Decision) -> dict[str, Any]:
 
 def _judged(game: Game, move: ReviewedMove) -> dict[str, Any]:
     judged: dict[str, Any] = {
-        "loss": [round(share, _DIGITS) for share in move.loss],
+        "loss": list(move.loss),
         "luck": round(move.luck, _DIGITS),
         "shown": move.shown,
     }
     if move.kind:
+        better = _track(game, move.best)
+        better["tables"][-1] = _fair_table(game, move.best)
         judged |= {
             "kind": move.kind,
-            "best": list(map(str, move.best)),
+            "better": better,
             "parts": line_parts(game, move.best),
             "reason": move.reason,
         }

@@ -36,9 +36,9 @@ export class Coach {
     return { action, revision: this.state.revision };
   }
 
-  // What a move gives up in the present position.
-  worthQuestion(move) {
-    return { ...this.question("worth"), moves: [move], best: this.bestLine };
+  // What some moves give up in the present position.
+  worthQuestion(moves) {
+    return { ...this.question("worth"), moves };
   }
 
   // These three are undefined until the server has answered.
@@ -55,10 +55,6 @@ export class Coach {
     if (standing.isOver) return certain(standing.name === "won" ? 1 : 0);
     if (!this.advice) return undefined;
     return this.advice.hints[0]?.chance ?? certain(0);
-  }
-
-  isAdvised(move) {
-    return this.bestLine?.[0] === move;
   }
 
   follow(state) {

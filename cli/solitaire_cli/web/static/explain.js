@@ -27,7 +27,13 @@ export function explainMove(data, position) {
   listOptions(data, data.decisions[position]);
 }
 
-export function explainLine(data) {
+export function explainBetterLine(data, start) {
+  byId("chance").textContent = `Played in place of move ${start + 1}, this line keeps a chance of ${percent(data.chances[start])}.`;
+  explainMistake(data.judged[start]);
+  listOptions(data, { options: [] });
+}
+
+export function explainWinningLine(data) {
   byId("chance").textContent = `The solver plays on from move ${data.hindsight.lastWinnable + 1} of the game, knowing every card.`;
   explainMistake(null);
   listOptions(data, { options: [] });

@@ -106,7 +106,7 @@ class Play {
       try {
         const state = await ask(gamePath(this.name, action), { ...body, revision: this.state.revision });
         say(null);
-        if (body.moves?.length === 1) this.coach.tutor.notice(body.moves[0]);
+        if (body.moves) this.coach.tutor.notice(body.moves);
         this.tabs.postMessage(state.revision);
         await this.showFrames(state.frames ?? []);
         this.show(state, true);

@@ -17,23 +17,34 @@ function open(data) {
 
   const viewer = new Viewer(data);
   const answered = new Set(data.isOwn ? [] : data.mistakes);
-  const isAtMistake = () => data.mistakes.includes(viewer.position + 1);
-  viewer.addEventListener("show", () => {
-    document.body.classList.toggle("unanswered", isAtMistake() && !answered.has(viewer.position + 1));
-  });
-  const first = Math.min(...data.mistakes);
-  viewer.goToLink(location.hash || `#move-${data.mistakes.length ? first : 1}`);
-  const retry = new Retry(name, viewer, (number) => answered.add(number));
+  const found = new Map(); // by a mistake's number, the moves of its sound retry
+  const number = () => viewer.gamePosition + 1;
 
-  function showAnswer() {
-    answered.add(viewer.position + 1);
-    viewer.show(viewer.position);
-    viewer.table.point(data.judged[viewer.position].best[0] ?? null);
+  // What "Play on" adds to the game's own moves.
+  function movesBeyondTheGame() {
+    if (viewer.isOnLine) return viewer.track.moves.slice(viewer.gamePosition, viewer.position);
+    return found.get(number()) ?? [];
   }
 
+  function update() {
+    if (viewer.isOnLine) answered.add(number());
+    document.body.classList.toggle("unanswered", Boolean(viewer.mistake) && !answered.has(number()));
+    byId("branch").textContent = found.has(number()) && !viewer.isOnLine ? "Play on with the move you found" : "Play on from this move";
+  }
+
+  viewer.addEventListener("show", update);
+  const first = Math.min(...data.mistakes);
+  viewer.goToLink(location.hash || `#move-${data.mistakes.length ? first : 1}`);
+  const retry = new Retry(name, viewer, (solved, moves) => {
+    answered.add(solved);
+    found.set(solved, moves);
+    update();
+  });
+
   async function branch() {
+    const body = { moves: viewer.gamePosition, then: movesBeyondTheGame() };
     try {
-      location.assign(playAddress((await ask(gamePath(name, "branch"), { moves: viewer.position })).name));
+      location.assign(playAddress((await ask(gamePath(name, "branch"), body)).name));
     } catch (error) {
       byId("note").textContent = error.message;
     }
@@ -42,8 +53,11 @@ function open(data) {
   const clicks = {
     retry: () => retry.start(),
     "retry-again": () => retry.start(),
-    "retry-leave": showAnswer,
-    "show-answer": showAnswer,
+    "retry-undo": () => retry.undo(),
+    "retry-leave": () => retry.backToReview(),
+    "retry-play-on": branch,
+    "retry-answer": () => viewer.toggleBetterLine(),
+    "show-answer": () => viewer.toggleBetterLine(),
     "retry-next": () => {
       viewer.goToNextMistake();
       retry.start();
@@ -53,7 +67,7 @@ function open(data) {
   for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
   byId("back-to-game").href = playAddress(name);
   document.addEventListener("keydown", (event) => {
-    if (event.key.toLowerCase() === "r" && !isForSomethingElse(event) && isAtMistake()) retry.start();
+    if (event.key.toLowerCase() === "r" && !isForSomethingElse(event) && viewer.mistake) retry.start();
   });
 }
 

@@ -26,5 +26,5 @@ export function showSeenCards(state) {
   if (!state || state === shown) return;
   shown = state;
   fill("seen-stock", stockItems(state.table.stock, state.rules.draw));
-  fill("seen-waste", state.table.waste.toReversed().map(chip));
+  fill("seen-waste", state.table.waste.filter(Boolean).toReversed().map(chip));
 }

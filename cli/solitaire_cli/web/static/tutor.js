@@ -1,4 +1,4 @@
-// Has each of the player's moves judged, and offers to take back a mistake.
+// Has each move or hinted line that the player makes judged, and offers to take back a mistake.
 
 import { byId } from "./dom.js";
 import { isOn } from "./switches.js";
@@ -16,12 +16,12 @@ export class Tutor {
     byId("tutor-on").addEventListener("click", () => this.dismiss());
   }
 
-  // The player has made this move in the position that the coach last saw.
-  notice(move) {
+  // The player has made these moves from the position that the coach last saw.
+  notice(line) {
     const { legal, moves } = this.coach.state;
-    const isForced = legal.length === 1;
-    if (!isOn("tutor") || isForced || this.coach.isAdvised(move)) return;
-    this.unjudged.push({ number: moves + 1, move, question: this.coach.worthQuestion(move) });
+    const isForced = legal.length === 1 && line.length === 1;
+    if (!isOn("tutor") || isForced) return;
+    this.unjudged.push({ first: moves + 1, last: moves + line.length, question: this.coach.worthQuestion(line) });
     this.unjudged = this.unjudged.slice(-MOST_UNJUDGED);
   }
 
@@ -31,7 +31,7 @@ export class Tutor {
 
   takeBack() {
     if (!this.warning) return;
-    this.coach.actions.takeBack(this.warning.number - 1);
+    this.coach.actions.takeBack(this.warning.first - 1);
     this.dismiss();
   }
 
@@ -44,14 +44,14 @@ export class Tutor {
   collectGrades() {
     const made = this.coach.state.moves;
     const stillUnjudged = [];
-    for (const played of this.unjudged.filter(({ number }) => number <= made)) {
+    for (const played of this.unjudged.filter(({ last }) => last <= made)) {
       const grade = this.coach.questions.answerTo(played.question);
       if (!grade) stillUnjudged.push(played);
       else if (isMistake(grade)) this.warning = { ...played, grade };
     }
     this.unjudged = stillUnjudged;
     if (!this.warning) return;
-    const movesSince = made - this.warning.number;
+    const movesSince = made - this.warning.last;
     if (movesSince < 0 || movesSince > MOST_UNJUDGED + 1) this.warning = null;
   }
 
@@ -61,12 +61,13 @@ export class Tutor {
     const isShown = this.warning !== null && isOn("tutor") && state.standing.name !== "won";
     byId("tutor").hidden = !isShown;
     if (!isShown) return;
-    const { number, move, question, grade } = this.warning;
-    const isLatest = number === state.moves;
-    const key = `${question.revision} ${move} ${isLatest}`;
+    const { first, last, question, grade } = this.warning;
+    const isLatest = last === state.moves;
+    const key = `${question.revision} ${question.moves} ${isLatest}`;
     if (key === this.spoken) return; // a screen reader would say it again
     this.spoken = key;
-    const subject = isLatest ? ["That"] : [`Move ${number}, `, ...moveWords(move), ","];
+    const named = first === last ? [`Move ${first}, `, ...moveWords(question.moves[0]), ","] : [`Moves ${first} to ${last}`];
+    const subject = isLatest ? ["That"] : named;
     byId("tutor-cost").replaceChildren(...subject, ` cost ${wholePoints(grade.loss.value)}: take it back?`);
     byId("tutor-why").textContent = `${grade.kind}.`;
   }

@@ -1,8 +1,8 @@
-// Steps through a reviewed game, or through the solver's winning line.
+// Steps through a reviewed game, or through a line that leaves it: a mistake's better line, or the solver's win.
 
 import { Curve } from "./curve.js";
 import { byId, isForSomethingElse, link } from "./dom.js";
-import { explainHindsight, explainLine, explainMove, listFindings } from "./explain.js";
+import { explainBetterLine, explainHindsight, explainMove, explainWinningLine, listFindings } from "./explain.js";
 import { Table } from "./table.js";
 import { moveWords } from "./words.js";
 
@@ -15,28 +15,28 @@ const KEYS = {
   arrowright: "next",
   end: "last",
   m: "next-mistake",
+  b: "better-line",
   t: "turning-point",
   w: "line",
 };
 
-// The game up to the last winnable position, and then the solver's moves.
-function winningTrack({ game, hindsight }) {
-  if (!hindsight?.line) return null;
-  const join = (part) => [...game[part].slice(0, hindsight.lastWinnable), ...hindsight.line[part]];
-  return { moves: join("moves"), tables: join("tables") };
+// The game up to the position `start`, and then the line's moves.
+function branchOff(game, start, line) {
+  const join = (part) => [...game[part].slice(0, start), ...line[part]];
+  return { start, moves: join("moves"), tables: join("tables") };
 }
 
 export class Viewer extends EventTarget {
   constructor(data) {
     super();
     this.data = data;
-    this.line = winningTrack(data);
+    this.winningLine = data.hindsight?.line && branchOff(data.game, data.hindsight.lastWinnable, data.hindsight.line);
     this.track = data.game;
     this.position = 0;
     this.isSuspended = false; // while something else has the table
     document.body.classList.toggle("no-hindsight", !data.hindsight);
     byId("viewer").hidden = false;
-    byId("turning-point").hidden = !this.line;
+    byId("turning-point").hidden = !this.winningLine;
     byId("next-mistake").disabled = !data.mistakes.length;
     this.table = new Table(byId("table"), data.rules);
     this.curve = new Curve(data, (position) => this.goAlong(position));
@@ -45,7 +45,22 @@ export class Viewer extends EventTarget {
   }
 
   get isOnLine() {
-    return this.track === this.line;
+    return this.track !== this.data.game;
+  }
+
+  get isOnWinningLine() {
+    return this.track === this.winningLine;
+  }
+
+  // On a line, it is where the line left the game.
+  get gamePosition() {
+    return this.track.start ?? this.position;
+  }
+
+  // The review's view of the move there, if that was a mistake.
+  get mistake() {
+    const judged = this.data.judged[this.gamePosition];
+    return judged?.kind && !this.isOnWinningLine ? judged : null;
   }
 
   listen() {
@@ -57,8 +72,9 @@ export class Viewer extends EventTarget {
       next: (event) => this.goAlong(this.position + stride(event)),
       last: () => this.goAlong(Infinity),
       "next-mistake": () => this.goToNextMistake(),
-      "turning-point": () => this.line && this.jumpTo(this.data.hindsight.lastWinnable),
-      line: () => this.line && this.toggleLine(),
+      "turning-point": () => this.winningLine && this.jumpTo(this.winningLine.start),
+      line: () => this.toggleLine(this.winningLine),
+      "better-line": () => this.toggleBetterLine(),
     };
     for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
     byId("slider").addEventListener("input", (event) => this.goAlong(Number(event.target.value)));
@@ -81,7 +97,7 @@ export class Viewer extends EventTarget {
 
   goToNextMistake() {
     const numbers = this.data.mistakes.toSorted((a, b) => a - b);
-    const next = numbers.find((number) => number - 1 > this.position) ?? numbers[0];
+    const next = numbers.find((number) => number - 1 > this.gamePosition) ?? numbers[0];
     if (next) this.jumpTo(next - 1);
   }
 
@@ -92,25 +108,31 @@ export class Viewer extends EventTarget {
     document.querySelector("aside").scrollTo(0, 0);
   }
 
-  toggleLine() {
+  toggleLine(line) {
     if (this.isOnLine) return this.go(this.leftAt, this.data.game);
+    if (!line) return;
     this.leftAt = this.position;
-    this.go(this.data.hindsight.lastWinnable, this.line);
+    this.go(line.start, line);
+    window.scrollTo(0, 0);
   }
 
-  // Going back past the start of the winning line leads into the game.
+  toggleBetterLine() {
+    this.toggleLine(this.mistake && branchOff(this.data.game, this.gamePosition, this.mistake.better));
+  }
+
+  // Going back past the start of a line leads into the game.
   goAlong(position) {
-    const staysOnLine = this.isOnLine && position >= this.data.hindsight.lastWinnable;
-    this.go(position, staysOnLine ? this.line : this.data.game);
+    this.go(position, position >= this.track.start ? this.track : this.data.game);
   }
 
   go(position, track) {
     this.pause();
     this.track = track;
     const count = track.moves.length;
-    this.curve.draw(count, this.isOnLine ? this.data.hindsight.lastWinnable : count, this.isOnLine);
+    this.curve.draw(count, track.start ?? count, this.isOnWinningLine);
     byId("slider").max = count;
-    byId("table").classList.toggle("hindsight", this.isOnLine);
+    byId("table").classList.toggle("hindsight", this.isOnWinningLine);
+    byId("table").classList.toggle("better", this.isOnLine && !this.isOnWinningLine);
     this.show(position);
   }
 
@@ -127,20 +149,28 @@ export class Viewer extends EventTarget {
   }
 
   explain() {
-    const { data, position, isOnLine } = this;
-    const { moves, tables } = this.track;
-    const { stock, waste, reserve, columns } = tables[position];
+    const { data, position, isOnLine, isOnWinningLine } = this;
+    const { stock, waste, reserve, columns } = this.track.tables[position];
     const isWon = [stock, waste, reserve, ...columns].every((pile) => !pile.length);
-    const numbered = `${position + 1} of ${moves.length}`;
-    const number = isOnLine ? `Winning line, move ${numbered}` : link(`#move-${position + 1}`, `Move ${numbered}`);
-    if (position < moves.length) byId("heading").replaceChildren(number, ": ", ...moveWords(moves[position]));
-    else byId("heading").textContent = isWon ? "Won" : "The game ends here";
-    if (isOnLine) explainLine(data);
+    byId("heading").replaceChildren(...this.heading(isWon));
+    if (isOnWinningLine) explainWinningLine(data);
+    else if (isOnLine) explainBetterLine(data, this.track.start);
     else explainMove(data, position);
-    if (!data.hindsight) return;
-    explainHindsight(data.hindsight, position, isOnLine, isWon);
-    byId("line").hidden = !this.line || (!isOnLine && position !== data.hindsight.lastWinnable);
+    byId("better-line").hidden = isOnLine;
+    byId("line").hidden = !isOnLine && position !== this.winningLine?.start;
     byId("line").textContent = isOnLine ? "Back to the game" : "Show a winning line from here";
+    if (isOnLine && !isOnWinningLine) byId("verdict").textContent = ""; // the solver has not seen these positions
+    else if (data.hindsight) explainHindsight(data.hindsight, position, isOnLine, isWon);
+  }
+
+  heading(isWon) {
+    const { position } = this;
+    const { start, moves } = this.track;
+    if (position === moves.length) return [isWon ? "Won" : `The ${this.isOnLine ? "line" : "game"} ends here`];
+    let number = link(`#move-${position + 1}`, `Move ${position + 1} of ${moves.length}`);
+    if (this.isOnWinningLine) number = `Winning line, move ${position + 1} of ${moves.length}`;
+    else if (this.isOnLine) number = `Better line, move ${position + 1 - start} of ${moves.length - start}`;
+    return [number, ": ", ...moveWords(moves[position])];
   }
 
   pause() {
@@ -151,7 +181,7 @@ export class Viewer extends EventTarget {
 
   togglePlay() {
     if (this.timer) return this.pause();
-    if (this.position === this.track.moves.length) this.goAlong(this.isOnLine ? this.data.hindsight.lastWinnable : 0);
+    if (this.position === this.track.moves.length) this.goAlong(this.track.start ?? 0);
     byId("play").textContent = "Pause";
     this.timer = setInterval(() => {
       this.show(this.position + 1);

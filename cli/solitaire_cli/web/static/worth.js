@@ -38,12 +38,12 @@ export class Worth {
   }
 
   openQuestions() {
-    return this.moves.filter((move) => !this.gradeOf(move)).map((move) => this.coach.worthQuestion(move));
+    return this.moves.filter((move) => !this.gradeOf(move)).map((move) => this.coach.worthQuestion([move]));
   }
 
   gradeOf(move) {
     const { coach } = this;
-    return coach.isAdvised(move) ? { label: "best" } : coach.questions.answerTo(coach.worthQuestion(move));
+    return coach.questions.answerTo(coach.worthQuestion([move]));
   }
 
   show() {
