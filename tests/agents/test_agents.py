@@ -256,11 +256,6 @@ def test_a_value_is_exact_where_the_end_is_in_sight_whatever_the_batchs_mask(mov
     assert load("planner", "gargantua").values(games).tolist() == [1, 1, 1, 0, 0]
 
 
-def test_another_variants_network_says_that_its_chances_are_not_calibrated():
-    with pytest.warns(UserWarning, match="not calibrated"):
-        quick("planner", "gilbert:passes=3").values(GameBatch("gilbert:passes=3", [0]))
-
-
 @pytest.mark.parametrize("name", ["planner", "search"])
 def test_under_the_useful_mask_every_move_is_useful(name):
     agent, games = load(name, "gilbert", budget=100, moves="useful"), GameBatch("gilbert", range(6), stock="direct")

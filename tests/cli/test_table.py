@@ -1,5 +1,7 @@
 """The server's pages, in a real browser."""
 
+import re
+
 import pytest
 from browsing import DESKTOP, PHONE, serving
 
@@ -7,12 +9,12 @@ from solitaire_agents import load
 from solitaire_env import VARIANTS, Game, GameRecord, Move
 from solitaire_env.formats import record_of
 from solitaire_env.game import view_of
-from solitaire_training.coach import positions
+from solitaire_training.coach import after, positions
 from support import played
 
 pytestmark = pytest.mark.slow
 
-ENTER, RIGHT, DOWN = "\ue007", "\ue014", "\ue015"
+ENTER, ESCAPE, RIGHT, DOWN = "\ue007", "\ue00c", "\ue014", "\ue015"
 SWITCHES = ("chance", "hints", "worth", "seen", "tutor", "tap")
 
 
@@ -156,13 +158,71 @@ def test_the_coach_gives_a_chance_a_hint_and_the_worth_of_a_move(seat, browser):
         assert not browser.is_on_screen(part)
 
 
+def worth_tag(browser, move):
+    """What the tag on a move's target reads, once its card has been picked up."""
+    card = Move.parse(move)
+    browser.press(ESCAPE)
+    browser.tap(card.source, card.card)
+    tag = f"document.querySelector('.target[data-move=\"{move}\"] .tag')"
+    browser.wait_for(f"{tag} && {tag}.textContent !== '…'")
+    return browser.value(f"{tag}.textContent")
+
+
+def wait_for_the_tutor(browser, asked):
+    """Until so many grades have come, and the page has had its turn."""
+    is_grade = "each => each.name.endsWith('/worth') && each.responseStatus"
+    browser.wait_for(f"performance.getEntriesByType('resource').filter({is_grade}).length >= {asked}")
+    browser.driver.execute_async_script("setTimeout(arguments[0], 100)")
+
+
+LOOK = ["draw"] * 8
+GILBERT_5 = [*LOOK, "KC:t7-down", "2H:t5-t1", "AD:t5-up"]
+GILBERT_23 = [*LOOK, "KH:t2-down", "4C:t6-t2", "3D:t5-t2", "AH:t5-up", "2C:t6-t2", "2H:t4-up"]
+
+
+def test_each_hint_has_its_own_figure_as_a_tag_and_speaks_only_of_hints_in_sight(seat, browser):
+    seat.sit(Game("gilbert", 5), GILBERT_5, switches=["hints", "worth"])
+    hints = seat.server.do(seat.path.name, "advice")["hints"]
+    browser.wait_for(f"document.querySelectorAll('.hint').length === {len(hints)}")
+    chances = {hint["moves"][0]: hint["chance"]["value"] for hint in reversed(hints) if hint["moves"][0] != "draw"}
+    assert len(chances) > 1
+    for move, chance in chances.items():
+        behind = round(100 * (hints[0]["chance"]["value"] - chance))
+        assert worth_tag(browser, move) == (f"\N{MINUS SIGN}{behind}" if behind else "best")
+
+    seat.sit(Game("gilbert", 5), [*LOOK, "KC:t7-down"], switches=["hints"])
+    browser.wait_for("document.querySelectorAll('.hint').length === 4")
+    assert "next line" in browser.text("hints")
+    assert "next line" not in browser.find("#hints > li:last-child").text
+
+
+def test_the_tutor_never_warns_of_the_first_hint_and_judges_a_clicked_line(seat, browser):
+    seat.sit(Game("gilbert", 23), GILBERT_23, switches=["tutor"])
+    best = seat.server.do(seat.path.name, "advice")["hints"][0]["moves"]
+    for made, move in enumerate(best, 1):
+        seat.make(move)
+        seat.reaches(len(GILBERT_23) + made)
+        wait_for_the_tutor(browser, made)
+        assert not browser.is_on_screen("#tutor")
+
+    seat.sit(Game("gilbert", 23), LOOK, switches=["tutor", "hints"])
+    best, *_, worst = seat.server.do(seat.path.name, "advice")["hints"]
+    behind = round(100 * (best["chance"]["value"] - worst["chance"]["value"]))
+    assert len(worst["moves"]) > 1
+    browser.wait_for("document.querySelector('.hint')")
+    browser.click("hints > li:last-child .hint")
+    browser.wait_for_text("tutor", f"That cost {behind} points")
+    browser.click("tutor-back")
+    assert seat.reaches(len(LOOK)) == LOOK
+
+
 @pytest.fixture(scope="module")
 def blunder(server, folder):
     """The moves of a game up to its costliest mistake, and the better line."""
     record_of(Game("gargantua", 3), ["draw"] * 10, "human").save(folder / "idle.json")
     review = server.do("idle.json", "review")
     number = review["mistakes"][0]
-    return ["draw"] * number, review["judged"][number - 1]["best"]
+    return ["draw"] * number, review["judged"][number - 1]["better"]["moves"]
 
 
 def test_the_tutor_offers_to_take_a_mistake_back(seat, browser, blunder):
@@ -175,27 +235,72 @@ def test_the_tutor_offers_to_take_a_mistake_back(seat, browser, blunder):
     assert seat.reaches(len(moves) - 1) == moves[:-1]
 
 
-def test_a_mistake_is_retried_and_graded_and_the_game_is_left_alone(seat, browser, blunder, folder):
+def open_mistake(seat, moves, size=PHONE):
+    seat.browser.open(f"{seat.server.address}review/idle.json#move-{len(moves)}", size)
+    seat.browser.wait_for_text("cost", "This cost")
+
+
+def retry(seat, moves):
+    """Make the moves, each once the last has been graded."""
+    browser = seat.browser
+    for move in moves:
+        browser.wait_for("document.querySelector('.live')")
+        browser.value("document.getElementById('retry-words').prepend('Read: ')")
+        seat.make(move)
+        browser.wait_for("/^(Nothing|Best|Good|A )/.test(document.getElementById('retry-words').innerText)")
+    return browser.text("retry-words")
+
+
+def test_a_retry_has_the_reviews_verdicts_and_playing_on_keeps_its_moves(seat, browser, blunder, folder):
     moves, best = blunder
     saved = (folder / "idle.json").read_bytes()
-    browser.open(f"{seat.server.address}review/idle.json#move-{len(moves)}", PHONE)
-    browser.wait_for_text("cost", "This cost")
+    open_mistake(seat, moves)
+    cost = re.search(r"[\d.]+ points", browser.text("cost"))[0]
+    chance = re.search(r"\d+%", browser.text("chance"))[0]
     assert not browser.is_on_screen("#answer")
     browser.click("retry")
-    browser.wait_for("document.querySelector('.live')")
-    seat.make(moves[-1])
-    browser.wait_for_text("retry-words", "That costs")
-    browser.click("retry-again")
-    for move in best:
-        browser.wait_for("document.querySelector('.live')")
-        seat.make(move)
-        browser.wait_for("/^(Nothing|Best|Good)/.test(document.getElementById('retry-words').innerText)")
-        browser.value("document.getElementById('retry-words').prepend('Read: ')")
-    assert "That keeps a chance of" in browser.text("retry-words")
-    assert browser.is_on_screen("#table") and browser.is_on_screen("#retry-leave")
+    assert re.match(rf"A (mistake|blunder). That costs {cost}", retry(seat, moves[-1:]))
+    browser.click("retry-undo")
+    browser.wait_for_text("retry-words", "Find a better move")
+    assert browser.cards() == cards_in_sight(after(Game("gargantua", 3), moves[:-1]))
+    assert retry(seat, best) == f"Best! That keeps a chance of {chance}."
+    assert all(map(browser.is_on_screen, ["#table", "#seen", "#retry-leave", "#retry-play-on"]))
+    assert "unseen" in browser.text("seen-stock")
+    browser.click("retry-play-on")
+    browser.wait_for("location.pathname.startsWith('/play/')")
+    seat.path = folder / browser.value("location.pathname").rpartition("/")[2]
+    assert seat.reaches(len(moves) - 1 + len(best)) == [*moves[:-1], *best]
     assert (folder / "idle.json").read_bytes() == saved
+
+
+def test_a_retry_can_be_left_and_its_better_line_stepped_through(seat, browser, blunder):
+    moves, best = blunder
+    games = list(positions(after(Game("gargantua", 3), moves[:-1]), best))
+    open_mistake(seat, moves, DESKTOP)
+    for leave in (lambda: browser.press(ESCAPE), lambda: browser.click("retry-leave")):
+        browser.click("retry")
+        browser.wait_for("document.querySelector('.live')")
+        leave()
+        assert not browser.is_on_screen("#retrying") and not browser.is_on_screen("#answer")
+    browser.click("retry")
+    browser.click("retry-answer")
+    for made, game in enumerate(games[:-1]):
+        assert browser.text("heading").startswith(f"Better line, move {made + 1} of {len(best)}")
+        assert browser.cards() == cards_in_sight(game)
+        browser.click("next")
+    assert len(browser.cards()) < len(cards_in_sight(games[-1])), "the card that the line turns stays face down"
+    browser.click("line")
+    assert browser.text("heading").startswith(f"Move {len(moves)} of")
+    browser.press("b ")
+    browser.wait_for_text("heading", "The line ends here")
+
+
+def test_my_games_has_the_reviews_sum_of_mistakes(seat, browser, blunder):
+    open_mistake(seat, blunder[0])
+    points = re.search(r"Mistakes cost ([\d.]+) points", browser.text("summary"))[1]
     browser.open(f"{seat.server.address}games", PHONE)
     browser.wait_for("document.querySelector('.bars span')")
+    assert f"mistakes cost {points}" in browser.find("li:has([title='idle.json'])").text
     assert "Drawing" in browser.text("kinds")
     assert browser.value("document.documentElement.scrollWidth") == PHONE[0]
 

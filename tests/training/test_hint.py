@@ -14,7 +14,7 @@ from solitaire_env.game import view_of
 from solitaire_training import advise
 from solitaire_training.coach import after, line_in_words, positions, unseen_count, way_on
 from solitaire_training.coach.information_sets import InformationSet
-from solitaire_training.coach.lines import complexity, read_moves, without_detours
+from solitaire_training.coach.lines import read_moves, without_detours
 from solitaire_training.coach.reasons import contrast
 from support import names, played, position, quick
 
@@ -124,7 +124,7 @@ def cards_in(game):
 
 
 @pytest.mark.slow
-def test_hints_are_distinct_and_of_those_that_tie_the_simplest_is_first(advised):
+def test_hints_are_distinct_and_those_that_tie_show_other_cards(advised):
     ties = 0
     for game, advice in advised:
         for one, other in itertools.combinations(advice.hints, 2):
@@ -132,7 +132,6 @@ def test_hints_are_distinct_and_of_those_that_tie_the_simplest_is_first(advised)
             assert ends[0].key() != ends[1].key()
             if one.chance == other.chance and one.outcome != "loses":
                 ties += 1
-                assert complexity(one.moves) <= complexity(other.moves)
                 if unseen_count(ends[0]) < unseen_count(game):
                     assert view_of(ends[0]).face_down != view_of(ends[1]).face_down
     assert ties

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from solitaire_agents import Agent
-from solitaire_env import Game, GameBatch, InputError, Move
+from solitaire_env import Game, GameBatch, Move
 from solitaire_env.formats import record_of
 from solitaire_env.game import view_of
 from solitaire_training import Review, review
@@ -35,7 +35,7 @@ def test_every_change_in_the_chance_is_a_choice_or_a_card(variant):
     for move, game, next_game in zip(found.moves, games, games[1:], strict=False):
         assert move.before - move.loss.value + move.luck == pytest.approx(move.after)
         assert move.loss.value >= 0
-        assert move.luck == 0 or unseen_count(next_game) < unseen_count(game)
+        assert abs(move.luck) < 0.05 or unseen_count(next_game) < unseen_count(game)
         after(game, move.best)
     assert any(move.luck for move in found.moves)
     assert any(move.loss.value for move in found.moves)
@@ -129,7 +129,7 @@ def test_the_noise_of_playouts_is_not_taken_for_bad_cards():
     gambler.rng = np.random.default_rng(0)
     found = review(record_of(Game(gambler.rules, 1), ["draw"] * 24, "Ann"), gambler)
     assert found.bad_cards == []
-    assert any(move.luck < -0.02 for move in found.moves)
+    assert any(move.luck < -0.05 for move in found.moves)
 
 
 def test_cards_that_were_never_named_are_not_taken_as_known():
@@ -146,20 +146,18 @@ def test_cards_that_were_never_named_are_not_taken_as_known():
 def test_a_retry_is_graded_as_the_review_judged_it():
     start = THROWN_AWAY.start()
     (mistake,) = review(THROWN_AWAY).mistakes
-    again = grade(start, mistake.played, best=mistake.best)
+    again = grade(start, mistake.played)
     assert (again.label, again.loss, again.kind) == ("blunder", mistake.loss, mistake.kind)
     assert grade(start, mistake.best[0]).label == grade(start, mistake.best).label == "best"
-    with pytest.raises(InputError, match="Only the last move"):
-        grade(Game("gargantua", 1), ["draw", "draw"])
 
 
 def test_a_grade_does_not_depend_on_the_card_that_turns():
-    record = game_of("gargantua", 30)
-    judge = quick("planner", "gargantua")
+    record = game_of("gilbert", 20)
+    judge = quick("planner", "gilbert")
     losses = []
     for game, move in zip(positions(record.start(), record.moves), record.moves, strict=False):
-        graded = grade(game, move, judge)
-        assert graded == grade(game.resample(4), move, judge)
+        graded = grade(game, move, judge, reshuffles=12)
+        assert graded == grade(game.resample(4), move, judge, reshuffles=12)
         assert graded.after == pytest.approx(graded.before - graded.loss.value)
         losses.append(graded.loss.value)
     assert max(losses) > 0

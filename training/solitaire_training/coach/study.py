@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_agents import Agent, forbid, load, prefer
+from solitaire_agents import Agent, forbid, prefer
+from solitaire_agents.loading import resolve, takes_budget
 from solitaire_agents.players import heuristic_agent, shipped_heuristic
 from solitaire_env import Game, GameBatch, Rules
+from solitaire_env.engine import GIVE_UP, Integers
 from solitaire_env.formats import JsonFormat, write_atomically
-from solitaire_env.game import RANK_NAMES, describe_deals
+from solitaire_env.game import RANK_NAMES, describe_deals, moves_of_step, options_of
+from solitaire_training.coach.lines import DRAW, counted
 from solitaire_training.coach.treatments import HEURISTIC, Treatment, users_section, usual_sections
 from solitaire_training.evaluation.playing import identity_of
 from solitaire_training.evaluation.plots import COLOURS, new_figure, save_figure, tidy_axes
@@ -21,6 +24,7 @@ from solitaire_training.evaluation.statistics import Estimate, paired_difference
 from solitaire_training.evaluation.wording import describe_options, markdown_table
 from solitaire_training.parallel.deals import Harness, over_deals
 
+_UNCHANGED = Treatment("unchanged")
 _ON_PREDICTORS = (
     "Deals with a high count against deals with a low one, split as evenly as the count allows. These are "
     "different deals, so the rows show association and not cause. Hidden counts need cards that no player sees."
@@ -30,6 +34,13 @@ _FORMAT = JsonFormat("study", 1)
 _SORTED_BY_EFFECT = ("habits", "deals")
 
 
+class Changes(NamedTuple):
+    """How often a rule of thumb led to another move than the unchanged agent's in the same position."""
+
+    games: int
+    moves: int
+
+
 class Findings(NamedTuple):
     """Differences in win rate, by label."""
 
@@ -37,6 +48,7 @@ class Findings(NamedTuple):
     title: str
     explanation: str
     differences: dict[str, Estimate]
+    changes: dict[str, Changes]  # for the rules of thumb among them
 
 
 class Study(NamedTuple):
@@ -50,36 +62,78 @@ class Study(NamedTuple):
     findings: list[Findings]
 
 
+class _Player(NamedTuple):
+    """A treatment, and the agents that carry it out."""
+
+    treatment: Treatment
+    agent: Agent
+    holding_back: Agent | None  # the same agent, with the delayed moves forbidden too
+
+    def act(self, games: GameBatch) -> Integers:
+        """A delayed move is held back until that would take a draw, or give the game up."""
+        actions = np.array(self.agent.act(games))
+        if self.holding_back is not None:
+            others = np.asarray(self.holding_back.act(games))
+            for row in np.flatnonzero((others != actions) & (others != GIVE_UP)).tolist():
+                if moves_of_step(games[row], options_of(games), int(others[row]))[:1] != [DRAW]:
+                    actions[row] = others[row]
+        return actions
+
+
 def run_study(
-    rules: Rules, deals: Sequence[int], name: str, never: Sequence[str], prefer: Sequence[str], harness: Harness
+    rules: Rules,
+    deals: Sequence[int],
+    name: str,
+    never: Sequence[str],
+    prefer: Sequence[str],
+    harness: Harness,
+    delay: Sequence[str] = (),
 ) -> Study:
     """What each change does to the named agent's win rate. Rules of thumb take the place of the usual changes."""
-    agent = load(name, rules)
-    sections = [users_section(never, prefer)] if never or prefer else list(usual_sections(rules, name))
-    treatments = [Treatment("unchanged"), *(treatment for section in sections for treatment in section.treatments)]
-    players = [_treated(agent, name, treatment) for treatment in treatments]
-    identity = identity_of(agent)
-    rows = over_deals(
-        functools.partial(_play_treatments, list(zip(treatments, players, strict=True))),
-        deals,
-        f"{len(treatments)} treatments on each deal",
-        identity and identity | {"treatments": repr(treatments)},
-        harness,
-        batched=agent.gains_from_batches,
-    )
-    wins_by_treatment = iter(np.array([[outcome == "1" for outcome in row] for row in rows]).T)
-    baseline = next(wins_by_treatment)
+    agent = resolve(name, rules).agent
+    is_users = bool(never or prefer or delay)
+    sections = [users_section(never, prefer, delay)] if is_users else list(usual_sections(rules, name))
+    treatments = [treatment for section in sections for treatment in section.treatments]
+    # Rules of thumb are played a step at a time, to count what they change, which is quick only in large batches.
+    stepped = [treatment for treatment in treatments if treatment.has_rules_of_thumb]
+    others = [_UNCHANGED, *(treatment for treatment in treatments if not treatment.has_rules_of_thumb)]
+    outcomes = _outcomes(agent, name, stepped, deals, harness, batched=not takes_budget(agent))
+    outcomes |= _outcomes(agent, name, others, deals, harness, batched=gains_from_batches(agent))
+    baseline = outcomes[_UNCHANGED.label][0] == 1
     findings = []
     for section in sections:
-        differences = {each.label: paired_difference(next(wins_by_treatment), baseline) for each in section.treatments}
-        findings.append(Findings(section.name, section.title, section.explanation, differences))
-    if not (never or prefer):
+        found = Findings(section.name, section.title, section.explanation, {}, {})
+        for treatment in section.treatments:
+            won, changed = outcomes[treatment.label]
+            found.differences[treatment.label] = paired_difference(won == 1, baseline)
+            if treatment.has_rules_of_thumb:
+                found.changes[treatment.label] = Changes(int(np.count_nonzero(changed)), int(changed.sum()))
+        findings.append(found)
+    if not is_users:
         predictors = dict(_predictors(rules, deals, baseline))
-        findings.append(Findings("deals", "What in a deal predicts a win", _ON_PREDICTORS, predictors))
-    return Study(rules, deals, agent.label, agent.play_terms.task, wilson(int(baseline.sum()), len(deals)), findings)
+        findings.append(Findings("deals", "What in a deal predicts a win", _ON_PREDICTORS, predictors, {}))
+    return Study(rules, deals, agent.label, task_of(agent), wilson(int(baseline.sum()), len(deals)), findings)
 
 
-def _treated(agent: Agent, name: str, treatment: Treatment) -> Agent:
+def _outcomes(
+    agent: Agent, name: str, treatments: list[Treatment], deals: Sequence[int], harness: Harness, batched: bool
+) -> dict[str, NDArray[np.int64]]:
+    """By each treatment's label, a row of its wins and a row of the moves that it changed, with a column a deal."""
+    players = [_player(agent, name, treatment) for treatment in treatments]
+    identity = identity_of(agent)
+    rows = over_deals(
+        functools.partial(_play_treatments, agent, players),
+        deals,
+        f"{counted(len(treatments), 'treatment')} on each deal",
+        identity and identity | {"treatments": repr(treatments)},
+        harness,
+        batched=batched,
+    )
+    labels = [treatment.label for treatment in treatments]
+    return dict(zip(labels, np.array(rows).transpose(1, 2, 0), strict=True))
+
+
+def _player(agent: Agent, name: str, treatment: Treatment) -> _Player:
     changes = {"columns": agent.rules.columns + 1} if treatment.extra_gap else treatment.changed_rules
     rules = dataclasses.replace(agent.rules, **changes)
     if name == HEURISTIC:  # it keeps its weights under any rules
@@ -88,28 +142,39 @@ def _treated(agent: Agent, name: str, treatment: Treatment) -> Agent:
             weights[treatment.forgotten_habit] = 0
         agent = heuristic_agent(rules, weights, 0)
     elif changes:
-        agent = load(name, rules)
+        agent = resolve(name, rules).agent
     # The rule that is added last comes first.
-    for rule in reversed(treatment.prefer):
-        agent = prefer(agent, rule)
-    for rule in reversed(treatment.never):
-        agent = forbid(agent, rule)
-    return agent
+    agent = functools.reduce(prefer, reversed(treatment.prefer), agent)
+    holding_back = None
+    if treatment.delay:
+        holding_back = functools.reduce(forbid, reversed([*treatment.never, *treatment.delay]), agent)
+    return _Player(treatment, functools.reduce(forbid, reversed(treatment.never), agent), holding_back)
 
 
-def _play_treatments(treated: list[tuple[Treatment, Agent]], deals: Sequence[int]) -> list[str]:
-    """For each deal, a 1 or a 0 for each treatment. Given no deals it plays one, which loads the compiled code."""
-    _, unchanged = treated[0]
+def _play_treatments(unchanged: Agent, players: list[_Player], deals: Sequence[int]) -> list[list[list[int]]]:
+    """For each deal and each treatment, whether it won and the moves that it changed.
+
+    Given no deals it plays one, which loads the compiled code.
+    """
     played = deals or [0]
     outcomes = []
-    for treatment, agent in treated:
+    for player in players:
+        treatment, agent, _ = player
         if treatment.extra_gap:
             games = GameBatch.of([_with_extra_gap(Game(unchanged.rules, deal)) for deal in played], **agent.options)
         else:
             games = GameBatch(agent.rules, played, **agent.options)
-        agent.play(games)
-        outcomes.append(games.won)
-    return ["".join(map(str, row)) for row in np.array(outcomes, int).T[: len(deals)]]
+        changed = np.zeros(len(games), np.int64)
+        if treatment.has_rules_of_thumb:
+            while not games.ended.all():
+                actions = player.act(games)
+                changed += (actions != unchanged.act(games)) & ~games.ended
+                games.step(actions)
+        else:
+            agent.play(games)
+        outcomes.append([games.won, changed])
+    rows: list[list[list[int]]] = np.array(outcomes).transpose(2, 0, 1).tolist()
+    return rows[: len(deals)]
 
 
 def _with_extra_gap(game: Game) -> Game:
@@ -182,19 +247,32 @@ def write_study_report(out: Path | None, study: Study, command: str) -> str:
         f"    {command}",
     ]
     figures = {}
-    for name, title, explanation, differences in findings:
+    counts = {}
+    for name, title, explanation, differences, changes in findings:
         if name in _SORTED_BY_EFFECT:
             differences = dict(sorted(differences.items(), key=lambda item: item[1].value))
-        table = markdown_table(["", "points [95%]"], [[label, each.as_points()] for label, each in differences.items()])
         if out:
             _plot(out / f"{name}.png", f"{title}: {agent} on {rules.name}, {describe_deals(deals)}", differences)
-        parts += [f"## {title}", explanation, table, f"![{title}]({name}.png)"]
+        parts += [f"## {title}", explanation, _table(differences, changes), f"![{title}]({name}.png)"]
         figures[name] = {label: each._asdict() for label, each in differences.items()}
+        if changes:
+            counts[name] = {label: each._asdict() for label, each in changes.items()}
     summary = {"variant": rules.name, "command": command, "deals": len(deals), "win_rate": baseline._asdict()}
     if out:
-        _FORMAT.write(out / "study.json", summary | {"agent": agent, "task": task, "differences": figures})
+        summary |= {"agent": agent, "task": task, "differences": figures, "changed": counts}
+        _FORMAT.write(out / "study.json", summary)
         write_atomically(out / REPORT_FILE, "\n\n".join(parts) + "\n")
     return "\n\n".join(part for part in parts if not part.startswith("!["))
+
+
+def _table(differences: dict[str, Estimate], changes: dict[str, Changes]) -> str:
+    headings = ["", "points [95%]"]
+    rows = {label: [label, each.as_points()] for label, each in differences.items()}
+    if changes:
+        headings += ["games changed", "moves changed"]
+        for label, row in rows.items():
+            row += [f"{count:,}" for count in changes[label]] if label in changes else ["", ""]
+    return markdown_table(headings, list(rows.values()))
 
 
 def _plot(path: Path, title: str, differences: dict[str, Estimate]) -> None:

@@ -19,15 +19,21 @@ _MOST_PASSES = 100
 class Treatment:
     """One change to try.
 
-    Where its rules of thumb clash, `never` comes before `prefer`, and an earlier one before a later one.
+    Where its rules of thumb clash, `never` comes first, then `delay`, then `prefer`, and an earlier one before a
+    later one.
     """
 
     label: str
     never: Sequence[str] = ()
     prefer: Sequence[str] = ()
+    delay: Sequence[str] = ()
     forgotten_habit: str | None = None
     changed_rules: Mapping[str, Any] = field(default_factory=dict)
     extra_gap: bool = False
+
+    @property
+    def has_rules_of_thumb(self) -> bool:
+        return bool(self.never or self.prefer or self.delay)
 
 
 _GAP_TREATMENTS = [
@@ -50,14 +56,19 @@ class Section(NamedTuple):
     treatments: list[Treatment]
 
 
-def users_section(never: Sequence[str], prefer: Sequence[str]) -> Section:
+def users_section(never: Sequence[str], prefer: Sequence[str], delay: Sequence[str]) -> Section:
     never = list(dict.fromkeys(never))
     prefer = list(dict.fromkeys(prefer))
+    delay = list(dict.fromkeys(delay))
     treatments = [Treatment(f"Never: {rule}", never=[rule]) for rule in never]
+    treatments += [Treatment(f"Delay: {rule}", delay=[rule]) for rule in delay]
     treatments += [Treatment(f"Prefer: {rule}", prefer=[rule]) for rule in prefer]
     if len(treatments) > 1:
-        treatments.append(Treatment("All of these together", never, prefer))
-    explanation = "A forbidden move is made only as a last resort. A preferred one is made whenever there is one."
+        treatments.append(Treatment("All of these together", never, prefer, delay))
+    explanation = (
+        "A forbidden move is made only as a last resort, after any draw. A delayed one waits for the moves of other "
+        "cards, but not for a draw. A preferred one is made whenever there is one."
+    )
     return Section("maxims", "Rules of thumb", explanation, treatments)
 
 
