@@ -15,7 +15,7 @@ from solitaire_agents.players import heuristic_agent, shipped_heuristic
 from solitaire_env import Game, GameBatch, Rules
 from solitaire_env.engine import GIVE_UP, Integers
 from solitaire_env.formats import JsonFormat, write_atomically
-from solitaire_env.game import RANK_NAMES, describe_deals, moves_of_step, options_of
+from solitaire_env.game import RANK_NAMES, describe_deals, moves_of_step, options_of, state_of
 from solitaire_training.coach.lines import DRAW, counted
 from solitaire_training.coach.treatments import HEURISTIC, Treatment, users_section, usual_sections
 from solitaire_training.evaluation.playing import identity_of
@@ -68,16 +68,6 @@ class _Player(NamedTuple):
     treatment: Treatment
     agent: Agent
     holding_back: Agent | None  # the same agent, with the delayed moves forbidden too
-
-    def act(self, games: GameBatch) -> Integers:
-        """A delayed move is held back until that would take a draw, or give the game up."""
-        actions = np.array(self.agent.act(games))
-        if self.holding_back is not None:
-            others = np.asarray(self.holding_back.act(games))
-            for row in np.flatnonzero((others != actions) & (others != GIVE_UP)).tolist():
-                if moves_of_step(games[row], options_of(games), int(others[row]))[:1] != [DRAW]:
-                    actions[row] = others[row]
-        return actions
 
 
 def run_study(
@@ -164,17 +154,38 @@ def _play_treatments(unchanged: Agent, players: list[_Player], deals: Sequence[i
             games = GameBatch.of([_with_extra_gap(Game(unchanged.rules, deal)) for deal in played], **agent.options)
         else:
             games = GameBatch(agent.rules, played, **agent.options)
-        changed = np.zeros(len(games), np.int64)
         if treatment.has_rules_of_thumb:
-            while not games.ended.all():
-                actions = player.act(games)
-                changed += (actions != unchanged.act(games)) & ~games.ended
-                games.step(actions)
+            changed = _play_beside(unchanged, player, games)
         else:
+            changed = np.zeros(len(games), np.int64)
             agent.play(games)
         outcomes.append([games.won, changed])
     rows: list[list[list[int]]] = np.array(outcomes).transpose(2, 0, 1).tolist()
     return rows[: len(deals)]
+
+
+def _play_beside(unchanged: Agent, player: _Player, games: GameBatch) -> Integers:
+    """Play the games to their end, and count in each the moves that the unchanged agent would not have made.
+
+    Delayed moves are held back until that would take a draw, or give the game up. They are then free until a card next
+    turns or leaves the waste, so that two plans cannot undo each other for ever.
+    """
+    changed = np.zeros(len(games), np.int64)
+    freed_at = np.full(len(games), -1)
+    while not games.ended.all():
+        actions = np.array(player.agent.act(games))
+        if player.holding_back is not None:
+            positions = state_of(games).positions
+            cards_left = positions["face_down_total"].astype(np.int64) + positions["talon_size"]
+            others = np.asarray(player.holding_back.act(games))
+            for row in np.flatnonzero((others != actions) & (cards_left != freed_at)).tolist():
+                if others[row] == GIVE_UP or DRAW in moves_of_step(games[row], options_of(games), others[row])[:1]:
+                    freed_at[row] = cards_left[row]
+                else:
+                    actions[row] = others[row]
+        changed += (actions != unchanged.act(games)) & ~games.ended
+        games.step(actions)
+    return changed
 
 
 def _with_extra_gap(game: Game) -> Game:
