@@ -66,6 +66,17 @@ def test_a_review_gives_each_move_the_grade_that_it_gets_alone():
     assert found.mistakes
 
 
+def test_to_go_on_with_a_first_hint_is_no_mistake():
+    judge = quick("planner", "gilbert")
+    start = Game("gilbert", 3)
+    moves = []
+    while len(moves) < 40:
+        moves += advise(after(start, moves), judge, most=1).hints[0].moves
+    found = review(record_of(start, moves, "Ann"), judge)
+    assert not found.mistakes
+    assert any(move.loss.value > 0.02 and move.loss.low > 0 for move in found.moves), "a better line came to light"
+
+
 def test_free_draws_change_no_figure_and_cost_nothing():
     judge = quick("planner", "gilbert")
     found = review(record_of(Game("gilbert", 23), [DRAW] * 26, "Ann"), judge)

@@ -113,7 +113,10 @@ class Review:
 
     @property
     def mistakes(self) -> list[ReviewedMove]:
-        """The moves that cost two points or more, with an interval above zero. The costliest comes first."""
+        """The moves that cost two points or more, with an interval above zero. The costliest comes first.
+
+        A move that goes on with an earlier first hint is never one.
+        """
         return sorted((move for move in self.moves if move.kind), key=lambda move: -move.loss.value)
 
     @property
@@ -256,7 +259,7 @@ def review(
     ending = _ending(last)
     has_way_on = ending == UNFINISHED and bool(last.best.moves)
     return Review(
-        moves=reviewed,
+        moves=list(_without_blame_for_advice(reviewed)),
         chances=[analysis.best.mean for analysis in analyses],
         agent=judge.agent.label,
         caveats=[*judge.caveats, FORGOTTEN_NOTE] if len(forgotten) else judge.caveats,
@@ -284,6 +287,14 @@ def _reviewed(number: int, played: Move, before: Analysis, after: Analysis, show
         is_bad_card=bool(shown) and _is_clear_fall(own.chance, after.best.chance),
         options=_options(before, own),
     )
+
+
+def _without_blame_for_advice(moves: Sequence[ReviewedMove]) -> Iterator[ReviewedMove]:
+    """Part of the way along a first hint, a still better line may come to light. To go on is no mistake even so."""
+    advised: list[list[Move]] = []
+    for move in moves:
+        advised = [line[1:] for line in [*advised, move.best] if line[:1] == [move.played]]
+        yield move._replace(kind=None, reason=None, best_in_words=None) if advised else move
 
 
 def _is_clear_fall(before: Estimate, after: Estimate) -> bool:

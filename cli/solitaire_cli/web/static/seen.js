@@ -3,6 +3,8 @@
 import { byId, element } from "./dom.js";
 import { chip } from "./words.js";
 
+const unseenItems = (count) => (count ? [element("small", "", `${count} unseen`)] : []);
+
 // The stock's cards are grouped by draw, and those that a draw would cover are dimmed.
 function stockItems(stock, draw) {
   const seen = stock.filter(Boolean);
@@ -10,8 +12,7 @@ function stockItems(stock, draw) {
   for (let start = 0; start < seen.length; start += draw) {
     items.push(element("span", draw > 1 ? "draw several" : "draw", ...seen.slice(start, start + draw).map(chip)));
   }
-  if (seen.length < stock.length) items.push(element("small", "", `${stock.length - seen.length} unseen`));
-  return items;
+  return [...items, ...unseenItems(stock.length - seen.length)];
 }
 
 function fill(id, items) {
@@ -26,5 +27,7 @@ export function showSeenCards(state) {
   if (!state || state === shown) return;
   shown = state;
   fill("seen-stock", stockItems(state.table.stock, state.rules.draw));
-  fill("seen-waste", state.table.waste.filter(Boolean).toReversed().map(chip));
+  const { waste } = state.table;
+  const seen = waste.filter(Boolean).toReversed().map(chip);
+  fill("seen-waste", [...unseenItems(waste.length - seen.length), ...seen]);
 }

@@ -10,6 +10,7 @@ export class Tutor {
   constructor(coach) {
     this.coach = coach;
     this.unjudged = [];
+    this.advised = { after: 0, rest: [] }; // a first hint that is being made move by move
     this.warning = null;
     this.spoken = null;
     byId("tutor-back").addEventListener("click", () => this.takeBack());
@@ -20,9 +21,18 @@ export class Tutor {
   notice(line) {
     const { legal, moves } = this.coach.state;
     const isForced = legal.length === 1 && line.length === 1;
-    if (!isOn("tutor") || isForced) return;
+    if (this.followsAdvice(line) || !isOn("tutor") || isForced) return;
     this.unjudged.push({ first: moves + 1, last: moves + line.length, question: this.coach.worthQuestion(line) });
     this.unjudged = this.unjudged.slice(-MOST_UNJUDGED);
+  }
+
+  // As in a review, to go on with a first hint is no mistake, even where a still better line has come to light.
+  followsAdvice(line) {
+    const { moves } = this.coach.state;
+    const hints = [this.advised.after === moves ? this.advised.rest : [], this.coach.bestLine ?? []];
+    const followed = hints.find((hint) => line.every((move, index) => move === hint[index]));
+    this.advised = { after: moves + line.length, rest: followed?.slice(line.length) ?? [] };
+    return Boolean(followed);
   }
 
   openQuestions() {
