@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from solitaire_agents.lines import LineMemory, actions_towards, padded
 from solitaire_agents.maxims.narrowing import NO_MAXIMS
-from solitaire_agents.players.built_in import BuiltInAgent
-from solitaire_agents.players.compiled import CompiledAgent
-from solitaire_agents.players.heuristic_weights import best_stock_option
+from solitaire_agents.players.built_in import BuiltInAgent, CompiledAgent, picks_from_stock
+from solitaire_agents.players.heuristic import best_stock_option
 from solitaire_agents.search.calibration import calibrated
 from solitaire_agents.search.config import MAX_SEARCH_BUDGET, SearchConfig
 from solitaire_agents.search.decision import Decision

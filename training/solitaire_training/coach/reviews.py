@@ -24,7 +24,6 @@ from solitaire_training.coach.lines import (
     wrapped,
 )
 from solitaire_training.coach.reasons import turned_column
-from solitaire_training.evaluation.markdown import markdown_table
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.evaluation.wording import markdown_table
 from solitaire_training.parallel.progress import progress_bar

@@ -88,7 +88,7 @@ def run_study(
     stepped = [treatment for treatment in treatments if treatment.has_rules_of_thumb]
     others = [_UNCHANGED, *(treatment for treatment in treatments if not treatment.has_rules_of_thumb)]
     outcomes = _outcomes(agent, name, stepped, deals, harness, batched=not takes_budget(agent))
-    outcomes |= _outcomes(agent, name, others, deals, harness, batched=gains_from_batches(agent))
+    outcomes |= _outcomes(agent, name, others, deals, harness, batched=agent.gains_from_batches)
     baseline = outcomes[_UNCHANGED.label][0] == 1
     findings = []
     for section in sections:
@@ -102,7 +102,7 @@ def run_study(
     if not is_users:
         predictors = dict(_predictors(rules, deals, baseline))
         findings.append(Findings("deals", "What in a deal predicts a win", _ON_PREDICTORS, predictors, {}))
-    return Study(rules, deals, agent.label, task_of(agent), wilson(int(baseline.sum()), len(deals)), findings)
+    return Study(rules, deals, agent.label, agent.play_terms.task, wilson(int(baseline.sum()), len(deals)), findings)
 
 
 def _outcomes(
