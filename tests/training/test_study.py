@@ -31,8 +31,10 @@ def test_a_study_tells_a_rule_that_never_applied_from_one_that_did(tmp_path):
     assert re.search(rf"Never: {TWOS} .*\| {sum(map(bool, changed))} +\| {sum(changed):,} ", report)
 
 
-def test_a_delayed_move_waits_for_other_cards_but_not_for_a_draw():
-    (found,) = run_study(VARIANTS["gargantua"], range(200), "heuristic", [TWOS], [], QUIETLY, delay=[TWOS]).findings
-    assert found.differences[f"Never: {TWOS}"].high < -0.3
-    assert abs(found.differences[f"Delay: {TWOS}"].value) < 0.05
-    assert found.changes[f"Delay: {TWOS}"].games > 100
+def test_a_delayed_move_waits_for_other_cards_but_not_for_a_draw(solitaire, tmp_path):
+    arguments = ["--never", TWOS, "--delay", TWOS, "--deals", 200, "--workers", 1, "--out", tmp_path]
+    assert solitaire("study", "gargantua", *arguments)[0] == 0
+    study = json.loads((tmp_path / "study.json").read_text())
+    assert study["differences"]["maxims"][f"Never: {TWOS}"]["high"] < -0.3
+    assert abs(study["differences"]["maxims"][f"Delay: {TWOS}"]["value"]) < 0.05
+    assert study["changed"]["maxims"][f"Delay: {TWOS}"]["games"] > 100

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from solitaire_cli.commands.options import AGENT_HELP, FileVariant, Seed, VariantOrFile
 from solitaire_cli.outputs import writing_to
 
-_RESHUFFLES_HELP = "For each line. Four times as many halve the intervals.  [default: about a second's worth]"
+_RESHUFFLES_HELP = "For each line. Four times as many halve the intervals.  [default: 96]"
 _INCLUDE_HELP = "Also weigh the best line that starts with this move, such as 7S:t2-t5. It may be repeated."
 
 

@@ -88,6 +88,7 @@ def compare(
 
 
 _NEVER_HELP = "Moves to make only as a last resort, such as 'to_down and rank < 9'. It may be repeated."
+_DELAY_HELP = "Moves to make only when the agent would otherwise draw. It may be repeated."
 _PREFER_HELP = "Moves to choose among whenever there is one, such as turns_card. It may be repeated."
 _USUAL_PLOTS = ("habits", "rules", "gaps", "king-pile", "passes", "deals")
 _OWN_PLOTS = ("maxims",)
@@ -99,6 +100,7 @@ def study(
     agent: Annotated[str, Option(metavar="NAME|PATH", help=AGENT_HELP)] = "heuristic",
     never: Annotated[list[str] | None, Option(metavar="RULE", help=_NEVER_HELP)] = None,
     prefer: Annotated[list[str] | None, Option(metavar="RULE", help=_PREFER_HELP)] = None,
+    delay: Annotated[list[str] | None, Option(metavar="RULE", help=_DELAY_HELP)] = None,
     deals: Deals = "2000",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the report in the folder.")] = False,
     workers: WorkerCount = None,
@@ -107,7 +109,7 @@ def study(
 ) -> None:
     """Measure what habits, rules and deals are worth, in paired experiments.
 
-    With --never or --prefer it measures those rules of thumb instead, and writes files only if --out is given.
+    With --never, --delay or --prefer it measures those rules of thumb instead, and writes files only with --out.
     """
     from solitaire_env.formats import Folder, safe_name
     from solitaire_env.game import check_deals, get_rules, parse_deals
@@ -115,15 +117,16 @@ def study(
 
     rules = get_rules(variant)
     numbers = check_deals(parse_deals(deals))
-    if not (never or prefer):
+    has_own_rules = never or prefer or delay
+    if not has_own_rules:
         out = out or Path("runs", f"study-{safe_name(rules.name)}")
-    plots = _OWN_PLOTS if never or prefer else _USUAL_PLOTS
+    plots = _OWN_PLOTS if has_own_rules else _USUAL_PLOTS
     folder = Folder(out, [REPORT_FILE, "study.json", *(f"{name}.png" for name in plots)]) if out else None
     with (
         writing_to(folder, agents=[agent], overwrite=overwrite) as outputs,
         harness_for(workers, ray_address, resume, outputs) as harness,
     ):
-        found = run_study(rules, numbers, agent, never or (), prefer or (), harness)
+        found = run_study(rules, numbers, agent, never or (), prefer or (), harness, delay or ())
         print(write_study_report(out, found, command_line()))
     if out:
         print(f"\nWrote {out / REPORT_FILE}, with plots")
