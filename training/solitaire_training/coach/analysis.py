@@ -121,7 +121,7 @@ class Analyst:
         self.judge = judge_for(agent, rules, on_progress)
         # A user's agent, or a file, may have changed by the next call.
         is_built_in = isinstance(agent, str) and split_options(agent)[0] in AGENTS
-        self._memory = _lasting_memory(agent, rules, self.seed, self.reshuffles) if is_built_in else {}
+        self._memory = _lasting_memory(str(agent), rules, self.seed, self.reshuffles) if is_built_in else {}
         self.judge.report_progress()
 
     def analyse(self, game: Game, forgotten: Collection[int] = ()) -> "Analysis":

@@ -15,7 +15,7 @@ from solitaire_agents.players import heuristic_agent, shipped_heuristic
 from solitaire_env import Game, GameBatch, Rules
 from solitaire_env.engine import GIVE_UP, Integers
 from solitaire_env.formats import JsonFormat, write_atomically
-from solitaire_env.game import RANK_NAMES, describe_deals, moves_of_step, options_of, state_of
+from solitaire_env.game import RANK_NAMES, describe_deals, moves_in_step, options_of, state_of
 from solitaire_training.coach.lines import DRAW, counted
 from solitaire_training.coach.treatments import HEURISTIC, Treatment, users_section, usual_sections
 from solitaire_training.evaluation.playing import identity_of
@@ -179,7 +179,7 @@ def _play_beside(unchanged: Agent, player: _Player, games: GameBatch) -> Integer
             cards_left = positions["face_down_total"].astype(np.int64) + positions["talon_size"]
             others = np.asarray(player.holding_back.act(games))
             for row in np.flatnonzero((others != actions) & (cards_left != freed_at)).tolist():
-                if others[row] == GIVE_UP or DRAW in moves_of_step(games[row], options_of(games), others[row])[:1]:
+                if others[row] == GIVE_UP or DRAW in moves_in_step(games[row], options_of(games), others[row])[:1]:
                     freed_at[row] = cards_left[row]
                 else:
                     actions[row] = others[row]
