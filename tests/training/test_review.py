@@ -6,8 +6,7 @@ import json
 import numpy as np
 import pytest
 
-from solitaire_agents import Agent
-from solitaire_env import Game, GameBatch, Move
+from solitaire_env import Game, Move
 from solitaire_env.formats import record_of
 from solitaire_env.game import view_of
 from solitaire_training import Review, review
@@ -16,7 +15,6 @@ from solitaire_training.coach.turning_point import Decision, Option, _mark_start
 from support import played, quick
 from test_hint import LAST_CHANCE
 
-KINGS = ["KC", "KD", "KH", "KS"]
 THROWN_AWAY = record_of(Game.from_layout(LAST_CHANCE["variant"], LAST_CHANCE), ["draw"], "Ann")
 
 
@@ -111,23 +109,14 @@ def test_a_bad_card_is_named_and_is_the_one_that_turned():
     assert game_with(["QS", "JS"]).bad_cards == []
 
 
-class Gambler(Agent):
-    """It finishes a game or gives it up on the toss of a coin, so no card makes any difference to its chance."""
+def test_the_noise_of_playouts_is_not_taken_for_bad_cards(monkeypatch):
+    def toss_coins(judge, game, line, count, seed):
+        """No card makes any difference to this chance."""
+        return np.random.default_rng(seed).integers(2, size=count).astype(float)
 
-    def choose(self, game):
-        return None
-
-    def play(self, games):
-        won = Game.from_layout(self.rules, {"tableau": [[]] * 7, "stock": [], "foundations": {"up": KINGS}})
-        heads = self.rng.random(len(games)) < 0.5
-        games[heads.nonzero()[0]] = GameBatch.of([won] * heads.sum(), **self.options)
-
-
-@pytest.mark.slow
-def test_the_noise_of_playouts_is_not_taken_for_bad_cards():
-    gambler = Gambler("gambler", "klondike-draw1:passes=1")
-    gambler.rng = np.random.default_rng(0)
-    found = review(record_of(Game(gambler.rules, 1), ["draw"] * 24, "Ann"), gambler)
+    monkeypatch.setattr("solitaire_training.coach.judges.PlayoutJudge.sample", toss_coins)
+    start = Game("klondike-draw1:passes=1", 1)
+    found = review(record_of(start, ["draw"] * 24, "Ann"), quick("greedy", start.rules))
     assert found.bad_cards == []
     assert any(move.luck < -0.05 for move in found.moves)
 
