@@ -319,11 +319,11 @@ def test_an_agent_is_watched_on_a_deal_by_number(seat, browser, folder):
     browser.press("n")
     browser.wait_for("document.querySelector('#deal-player option')")
     browser.find("#deal-player [value=greedy]").click()
-    browser.find("#deal-number").send_keys("5" + ENTER)
+    browser.find("#deal-number").send_keys("6" + ENTER)
     browser.wait_for("document.getElementById('table')?.dataset.moves > 1")
     browser.click("run")
-    assert browser.text("title") == "Gilbert, deal 5: greedy"
-    assert GameRecord.load(folder / "gilbert-greedy-5.json").moves[:2] == tuple(
-        map(str, played(load("greedy", "gilbert"), Game("gilbert", 5)).moves[:2])
+    assert browser.text("title") == "Gilbert, deal 6: greedy"
+    assert GameRecord.load(folder / "gilbert-greedy-6.json").moves[:2] == tuple(
+        map(str, played(load("greedy", "gilbert"), Game("gilbert", 6)).moves[:2])
     )
     assert browser.value("performance.getEntriesByType('resource').every(each => each.name.startsWith(origin))")
