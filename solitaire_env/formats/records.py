@@ -30,6 +30,8 @@ class GameRecord:
         moves: the moves, in notation.
         player: who played.
         deal: the deal number, or None if the game began from a layout.
+        copied_from: for a continuation or a restart, the name of the file that has the game it came from.
+        copied_moves: how many of the first moves were made in that game, and count there.
     """
 
     variant: str
@@ -37,6 +39,8 @@ class GameRecord:
     moves: tuple[str, ...]
     player: str
     deal: int | None = None
+    copied_from: str | None = None
+    copied_moves: int = 0
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "GameRecord":
@@ -51,8 +55,12 @@ class GameRecord:
                 "player's name. Record the game from a later position, or shorten the name."
             )
         game = self.end()
-        content = {"variant": game.rules.name, "deal": game.deal, "player": str(self.player), "layout": self.layout}
-        RECORD_FORMAT.write(Path(path), content | {"moves": _in_notation(self.moves)}, indent=None)
+        _check_origin(self)
+        content: dict[str, Any] = {"variant": game.rules.name, "deal": game.deal, "player": str(self.player)}
+        if self.copied_from is not None:
+            content |= {"copied_from": self.copied_from, "copied_moves": self.copied_moves}
+        content |= {"layout": self.layout, "moves": _in_notation(self.moves)}
+        RECORD_FORMAT.write(Path(path), content, indent=None)
 
     def start(self) -> StoredGame:
         """The game before the first move: a `Game`, or for Bisley one with its methods for playing."""
@@ -92,7 +100,25 @@ def record_from_json(content: Mapping[str, Any], path: Path) -> GameRecord:
         record.end()
     except InputError as error:
         raise InputError(f"{path} does not replay. {error}") from None
-    return dataclasses.replace(record, moves=_in_notation(moves))
+    origin = {field: content[field] for field in ("copied_from", "copied_moves") if field in content}
+    record = dataclasses.replace(record, moves=_in_notation(moves), **origin)
+    try:
+        _check_origin(record)
+    except InputError as error:
+        raise InputError(f"{path} is damaged. {error}") from None
+    return record
+
+
+def _check_origin(record: GameRecord) -> None:
+    name = record.copied_from
+    if name is not None and not (isinstance(name, str) and name and Path(name).name == name):
+        raise InputError(f"copied_from must be a file's name with no folder, not {brief(name)}. Correct or remove it.")
+    most = 0 if name is None else len(record.moves)
+    if type(record.copied_moves) is not int or not 0 <= record.copied_moves <= most:
+        raise InputError(
+            f"copied_moves must count moves of this record, and needs copied_from. It is {brief(record.copied_moves)}. "
+            "Correct or remove it."
+        )
 
 
 def _in_notation(moves: Iterable[Any]) -> tuple[str, ...]:
