@@ -19,7 +19,7 @@ from solitaire_agents.players.built_in import BaselineAgent, CompiledAgent
 from solitaire_agents.players.entries import BASELINE
 from solitaire_agents.players.heuristic import heuristic_agent, shipped_heuristic
 from solitaire_agents.search.agent import PlannerAgent, SearchAgent
-from solitaire_agents.search.values import TrainedValues
+from solitaire_agents.search.config import TrainedValues
 from solitaire_env import VARIANTS, InputError, Rules
 from solitaire_env.engine import Records
 from solitaire_env.formats import JsonFormat

@@ -6,8 +6,8 @@ import pytest
 from solitaire_agents import load
 from solitaire_agents.search import Line, evaluators
 from solitaire_agents.search.config import SearchConfig
+from solitaire_agents.search.decision import DeepeningHalving, Race, SequentialHalving
 from solitaire_agents.search.evaluators import LookaheadEvaluator, PlayoutEvaluator
-from solitaire_agents.search.selection import DeepeningHalving, Race, SequentialHalving
 from solitaire_env import Game
 from solitaire_env.engine import NO_MOVE
 from solitaire_env.game import game_holding, plain_moves, positions_of

@@ -1,7 +1,7 @@
 """Agents that look ahead.
 
 The planner (`planner`, `best_first`, `tree`, `afterstates`) finds lines up to the next unseen card. `search`
-(`decision`) weighs them in reshuffles (`determinization`), with one of the `evaluators` under a rule of `selection`.
+(`decision`) weighs them in reshuffles (`playouts`), with one of the `evaluators`.
 """
 
 from solitaire_agents.search.agent import PlannerAgent

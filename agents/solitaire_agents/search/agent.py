@@ -13,11 +13,10 @@ from solitaire_agents.maxims.narrowing import NO_MAXIMS
 from solitaire_agents.players.built_in import BuiltInAgent, CompiledAgent, picks_from_stock
 from solitaire_agents.players.heuristic import best_stock_option
 from solitaire_agents.search.calibration import calibrated
-from solitaire_agents.search.config import MAX_SEARCH_BUDGET, SearchConfig
+from solitaire_agents.search.config import MAX_SEARCH_BUDGET, SearchConfig, TrainedValues, checked_budget
 from solitaire_agents.search.decision import Decision
 from solitaire_agents.search.evaluators import PlayoutEvaluator
 from solitaire_agents.search.planner import Line, Planner
-from solitaire_agents.search.values import TrainedValues, checked_budget
 from solitaire_agents.solver.solution import compile_solver
 from solitaire_env import Game, GameBatch, Rules
 from solitaire_env.engine import (

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from solitaire_agents.lines import padded
 from solitaire_agents.players.built_in import CompiledAgent
-from solitaire_agents.search.determinization import latin_reshuffles
 from solitaire_agents.search.planner import Line, Planner
-from solitaire_agents.search.playouts import play_lines_out
+from solitaire_agents.search.playouts import latin_reshuffles, play_lines_out
 from solitaire_env.engine import Integers, Records
 
 _RESHUFFLES_IN_A_CALL = 200  # compiled code does not hear Ctrl-C

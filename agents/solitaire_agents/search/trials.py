@@ -12,8 +12,15 @@ from solitaire_agents.networks.move_scorer.features import (
 )
 from solitaire_agents.networks.move_scorer.summary import new_summary, summarize
 from solitaire_agents.scoring import Player, new_scores, score_moves
-from solitaire_agents.search.determinization import Determinization, new_determinization, reshuffle, start_sampling
-from solitaire_agents.search.playouts import best_index, outcome_of, play_out
+from solitaire_agents.search.playouts import (
+    Determinization,
+    best_index,
+    new_determinization,
+    outcome_of,
+    play_out,
+    reshuffle,
+    start_sampling,
+)
 from solitaire_env.engine import (
     POSITION,
     UNLIMITED,
