@@ -63,6 +63,8 @@ def _files_of_agent(name: str) -> list[Path]:
     from solitaire_agents.loading import AGENTS, RANDOM_AMONG_ALL, split_options
     from solitaire_agents.networks import POLICY_FILE
     from solitaire_agents.references import Reference, is_reference
+    from solitaire_env.formats import replaced_by
+    from solitaire_training.learners import output_of_run
 
     bare_name, _ = split_options(name)
     if bare_name in (*AGENTS, RANDOM_AMONG_ALL):
@@ -72,7 +74,8 @@ def _files_of_agent(name: str) -> list[Path]:
         files = [vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__")]
         return [Path(file) for file in files if isinstance(file, str)]
     path = Path(bare_name)
-    return [path.parent if path.name == POLICY_FILE else path]
+    folder = path.parent if path.name == POLICY_FILE else path
+    return [file for file in replaced_by(output_of_run(folder)) if file.is_file()] if folder.is_dir() else [path]
 
 
 @contextlib.contextmanager

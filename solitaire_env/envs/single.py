@@ -341,6 +341,7 @@ class SolitaireEnv(PlainSpec, gymnasium.Env[Floats, Any]):
             return None if start.deal is None else Game(self.rules, start.deal)
         game = game_from_layout(self.rules, start.layout) if start.game is None else check_game(start.game, self.rules)
         check_position_fits(self._setups, positions_of(game))
+        tally.note_deals(FROM_LAYOUT if game.deal is None else game.deal)
         return game
 
     def _seed_deals(self, seed: int) -> None:

@@ -144,6 +144,7 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
         starts = read_starts(self._games, rows, options)
         seeds = self._seeds(seed, rows)
         tally.note_deals(starts.deals[starts.deals >= 0])
+        tally.note_deals(state_of(starts.given).episodes["deal"])
         if (starts.deals == AT_RANDOM).any():
             tally.note_pool(self._pool)
         with lock_of(self._games):

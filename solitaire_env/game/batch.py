@@ -233,6 +233,7 @@ class GameBatch:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         rules, options, positions, episodes = state
         self._hold(rules, options, with_fields_of(POSITION, positions), with_fields_of(EPISODE, episodes))
+        tally.note_held_out(episodes["deal"][positions["face_up"].any(axis=1)])  # a new vector env's are blank
 
     def _hold(self, rules: Rules, options: Options, positions: Records, episodes: Records) -> None:
         self.rules = rules

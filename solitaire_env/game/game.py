@@ -136,6 +136,8 @@ class Game:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _positions=with_fields_of(POSITION, state["_positions"]))
+        if self.deal is not None:
+            tally.note_held_out(self.deal)
 
     def resample(self, seed: int = 0) -> "Game":
         """A copy with the unseen cards reshuffled. It depends only on the seed and on what has been seen."""

@@ -144,7 +144,7 @@ def note_pool(pool: Integers) -> None:
         return
     _page.last_pool = pool
     _page.note(THE_POOL if np.array_equal(np.unique(pool), _page.pool) else OTHER_POOL)
-    _note_held_out(_page, pool)
+    note_held_out(pool)
 
 
 def note_deals(deals: ArrayLike) -> None:
@@ -152,7 +152,17 @@ def note_deals(deals: ArrayLike) -> None:
     if _page is None or _thread.is_paused or not np.size(deals):
         return
     _page.note(THE_POOL if np.isin(deals, _page.pool).all() else OWN_STARTS)
-    _note_held_out(_page, np.asarray(deals))
+    note_held_out(deals)
+
+
+def note_held_out(deals: ArrayLike) -> None:
+    """These deals were met, however they came."""
+    if _page is None:
+        return
+    numbers = np.asarray(deals)
+    for fact, held_out in ((MET_TEST_DEALS, TEST_DEALS), (MET_VALIDATION_DEALS, VALIDATION_DEALS)):
+        if ((numbers >= held_out.start) & (numbers < held_out.stop)).any():
+            note(fact)
 
 
 def _note_options(page: _Page, rules: AnyRules, options: Options) -> None:
@@ -160,12 +170,6 @@ def _note_options(page: _Page, rules: AnyRules, options: Options) -> None:
         page.note(f"{option}={getattr(options, option)}")
     if options.step_limit(rules) != rules.step_limit:
         page.note(f"max_episode_steps={options.max_episode_steps}")
-
-
-def _note_held_out(page: _Page, deals: Integers) -> None:
-    for fact, held_out in ((MET_TEST_DEALS, TEST_DEALS), (MET_VALIDATION_DEALS, VALIDATION_DEALS)):
-        if ((deals >= held_out.start) & (deals < held_out.stop)).any():
-            page.note(fact)
 
 
 def _open_page() -> None:

@@ -38,11 +38,13 @@ from solitaire_training.benchmark.running import train_and_test
 from solitaire_training.benchmark.standings import group_runs, marks_of
 from solitaire_training.benchmark.tasks import TASKS, tasks_named
 from solitaire_training.evaluation.statistics import mean_difference
+from solitaire_training.run.folder import CPU_FILE
 from solitaire_training.run.loop import CurvePoint
 
 BUDGET = 2000
 FIRST = Policy(lambda _, masks: masks.argmax(1), batched=True)
 LAYOUT = Game("gilbert", 20_000).layout()
+PICKLED_TEST_DEALS = pickle.dumps(GameBatch("gilbert", range(2)))
 PPO = DATA / "ppo/gilbert"
 
 
@@ -123,6 +125,9 @@ def play_test_games(task):
         (lambda task: play(gymnasium.make_vec("Gilbert-v0", 100, reward="win"), BUDGET), "trained with reward=win"),
         (lambda task: play(gymnasium.make_vec("Klondike-v0", 100), BUDGET), "trained with variant=klondike"),
         (after_its_steps(lambda task: GameBatch("gilbert", [5]).resample()), "met test deals"),
+        (after_its_steps(lambda task: pickle.loads(PICKLED_TEST_DEALS)), "met test deals"),
+        (after_its_steps(lambda task: pickle.loads(pickle.dumps(task.make_batch(2)))), ""),
+        (lambda task: play(task.make_vec(100), BUDGET, options={"games": task.make_batch(100)}), "chose its own"),
         (after_its_steps(lambda task: Game("gilbert", 15_000)), "met validation deals"),
         (after_its_steps(lambda task: Game.from_layout("gilbert", LAYOUT)), "chose its own"),
         (after_its_steps(lambda task: task.make_batch(1).observations("open")), "trained with observation=open"),
@@ -390,6 +395,11 @@ def test_an_open_task_allows_any_options_and_limits_only_time(run):
     assert marks(result) == ""
     assert marks(dataclasses.replace(result, cpu_seconds=200)) == "trained for 200 CPU-seconds, not 180"
     assert marks(dataclasses.replace(result, game_seconds=0.06)) == "took 60 ms a game, not 50"
+
+
+def test_an_open_run_that_lost_its_time_to_an_interruption_is_marked(run, tmp_path):
+    np.array([170.0]).tofile(tmp_path / CPU_FILE)
+    assert marks(run(lambda task, report: FIRST, "gilbert/open")).startswith("lost 170 CPU-seconds")
 
 
 def test_a_policy_that_sees_hidden_cards_is_marked_on_an_open_task(run):

@@ -65,3 +65,16 @@ def test_another_programs_run_json_is_never_replaced(solitaire, tmp_path):
         status, _, errors = solitaire("train", "gilbert", "--out", tmp_path, flag)
         assert (status, "not from solitaire-env" in errors) == (2, True)
     assert (tmp_path / "run.json").read_text() == '{"job": 7}'
+
+
+def test_a_report_replaces_no_file_of_the_users(solitaire, tmp_path):
+    (tmp_path / "report.md").write_text("mine")
+    status, _, errors = solitaire("benchmark", "value", "--tasks", "gilbert/open", "--out", tmp_path)
+    assert (status, "no experiment wrote" in errors, (tmp_path / "report.md").read_text()) == (2, True, "mine")
+
+
+def test_results_and_a_fine_tuned_run_may_lie_in_the_folder_of_the_run_that_they_read(solitaire, run):
+    train(TrainingSettings(**SMALL.as_json() | {"start_from": run}), run / "tuned")
+    assert solitaire("train", "gilbert", "--out", run / "tuned", "--resume")[0] == 0
+    for _ in range(2):
+        assert solitaire("compare", "gilbert", "--agents", run, "--deals", 2, "--json", run / "games.json")[0] == 0

@@ -65,13 +65,14 @@ def _run_and_report(
 ) -> None:
     from solitaire_env import InputError
     from solitaire_env.formats import Folder
-    from solitaire_training.benchmark import REPORT_FILES, Failure, run_experiment, write_report
+    from solitaire_training.benchmark import REPORT_FILES, Failure, refuse_other_report, run_experiment, write_report
     from solitaire_training.parallel import Workers
 
     folder = Folder(out, REPORT_FILES)
     code = {planned.code.name for planned in plan.runs if planned.code}
     agents = [*code, *plan.named_by("start_from"), *plan.named_by("imitate")]
     with writing_to(folder, reading=[file, *plan.named_by("pool")], agents=agents):
+        refuse_other_report(out, REPORT_FILES)
         try:
             outcomes = run_experiment(plan, out, Workers(workers, ray_address), device)
         except KeyboardInterrupt:

@@ -55,7 +55,8 @@ def train(
         stored |= {"steps": None, "minutes": None}
     settings = settings_from(stored | given)
     teacher = settings.as_json().get("imitate")
-    with writing_to(output_of_run(out), reading=[settings.pool], agents=[settings.start_from, teacher]):
+    source = None if stored.get("start_from") else settings.start_from  # a run that has begun does not read it again
+    with writing_to(output_of_run(out), reading=[settings.pool], agents=[source, teacher]):
         try:
             train_into(
                 settings,

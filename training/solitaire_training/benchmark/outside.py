@@ -28,6 +28,7 @@ from solitaire_training.run.settings import mixed_seed
 # A learner that reports over this many times the steps that were counted took the rest elsewhere: before it was
 # interrupted, or where we cannot count.
 _SIGN_OF_UNSEEN_STEPS = 1.1
+_NEGLIGIBLE_SHARE = 0.1  # of an open task's time
 
 
 class OutsideRun:
@@ -47,10 +48,12 @@ class OutsideRun:
         self._forgotten_steps: int = self._earlier.get("forgotten_steps", 0)  # tallied, but lost in an interruption
         self._has_claimed_steps = False
         self._reported_steps = 0
+        self._earlier_seconds = 0.0
         self._best: dict[str, Any] | None = None  # the test of the best policy, with `chosen_at` and `validation_rate`
         self._turn = threading.Lock()
         _compile_envs(settings)
-        self._report = Report(self._budget(), self, Clock(FamilyTime()), Progress())
+        self._cpu_time = FamilyTime()
+        self._report = Report(self._budget(), self, Clock(self._cpu_time), Progress())
 
     @property
     def cpu_seconds(self) -> float:
@@ -80,9 +83,11 @@ class OutsideRun:
             tally.counting_into(self._folder / TALLY_FOLDER, read_pool(self._rules, task.deals)),
             self._report.clock.kept_in(self._folder / CPU_FILE, earlier_seconds),
         ):
+            self._earlier_seconds = self.cpu_seconds
             policy = self._planned.code.resolve()(task, self)  # importing it may train too
             if policy is None:
                 raise InputError(f"{self._settings.learner} returned nothing. End it with `return policy`.")
+            self._cpu_time.scan()
             self._take_up_earlier_work(self._settings.steps)
             self._report(self._steps_taken()[0], policy, is_candidate=True)
             return self._result()
@@ -192,7 +197,9 @@ class OutsideRun:
         held_out = (tally.MET_TEST_DEALS, tally.MET_VALIDATION_DEALS, tally.SHIPPED_WEIGHTS)
         yield from (fact for fact in held_out if fact in facts)
         task = self._planned.named_task
-        if task and task.is_open:
+        if task and task.cpu_seconds:
+            if self._earlier_seconds > _NEGLIGIBLE_SHARE * task.cpu_seconds and not self._has_kept_files:
+                yield f"lost {self._earlier_seconds:,.0f} CPU-seconds to an interruption, so delete its folder"
             return
         if self._settings.pool:
             yield "used a pool"

@@ -1,9 +1,10 @@
 """The record that an experiment keeps in each run's folder, and whether that run still stands."""
 
+import contextlib
 import hashlib
 import itertools
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,10 @@ from solitaire_agents.references import Reference, file_digest
 from solitaire_env import InputError
 from solitaire_env.formats import JsonFormat
 from solitaire_training.benchmark.plan import TASK_POOL_FILE, VALIDATION_SETTINGS, OutsideSettings, PlannedRun
-from solitaire_training.benchmark.results import RunResult
+from solitaire_training.benchmark.results import EXPERIMENT_RESULTS, RunResult
 from solitaire_training.learners import stored_settings
 from solitaire_training.parallel.progress import notify
-from solitaire_training.run.folder import CPU_FILE
+from solitaire_training.run.folder import CPU_FILE, RUN_FILE
 
 _FORMAT = JsonFormat("experiment run", 1, most_bytes=100 * 10**6)
 _FILE = "experiment-run.json"
@@ -59,6 +60,8 @@ def read_record(folder: Path) -> dict[str, Any]:
         if (folder / name).exists():
             record = file_format.read(folder / name)
             break
+    if is_from_0_3_or_before(record):  # which passed this setting on to an outside learner
+        record.get("settings", {}).get("settings", {}).pop("evaluations", None)
     trained_with = stored_settings(folder)  # `solitaire train` may have used the folder too
     if trained_with:
         if Path(trained_with.get("pool") or "").name == TASK_POOL_FILE:
@@ -76,6 +79,16 @@ def refuse_other_run(folder: Path, planned: PlannedRun) -> None:
             f"The run in {folder} was made with {change}. Give the learner a new label, choose another --out, "
             "or delete that folder."
         )
+
+
+def refuse_other_report(out: Path, names: Iterable[str]) -> None:
+    """Refuse a folder that holds no experiment, and in which the report would replace a file."""
+    taken = [out / name for name in names if (out / name).exists()]
+    if taken and not any(any(out.glob(f"*/*/seed-*/{name}")) for name in (_FILE, *_EARLIER_FORMATS, RUN_FILE)):
+        with contextlib.suppress(InputError):
+            EXPERIMENT_RESULTS.read(out / "results.json")
+            return
+        raise InputError(f"The report would replace {taken[0]}, which no experiment wrote. Choose another --out.")
 
 
 def standing_result(folder: Path, planned: PlannedRun, test_deals: int) -> RunResult | None:

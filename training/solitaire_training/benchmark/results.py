@@ -136,6 +136,7 @@ def results_of_test(agent: Agent, planned: PlannedRun, test_deals: int) -> dict[
     cpu_time = FamilyTime()
     started = cpu_time()
     test = evaluate_agent(agent.name, agent, TEST_DEALS[:test_deals])
+    cpu_time.scan()
     game_seconds = (cpu_time() - started) / test_deals
     task = planned.named_task
     pool_wins = wins_as_text(evaluate_agent(agent.name, agent, task.pool)) if task and task.pool else None

@@ -290,6 +290,9 @@ def load_all(
             ours[name] = given
     if not loaded:
         raise InputError("Give at least one agent, such as greedy.")
+    baseline = baseline or USUAL_BASELINE
+    if baseline not in (*loaded, *BASELINES):
+        loaded[baseline] = resolve(baseline, rules, seed, env_options=options or {}, offers=offers).agent
     if options and not options_taken:
         warnings.warn(
             f"No agent takes {', '.join(options)}: options given to compare are for bare models and functions. "
@@ -298,7 +301,7 @@ def load_all(
         )
     if budget is not None and not any(map(takes_budget, loaded.values())):
         notify("No agent here takes --budget: it is for planner, search and value networks.")
-    return _with_baselines(loaded, ours, baseline or USUAL_BASELINE, rules, seed)
+    return _with_baselines(loaded, ours, baseline, rules, seed)
 
 
 def _with_baselines(
@@ -313,9 +316,9 @@ def _with_baselines(
             rows.setdefault(name + _DIRECT, load(ours[name] + _DIRECT, rules, seed))
     if baseline in loaded:
         return rows
-    if baseline not in BASELINES or "draw" in stocks:
+    if "draw" in stocks:
         rows[baseline] = load(baseline, rules, seed)
-    if baseline in BASELINES and "direct" in stocks:
+    if "direct" in stocks:
         rows.setdefault(baseline + _DIRECT, load(baseline + _DIRECT, rules, seed))
     return rows
 

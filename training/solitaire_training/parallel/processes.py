@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 CONTEXT = multiprocessing.get_context("spawn")
 _GRACE_SECONDS = 10  # for a process to write a checkpoint, or to tidy up, before it is killed
 _POLL_SECONDS = 0.05
+_SCAN_SECONDS = 0.4
 
 
 class WorkerDiedError(OSError):
@@ -101,9 +102,18 @@ class FamilyTime:
     """The CPU time of a `Child` and of all that it has started. Call it often, to see those that no one waits for."""
 
     def __init__(self) -> None:
+        self._others = 0.0
+        self._next_scan = 0.0
         self._orphans: dict[psutil.Process, float] = {}
 
     def __call__(self) -> float:
+        """Looking for the others takes milliseconds, so it is done only now and then."""
+        if time.monotonic() >= self._next_scan:
+            self.scan()
+        return time.process_time() + self._others
+
+    def scan(self) -> None:
+        self._next_scan = time.monotonic() + _SCAN_SECONDS
         own = os.times()
         family = psutil.Process().children(recursive=True)
         below = sum(map(_cpu_seconds_of, family))
@@ -113,7 +123,7 @@ class FamilyTime:
                 if stray.parent() not in strays:  # its own children's time passes to it when they end
                     tree = sum(map(_cpu_seconds_of, [stray, *stray.children(recursive=True)]))
                     self._orphans[stray] = max(tree, self._orphans.get(stray, 0))
-        return time.process_time() + own.children_user + own.children_system + below + sum(self._orphans.values())
+        self._others = own.children_user + own.children_system + below + sum(self._orphans.values())
 
 
 def _cpu_seconds_of(process: psutil.Process) -> float:
@@ -137,7 +147,7 @@ def _own_group() -> list[psutil.Process]:
 def _serve(pipe: Any, prepare: Callable[..., Any] | None, arguments: tuple[Any, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
-        os.setpgid(0, 0)  # by its process group we find even a subprocess whose parent has ended
+        os.setsid()  # by its process group we find even a subprocess whose parent has ended
     os.environ["SOLITAIRE_QUIET"] = "1"
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if prepare:

@@ -74,7 +74,10 @@ class Request(NamedTuple):
 def run_training(settings: Settings, make_trainer: Callable[[], Trainer], path: Path, how: Request) -> dict[str, Any]:
     """Return the content of run.json."""
     _check_folder(RunFolder(path), settings, how)
-    check_outputs([output_of_run(path)], [Path(name) for name in (settings.pool, settings.start_from) if name])
+    inputs = [Path(settings.pool)] if settings.pool else []
+    if settings.start_from and not (how.resume and RunFolder(path).checkpoints()):
+        inputs.append(Path(settings.start_from.removesuffix(POLICY_FILE), POLICY_FILE))
+    check_outputs([output_of_run(path)], inputs)
     clock = Clock()
     trainer = make_trainer()
     with exclusively(output_of_run(path)):
