@@ -36,6 +36,7 @@ def follow(
 
 
 _TARGET_HELP = f"A game record, a deal file, or a variant: {VARIANT_HELP}  [default: your last unfinished game]"
+_SERVED_DEAL_HELP = "With a variant, the deal number.  [default: your game in progress, or a random deal]"
 _FOLDER_HELP = "Where games are kept.  [default: games; for a saved game of your own, its folder]"
 _AGENT_HELP = "An agent of your own to watch: a folder from `train`, or module:function. It may be repeated."
 _HOST_HELP = "Give this machine's address on your network to play on a phone. The printed address then has a token."
@@ -44,7 +45,7 @@ _PORT_HELP = "0 takes any free port."
 
 def serve(
     target: Annotated[str | None, Argument(metavar="[VARIANT|FILE]", help=_TARGET_HELP, show_default=False)] = None,
-    deal: Annotated[int | None, Option(help="With a variant, the deal number.  [default: a random one]")] = None,
+    deal: Annotated[int | None, Option(help=_SERVED_DEAL_HELP)] = None,
     variant: FileVariant = None,
     folder: Annotated[Path | None, Option(help=_FOLDER_HELP)] = None,
     agents: Annotated[list[str] | None, Option("--agent", metavar="NAME|PATH", help=_AGENT_HELP)] = None,

@@ -1,121 +1,42 @@
-"""A game in progress, with its history and its file."""
+"""A game that is dealt and played here, and the records that it starts from."""
 
+import dataclasses
+import functools
 import itertools
 import secrets
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
 
-from solitaire_cli.table.save_file import SaveFile
-from solitaire_env import VALIDATION_DEALS, Game, GameRecord, InputError, Move
+from solitaire_cli.table.history import Table
+from solitaire_cli.table.save_file import SaveFile, free_path_like
+from solitaire_env import VALIDATION_DEALS, Game, GameRecord, Move
 from solitaire_env.families import new_game
 from solitaire_env.formats import PERSON, GameFile, record_of, safe_name
-from solitaire_env.game import AnyRules, View, view_of, with_forgotten
-from solitaire_training.coach import after
-
-# The states that a game has been through, for undo and redo.
-
-State = TypeVar("State")
-
-
-class History(Generic[State]):
-    def __init__(self, states: list[State]) -> None:
-        self.states = states
-        self._undone: list[State] = []
-
-    def __len__(self) -> int:
-        """The steps that can be taken back."""
-        return len(self.states) - 1
-
-    @property
-    def now(self) -> State:
-        return self.states[-1]
-
-    @property
-    def can_redo(self) -> bool:
-        return bool(self._undone)
-
-    def add(self, state: State) -> None:
-        self.states.append(state)
-        self._undone.clear()
-
-    def amend(self, state: State) -> None:
-        """Replace the last step, so that one undo takes back both."""
-        self.states[-1] = state
-        self._undone.clear()
-
-    def undo(self, steps: int) -> None:
-        """Take back that many steps, or as many as there are."""
-        if len(self) == 0:
-            raise InputError("There is no move to take back.")
-        for _ in range(min(steps, len(self))):
-            self._undone.append(self.states.pop())
-
-    def redo(self, steps: int) -> None:
-        if not self.can_redo:
-            raise InputError("No move has been taken back.")
-        for _ in range(min(steps, len(self._undone))):
-            self.states.append(self._undone.pop())
-
-
-# What a played game and a followed game share.
-
-
-class Table(ABC, Generic[State]):
-    """A game in progress, the steps that led to it, and the file that keeps it."""
-
-    def __init__(self, history: History[State], file: SaveFile) -> None:
-        self.history = history
-        self.file = file
-
-    @property
-    @abstractmethod
-    def game(self) -> Game: ...
-
-    @property
-    @abstractmethod
-    def moves(self) -> list[Move]: ...
-
-    @abstractmethod
-    def play(self, moves: Sequence[Move]) -> None:
-        """Add moves that one undo takes back together."""
-
-    @abstractmethod
-    def _write(self, path: Path) -> None: ...
-
-    @property
-    def forgotten(self) -> Sequence[int]:
-        """The places in the waste and the stock of drawn cards that the player no longer knows."""
-        return ()
-
-    @property
-    def view(self) -> View:
-        return with_forgotten(view_of(self.game), self.forgotten)
-
-    def save(self) -> None:
-        self.file.save(self._write)
-
-    def save_as(self, path: Path) -> None:
-        self.file.save_as(self._write, path)
-
-
-# A game that is dealt and played here.
+from solitaire_env.game import AnyRules
+from solitaire_training.coach import Standing, after, standing_of
 
 _RANDOM_DEALS = range(VALIDATION_DEALS.stop, 1_000_000)  # short enough to read out
+_TAKEN_OVER = f", then {PERSON}"
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True)
+class Step:
     game: Game
     moves: Sequence[Move] = ()  # that led to it from the step before
 
+    @functools.cached_property
+    def standing(self) -> Standing:
+        return standing_of(self.game)
+
 
 class PlayedTable(Table[Step]):
-    def __init__(self, record: GameRecord, file: SaveFile) -> None:
-        super().__init__(History([Step(record.start())]), file)
-        self.player = record.player
-        for move in record.moves:
-            self.play([Move.parse(move)])
+    def __init__(self, record: GameRecord, file: SaveFile, is_saved: bool = False) -> None:
+        steps = [Step(record.start())]
+        for move in map(Move.parse, record.moves):
+            steps.append(Step(after(steps[-1].game, [move]), [move]))
+        super().__init__(steps, file, is_saved)
+        self._begun_as = record
 
     @property
     def start(self) -> Game:
@@ -126,23 +47,56 @@ class PlayedTable(Table[Step]):
         return self.history.now.game
 
     @property
+    def standing(self) -> Standing:
+        return self.history.now.standing
+
+    @property
     def moves(self) -> list[Move]:
         return [move for step in self.history.states for move in step.moves]
 
     @property
     def record(self) -> GameRecord:
-        return record_of(self.start, self.moves, self.player)
+        """Of the whole game. A copied move that was taken back and replaced is the player's own."""
+        moves = tuple(str(move) for step in self.whole_game for move in step.moves)
+        copied = self._begun_as.copied_moves
+        while moves[:copied] != self._begun_as.moves[:copied]:
+            copied -= 1
+        return dataclasses.replace(self._begun_as, moves=moves, copied_moves=copied)
 
     def play(self, moves: Sequence[Move]) -> None:
-        self.history.add(Step(after(self.game, moves), moves))
+        self.add(Step(after(self.game, moves), moves))
+
+    def extend(self, move: Move) -> None:
+        """Add an agent's next move to the end of its own record."""
+        assert not self.steps_ahead
+        self.history.add(Step(after(self.game, [move]), [move]))
 
     def rewind(self, moves: int) -> None:
         """Take back steps until no more than that many moves are left."""
         made = itertools.accumulate(len(step.moves) for step in self.history.states)
         self.history.undo(sum(count > moves for count in made))
 
+    def save(self) -> None:
+        """To go back in a game that is kept elsewhere makes no new one."""
+        record = self.record
+        if self.file.exists or not record.copied_from or len(record.moves) > record.copied_moves:
+            super().save()
+
+    def _is_closed(self, last: Step) -> bool:
+        return not is_a_persons(self._begun_as) or last.standing.is_over
+
+    def _branch_off(self) -> None:
+        record = continuation(self.record, self.file.path.name, len(self.moves))
+        self.file = SaveFile(free_path_like(self.file.path.with_name(usual_name(record))))
+        self._begun_as = record
+
     def _write(self, path: Path) -> None:
         self.record.save(path)
+
+
+def saved_table(record: GameRecord, path: Path) -> PlayedTable:
+    """The game that was read from this file."""
+    return PlayedTable(record, SaveFile(path, replaces=True), is_saved=True)
 
 
 def new_record(variant: str | AnyRules, deal: int | None, player: str = PERSON) -> GameRecord:
@@ -156,17 +110,23 @@ def is_a_persons(record: GameRecord) -> bool:
     return record.player.endswith(PERSON)
 
 
-def taken_over(record: GameRecord) -> GameRecord:
-    """The same game, for a person to go on with."""
-    if is_a_persons(record):
-        return record
-    return record_of(record.start(), record.moves, f"{record.player}, then {PERSON}")
+def is_taken_over(record: GameRecord) -> bool:
+    """Whether a person goes on from an agent's moves."""
+    return record.player.endswith(_TAKEN_OVER)
 
 
-def record_to_play(file: GameFile) -> GameRecord:
-    """The game that a person plays from a record or a deal file."""
+def continuation(record: GameRecord, name: str, moves: int) -> GameRecord:
+    """A person's game that goes on after so many moves of the record in the file of that name."""
+    player = record.player if is_a_persons(record) else record.player + _TAKEN_OVER
+    return dataclasses.replace(
+        record, moves=record.moves[:moves], player=player if moves else PERSON, copied_from=name, copied_moves=moves
+    )
+
+
+def record_in(file: GameFile) -> GameRecord:
+    """A deal file gives one with no moves."""
     game = file.fully_known("playing")
-    return taken_over(file.record) if file.record else record_of(game, [], PERSON)
+    return file.record or record_of(game, [], PERSON)
 
 
 def is_saved_in_place(file: GameFile) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -66,6 +67,11 @@ def _check_keeps_a_game(path: Path) -> None:
     if is_stream(path):
         raise InputError(f"A game is saved anew after each move, which {path} does not allow. Give a file's name.")
     check_writable(path)
+
+
+def free_path_like(path: Path) -> Path:
+    """Not even a link has its name."""
+    return next(each for each in names_like(path) if not os.path.lexists(each))
 
 
 def names_like(path: Path) -> Iterator[Path]:

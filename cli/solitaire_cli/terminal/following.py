@@ -5,22 +5,22 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from solitaire_cli.table.history import Table
 from solitaire_cli.table.opening import file_named
-from solitaire_cli.table.played import History, Table
-from solitaire_cli.table.save_file import SaveFile, saving
+from solitaire_cli.table.save_file import SaveFile, free_path_like, saving
 from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.session import Reply, Session
 from solitaire_cli.terminal.typed_moves import cards_meant
 from solitaire_env import Game, InputError, Move, Rules
 from solitaire_env.formats import Correction, FollowedGame, corrected, safe_name, swapped
 from solitaire_env.game import PLACES, View, get_rules
-from solitaire_training.coach import after
+from solitaire_training.coach import after, standing_of
 
 
 class FollowedTable(Table[FollowedGame]):
-    def __init__(self, followed: FollowedGame, file: SaveFile) -> None:
+    def __init__(self, followed: FollowedGame, file: SaveFile, is_saved: bool) -> None:
         earlier = [dataclasses.replace(followed, turns=followed.turns[:made]) for made in range(len(followed.turns))]
-        super().__init__(History([*earlier, followed]), file)
+        super().__init__([*earlier, followed], file, is_saved)
         self._interrupted: list[Move] = []  # the moves of the last entry that wait for a card's name
         self._interrupted_at = 0
 
@@ -56,7 +56,7 @@ class FollowedTable(Table[FollowedGame]):
         self.check_answered()
         after(self.game, moves)  # an entry that would turn illegal halfway is refused whole
         made_before = len(self.followed.turns)
-        self.history.add(self.followed.after(moves))
+        self.add(self.followed.after(moves))
         self._interrupted_at = len(self.followed.turns)
         self._interrupted = list(moves[self._interrupted_at - made_before :])
 
@@ -69,8 +69,14 @@ class FollowedTable(Table[FollowedGame]):
         if self.followed.question:
             raise InputError("First name what turned up, or undo.")
 
+    def _is_closed(self, last: FollowedGame) -> bool:
+        return not (last.question or last.forgotten) and standing_of(last.game).is_over
+
+    def _branch_off(self) -> None:
+        self.file = SaveFile(free_path_like(self.file.path))
+
     def _write(self, path: Path) -> None:
-        self.followed.save(path)
+        self.whole_game[-1].save(path)
 
 
 class Following(Session[FollowedTable]):
@@ -115,7 +121,7 @@ class Following(Session[FollowedTable]):
         return self._correct(swapped(self._table.followed, one, other))
 
     def _correct(self, correction: Correction) -> str:
-        self._table.history.add(correction.followed)
+        self._table.add(correction.followed)
         sentences = []
         for naming, card in correction.changes.items():
             when = f"of move {naming.number}" if naming.number else "at the start"
@@ -172,4 +178,4 @@ def follow_game(target: str, variant: str | None, save: Path | None, overwrite: 
     with saving(Following.command, usual_path, source, in_place, save, overwrite) as save_file:
         followed = file.followed if file else _ask_for_deal(rules)
         if followed:
-            Following(FollowedTable(followed, save_file)).run()
+            Following(FollowedTable(followed, save_file, is_saved=save_file.path == source)).run()

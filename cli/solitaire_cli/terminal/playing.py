@@ -7,11 +7,20 @@ from solitaire_agents import solve
 from solitaire_agents.solver import UNKNOWN, WINNABLE
 from solitaire_cli.table.finishing import finishing_moves, only_runs_left
 from solitaire_cli.table.opening import path_named
-from solitaire_cli.table.played import PlayedTable, is_saved_in_place, new_record, record_to_play, usual_name
+from solitaire_cli.table.played import (
+    PlayedTable,
+    continuation,
+    is_a_persons,
+    is_saved_in_place,
+    new_record,
+    record_in,
+    saved_table,
+    usual_name,
+)
 from solitaire_cli.table.save_file import SaveFile, saving
 from solitaire_cli.terminal.session import Reply, Session
 from solitaire_cli.terminal.typed_moves import bisley_move_meant
-from solitaire_env import InputError, Move
+from solitaire_env import GameRecord, InputError, Move
 from solitaire_env.bisley import coloured_board, text_board
 from solitaire_env.families import AnyGame
 from solitaire_env.formats import read_game_file
@@ -27,7 +36,7 @@ _BISLEY_HELP = """\
 2 5          from column 2 to column 5
 7h f, 2 f    to a foundation; up or down says which
 u, u7, r, r7 undo or redo one move, or seven
-restart      undo every move           h, hint   the solver's next moves
+restart      a new try; back undoes it h, hint   the solver's next moves
 finish       let the solver win it     q, quit   leave; every move is saved
 hint 7h      whether that move can win save FILE go on under another name
 new, new 17  another deal
@@ -62,13 +71,28 @@ class Playing(Session[PlayedTable]):
     def _finishing_moves(self) -> list[Move]:
         return finishing_moves(self.game)
 
+    def _open_earlier_try(self) -> str:
+        name = self._table.record.copied_from
+        path = self._table.file.path.with_name(name) if name else None
+        if path is None or not path.is_file():
+            return super()._open_earlier_try()
+        record = GameRecord.load(path)
+        if record.layout != self._table.record.layout:
+            raise InputError(f"{path} now holds another deal. Open it with: solitaire play {path}")
+        if warning := self._catch_up_on_saving():
+            return warning
+        last_file = self._table.file
+        self._table = saved_table(record, path)
+        self._options = {}
+        return f"Back in {path}." + (f" The later try is kept in {last_file.path}." if last_file.exists else "")
+
     def _new_game(self, deal: str) -> str:
         is_number = deal.isascii() and deal.isdecimal() and len(deal) < _LONGEST_NUMBER
         if deal and not is_number:
             raise InputError("Type new for a random deal, or new 17 for deal 17.")
         record = new_record(self.game.rules, int(deal) if deal else None)
-        if self._unsaved and (warning := self._changed()):
-            return warning.strip()
+        if warning := self._catch_up_on_saving():
+            return warning
         last_file = self._table.file
         self._table = PlayedTable(record, SaveFile(Path(usual_name(record))))
         self._options = {}
@@ -124,8 +148,10 @@ def play_game(target: str, variant: str | None, deal: int | None, save: Path | N
     """Start a variant's deal, or go on from a file."""
     path = path_named(target, variant, deal)
     file = read_game_file(path, variant) if path else None
-    record = record_to_play(file) if file else new_record(target, deal)
+    record = record_in(file) if file else new_record(target, deal)
+    if file and not is_a_persons(record):
+        record = continuation(record, file.path.name, len(record.moves))
     in_place = file is not None and is_saved_in_place(file)
     session = PlayingBisley if is_bisley(record.variant) else Playing
     with saving(session.command, Path(usual_name(record)), path, in_place, save, overwrite) as save_file:
-        session(PlayedTable(record, save_file)).run()
+        session(PlayedTable(record, save_file, is_saved=save_file.path == path)).run()

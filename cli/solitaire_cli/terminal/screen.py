@@ -11,10 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from solitaire_agents import Solution
-from solitaire_cli.table.standing import STANDING_WORDS, Standing, searched_standing
+from solitaire_cli.table.wording import STANDING_WORDS
 from solitaire_env import Game, Move
 from solitaire_env.game import View
-from solitaire_training.coach import Advice, Hint, counted, describe, line_in_words
+from solitaire_training.coach import Advice, Hint, Standing, counted, describe, line_in_words, standing_of
 
 # Show the table with a message. On a screen, both are made to fit.
 
@@ -123,7 +123,7 @@ def state_of_play(game: Game, moves: int, has_forgotten_cards: bool) -> str:
         return f"You won, in {counted(moves, 'move')}!"
     if has_forgotten_cards:
         return ""
-    standing = searched_standing(game)
+    standing = standing_of(game)
     if standing is Standing.PLAYING:
         return ""
     remedy = "Undo, or quit." if standing.is_over else "Ask for a hint."

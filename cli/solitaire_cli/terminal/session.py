@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from solitaire_cli.table.played import Table
-from solitaire_cli.table.standing import rules_in_words
+from solitaire_cli.table.history import Table
+from solitaire_cli.table.wording import rules_in_words
 from solitaire_cli.terminal.screen import Screen, cost_in_words, hint_wordings, lettered, state_of_play, talon_in_words
 from solitaire_cli.terminal.typed_moves import moves_meant, times_meant
 from solitaire_env import Game, InputError, Move
@@ -18,6 +18,7 @@ from solitaire_training.coach import describe
 _HINT_RESHUFFLES: int | None = None
 _HINTS_SHOWN = 3
 _PARTS_SHOWN = 4
+_NOTHING_SAVED = "No move was made, so nothing is saved."
 _SHORT_COMMANDS = {"h": "hint", "?": "help", "s": "stock"}
 _HELP = """\
 Enter or d   draw (ddd or d3 draws three times)
@@ -27,7 +28,7 @@ Enter or d   draw (ddd or d3 draws three times)
 w, w 3       the waste's top card (the one on the right)
 7h f, 2 f    to a foundation; up or down says which
 u, u7, r, r7 undo or redo one move, or seven
-restart      undo every move           h, hint   the best lines
+restart      a new try; back undoes it h, hint   the best lines
 s, stock     the stock seen so far     q, quit   leave; every move is saved
 hint 7s      what that move is worth   save FILE go on under another name"""
 
@@ -47,7 +48,8 @@ class Session(Generic[AnyTable]):
         self._options: dict[str, Sequence[Move]] = {}
         self._unsaved = False
         self._commands: dict[str, Callable[[], Reply]] = {
-            "restart": lambda: self._undo(len(self._table.history)),
+            "restart": self._restart,
+            "back": self._back,
             "hint": self._hint,
             "stock": lambda: talon_in_words(self._table.view),
             "help": self._help,
@@ -119,18 +121,43 @@ class Session(Generic[AnyTable]):
 
     def _play(self, moves: Sequence[Move]) -> str:
         before = len(self.moves)
+        earlier = self._table.file
         self._table.play(moves)
-        return f"Played {describe(self.moves[before:], _PARTS_SHOWN)}.{self._changed()}"
+        said = f"Played {describe(self.moves[before:], _PARTS_SHOWN)}.{self._changed()}"
+        if self._table.file is earlier:
+            return said
+        return f"{said}\nThis game goes on in {self._table.file.path}, and {earlier.path} stays as it is."
 
     def _undo(self, steps: int) -> str:
+        if steps > 1 and steps >= len(self._table.history) > 1:
+            return self._restart()  # or one entry would wipe the game
         before = self.moves
         self._table.history.undo(steps)
         undone = describe(before[len(self.moves) :], _PARTS_SHOWN) or "the correction"
         return f"Took back {undone}.{self._changed()}"
 
+    def _restart(self) -> str:
+        if warning := self._catch_up_on_saving():
+            return warning
+        self._table.restart()
+        self._options = {}
+        return "Back at the deal. The earlier try is kept: type back to return to it."
+
+    def _back(self) -> str:
+        if self._table.steps_ahead:
+            return self._redo(self._table.steps_ahead)
+        return self._open_earlier_try()
+
+    def _open_earlier_try(self) -> str:
+        raise InputError(f"There is no try to go back to here. Open its file with: solitaire {self.command} FILE")
+
+    def _catch_up_on_saving(self) -> str:
+        """A warning, if the game is still not saved."""
+        return self._changed().strip() if self._unsaved else ""
+
     def _redo(self, steps: int) -> str:
         before = len(self.moves)
-        self._table.history.redo(steps)
+        self._table.redo(steps)
         redone = describe(self.moves[before:], _PARTS_SHOWN) or "the correction"
         return f"Played {redone} again.{self._changed()}"
 
@@ -151,7 +178,7 @@ class Session(Generic[AnyTable]):
         else:
             self._table.save()
         self._unsaved = False
-        return f"Saved to {self._table.file.path}."
+        return f"Saved to {self._table.file.path}." if self._table.file.exists else _NOTHING_SAVED
 
     def _hint(self) -> Reply:
         return self._advise([])
@@ -195,7 +222,7 @@ class Session(Generic[AnyTable]):
         if self._unsaved and self._changed():
             return f"The game could not be saved. Its moves were: {' '.join(map(str, self.moves))}"
         if not self._table.file.exists:
-            return "No move was made, so nothing is saved."
+            return _NOTHING_SAVED
         path = shlex.quote(str(self._table.file.path))
         if self.game.won:
             return f"Saved. {self.after_a_win} {path}"

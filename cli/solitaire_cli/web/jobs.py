@@ -9,7 +9,6 @@ from typing import Any
 
 from solitaire_agents import Agent, load
 from solitaire_cli.table.finishing import finishing_moves
-from solitaire_cli.table.standing import Standing, searched_standing
 from solitaire_cli.web.worker import Progress
 from solitaire_env import Game, GameRecord, Move, Rules
 from solitaire_training import advise, grade, review
@@ -37,10 +36,6 @@ def worth(progress: Progress, game: Game, moves: Sequence[Move]) -> dict[str, An
     """What these moves give up against the first hint."""
     found = grade(game, moves, on_progress=progress)
     return {"label": found.label, "loss": found.loss._asdict(), "after": found.after, "kind": found.kind}
-
-
-def standing(_: Progress, game: Game) -> Standing:
-    return searched_standing(game)
 
 
 def finish(_: Progress, game: Game) -> list[Move]:

@@ -23,8 +23,9 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from solitaire_cli.web.api import ERROR_HANDLERS, Api
+from solitaire_cli.web.api import Api
 from solitaire_cli.web.assets import ASSETS, asset, framed
+from solitaire_cli.web.messages import ERROR_HANDLERS, answer
 from solitaire_cli.web.site import Site
 from solitaire_cli.web.worker import Worker
 from solitaire_env import InputError
@@ -34,9 +35,11 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-cache",
+    "Cache-Control": "no-store",
 }
 _SECONDS_TO_STOP = 1
+_NO_TOKEN = "Open the whole address that the server printed, with its token. It is new at each start."
+_STOPPED = "The server has been stopped. Your moves are saved: start it again, and go on."
 
 
 class Guard:
@@ -74,7 +77,7 @@ class Guard:
             response.set_cookie(cookie, self._token, httponly=True, samesite="lax")
             return response
         if not self._is_token(request.cookies.get(cookie, "")):
-            return PlainTextResponse("Open the whole address that the server printed, with its token.", 403)
+            return PlainTextResponse(_NO_TOKEN, 403)
         return None
 
     def _is_token(self, text: str) -> bool:
@@ -91,13 +94,48 @@ class Guard:
             return False
 
 
+class QuietStop:
+    """ASGI middleware. Once `stopping` is set, it tells the requests that still wait, which uvicorn would cut off."""
+
+    def __init__(self, app: ASGIApp, stopping: asyncio.Event) -> None:
+        self._app = app
+        self._stopping = stopping
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        has_begun = False
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        answering = asyncio.ensure_future(self._app(scope, receive, send_and_note))
+        stopping = asyncio.ensure_future(self._stopping.wait())
+        await asyncio.wait([answering, stopping], return_when=asyncio.FIRST_COMPLETED)
+        stopping.cancel()
+        if answering.done() or has_begun:
+            await answering
+        else:
+            answering.cancel()
+            await answer({"error": _STOPPED}, 503)(scope, receive, send)
+
+
+class StoppingServer(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, stopping: asyncio.Event) -> None:
+        super().__init__(config)
+        self._stopping = stopping
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._stopping.set()
+        await super().shutdown(sockets)
+
+
 def page_routes(site: Site) -> list[BaseRoute]:
     async def home(_: Request) -> Response:
-        """The game that the command named, or else the last unfinished one, or else a new one."""
-        name = site.first_game
-        if name is None:
-            unfinished = await asyncio.to_thread(site.games.unfinished)
-            name = unfinished[0].name if unfinished else ""
+        name = await asyncio.to_thread(site.first_game) or ""
         return RedirectResponse(f"/play/{quote(name)}", 303)
 
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and modules then fail
@@ -140,23 +178,25 @@ def token_for(address: str) -> str | None:
     return None if ipaddress.ip_address(address).is_loopback else secrets.token_urlsafe(16)
 
 
-def make_app(site: Site, host: str, token: str | None) -> Starlette:
+def make_app(site: Site, host: str, token: str | None, stopping: asyncio.Event) -> Starlette:
     """`host` is the name in the printed address."""
-    worker = Worker()
+    coach = Worker()
+    player = Worker()  # it starts when an agent is first watched
 
     @contextlib.asynccontextmanager
-    async def with_worker(_: Starlette) -> AsyncIterator[None]:
-        worker.start()
+    async def with_workers(_: Starlette) -> AsyncIterator[None]:
+        coach.start()
         try:
             yield
         finally:
-            worker.stop()
+            coach.stop()
+            player.stop()
 
     return Starlette(
-        routes=[*page_routes(site), *Api(site, worker).routes()],
-        middleware=[Middleware(Guard, host=host, token=token)],
+        routes=[*page_routes(site), *Api(site, coach, player).routes()],
+        middleware=[Middleware(Guard, host=host, token=token), Middleware(QuietStop, stopping=stopping)],
         exception_handlers=ERROR_HANDLERS,
-        lifespan=with_worker,
+        lifespan=with_workers,
     )
 
 
@@ -172,8 +212,9 @@ def run_server(site: Site, listener: socket.socket, host: str, open_browser: boo
     print(f"Games are kept in {site.folder.path}. Ctrl-C stops the server.", flush=True)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    stopping = asyncio.Event()
     config = uvicorn.Config(
-        make_app(site, host, token),
+        make_app(site, host, token, stopping),
         log_level="warning",
         ws="none",
         proxy_headers=False,
@@ -181,4 +222,4 @@ def run_server(site: Site, listener: socket.socket, host: str, open_browser: boo
         timeout_graceful_shutdown=_SECONDS_TO_STOP,
     )
     with contextlib.suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        StoppingServer(config, stopping).run([listener])

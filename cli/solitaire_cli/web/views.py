@@ -1,12 +1,13 @@
 """What a page is told of a position, a retry or a review. None of it names an unseen card, unless as hindsight."""
 
+import dataclasses
 import hashlib
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from solitaire_cli.table.finishing import is_near_the_end, moves_straight_home
 from solitaire_cli.table.played import PlayedTable, is_a_persons
-from solitaire_cli.table.standing import STANDING_WORDS, Standing, rules_in_words, standing_of
+from solitaire_cli.table.wording import STANDING_WORDS, rules_in_words
 from solitaire_env import Game, GameRecord, InputError, Move
 from solitaire_env.game import View, view_of
 from solitaire_training.coach import (
@@ -16,9 +17,11 @@ from solitaire_training.coach import (
     TurningPoint,
     after,
     check_stops_at_an_unseen_card,
+    counted,
     find_turning_point,
     line_parts,
     positions,
+    standing_of,
     unseen_count,
 )
 
@@ -30,19 +33,19 @@ class StaleError(InputError):
         super().__init__("This game has moved on in another tab or in the terminal.")
 
 
-def revision_of(moves: Sequence[Move]) -> str:
+def revision_of(moves: Sequence[Move | str]) -> str:
     """A name for the position after these moves. A page sends it back, to say which position it means."""
     digest = hashlib.sha256(" ".join(map(str, moves)).encode()).hexdigest()
     return f"{len(moves)}-{digest[:12]}"
 
 
 def position_at(table: PlayedTable, revision: str) -> Game:
-    """The game's present position, or an earlier one."""
+    """Any position of the whole game."""
     count = revision.partition("-")[0][:10]
-    moves = table.moves[: int(count)] if count.isdecimal() else []
+    moves = table.record.moves[: int(count)] if count.isdecimal() else ()
     if revision_of(moves) != revision:
         raise StaleError
-    return after(table.start, moves)
+    return after(table.start, map(Move.parse, moves))
 
 
 def variant_title(variant: str) -> str:
@@ -66,6 +69,7 @@ def rules_json(view: View) -> dict[str, Any]:
         "fill": rules.fill,
         "twoWay": rules.two_way,
         "reserve": rules.reserve,
+        "slides": rules.slide,
         "foundations": [{"direction": pile.direction, "suit": pile.suit} for pile in view.foundations],
         "words": rules_in_words(rules).splitlines(),
     }
@@ -85,25 +89,40 @@ def table_json(view: View) -> dict[str, Any]:
     }
 
 
-def standing_json(standing: Standing) -> dict[str, Any]:
-    return {"name": standing.value, "isOver": standing.is_over, "words": STANDING_WORDS.get(standing, "")}
+def earlier_json(table: PlayedTable, has_source: bool) -> dict[str, str] | None:
+    """What can be brought back, and the words for its button. `has_source` says that its file is in the folder."""
+    record = table.record
+    if table.steps_ahead and table.is_restarted:
+        words = f"The earlier try, of {counted(len(record.moves), 'move')}, is kept."
+        return {"words": words, "action": "Bring it back"}
+    if table.steps_ahead:
+        return {"words": "The game is kept as it is. A move here starts a continuation.", "action": "Go to its end"}
+    if not has_source:
+        return None
+    if record.copied_moves:
+        return {"words": f"This goes on from move {record.copied_moves} of {record.copied_from}.", "action": "Open it"}
+    return {"words": f"The earlier try is kept in {record.copied_from}.", "action": "Bring it back"}
 
 
 def state_json(table: PlayedTable) -> dict[str, Any]:
     game = table.game
     view = table.view
     record = table.record
+    standing = table.standing
     return {
+        "name": table.file.path.name,
         "title": title_of(record),
         "player": record.player,
         "isOwn": is_a_persons(record),
         "rules": rules_json(view),
         "revision": revision_of(table.moves),
-        "moves": len(record.moves),
+        "moves": len(table.moves),
+        "copied": record.copied_moves,
+        "hasMoves": bool(record.moves),
         "table": table_json(view),
         "legal": list(map(str, game.legal_moves())),
         "home": game.foundation_cards,
-        "standing": standing_json(standing_of(game)),
+        "standing": {"name": standing.value, "isOver": standing.is_over, "words": STANDING_WORDS.get(standing, "")},
         "canRedo": table.history.can_redo,
         "goesStraightHome": bool(moves_straight_home(game)),
         "isNearTheEnd": is_near_the_end(game),
@@ -172,6 +191,7 @@ def review_data(
 
 def served_review(record: GameRecord, reviewed: Review) -> dict[str, Any]:
     """With no hindsight, and with the revision of the position before each mistake, from which to retry it."""
+    reviewed = dataclasses.replace(reviewed, ending=standing_of(record.end()).ending)  # a stored one is no authority
     analysis = find_turning_point(record, reviewed, nodes=None)
     revisions = {move.number: revision_of(analysis.moves[: move.number - 1]) for move in reviewed.mistakes}
     extra = {"revisions": revisions, "isOwn": is_a_persons(record), "ending": reviewed.ending}

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import threading
 import traceback
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
@@ -28,6 +29,7 @@ class Worker:
         self._is_cancelled = CONTEXT.RawValue("b", False)
         self._share_done = CONTEXT.RawValue("d", 0.0)
         self._child: Child | None = None
+        self._stopping = threading.Lock()  # the server and a job's thread may both stop the child
 
     @property
     def share_done(self) -> float:
@@ -40,8 +42,10 @@ class Worker:
         return self._child
 
     def stop(self) -> None:
-        if self._child is not None:
-            stop_children([self._child], grace_seconds=0)
+        with self._stopping:
+            if self._child is not None:
+                stop_children([self._child], grace_seconds=0)
+            self._child = None
 
     async def run(self, job: Callable[..., Result], *arguments: Any) -> Result:
         """If the task that awaits this is cancelled, so is the job."""

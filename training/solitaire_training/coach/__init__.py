@@ -23,6 +23,7 @@ from solitaire_training.coach.reviews import (
     table_of,
     weaknesses,
 )
+from solitaire_training.coach.standing import Standing, standing_of
 from solitaire_training.coach.study import REPORT_FILE, run_study, write_study_report
 from solitaire_training.coach.turning_point import TURNING_POINT_EFFORT, Decision, TurningPoint, find_turning_point
 
@@ -37,6 +38,7 @@ __all__ = [
     "Hint",
     "Review",
     "ReviewedMove",
+    "Standing",
     "TurningPoint",
     "advise",
     "after",
@@ -51,6 +53,7 @@ __all__ = [
     "positions",
     "review",
     "run_study",
+    "standing_of",
     "table_of",
     "unseen_count",
     "way_on",

@@ -11,7 +11,7 @@ from solitaire_env.formats import JsonFormat
 from solitaire_env.game import brief, view_of, with_forgotten
 from solitaire_training.coach.analysis import Analysis, Analyst, SampledLine
 from solitaire_training.coach.information_sets import FORGOTTEN_NOTE, forgotten_along
-from solitaire_training.coach.judges import LOST, AgentOrName, OnProgress, way_on
+from solitaire_training.coach.judges import AgentOrName, OnProgress
 from solitaire_training.coach.lines import (
     counted,
     line_in_words,
@@ -24,6 +24,7 @@ from solitaire_training.coach.lines import (
     wrapped,
 )
 from solitaire_training.coach.reasons import turned_column
+from solitaire_training.coach.standing import UNFINISHED, standing_of
 from solitaire_training.evaluation.statistics import Estimate
 from solitaire_training.evaluation.wording import markdown_table
 from solitaire_training.parallel.progress import progress_bar
@@ -32,7 +33,6 @@ __all__ = ["Review", "ReviewedMove", "review"]
 
 REVIEW_FORMAT = JsonFormat("review", 1)
 MOST_REVIEWED_MOVES = 5000
-WON, UNFINISHED = "won", "unfinished"
 _MOVES_LISTED = 5
 _LEAST_BAD_LUCK = 0.05
 _WIDER_MARGIN = 1.5  # than a 95% interval's, since noise alone gives a few of a long game's cards a fall that large
@@ -97,9 +97,10 @@ class Review:
         chances: of winning, at the start and after each move.
         agent: who judged.
         caveats: sentences on how far to trust it, if any are needed.
-        ending: "won"; "lost", if it is proved that no legal line is left that wins; or "unfinished".
+        ending: "won"; "lost", if no useful move is left and it is proved that no other helps; or "unfinished".
         last_options: the lines weighed in the last position, as in a move's `options`.
         way_on: for an unfinished game, the best of them in words.
+        copied_moves: how many of the first moves came from another game. They count there, and are no mistakes here.
     """
 
     moves: list[ReviewedMove]
@@ -109,6 +110,7 @@ class Review:
     ending: str = UNFINISHED
     last_options: list[WeighedLine] = field(default_factory=list)
     way_on: str | None = None
+    copied_moves: int = 0
 
     @property
     def mistakes(self) -> list[ReviewedMove]:
@@ -126,15 +128,18 @@ class Review:
     @property
     def summary(self) -> str:
         """A few sentences on how the game ended, and on what its choices and its cards did to the chance."""
-        start, end = _percent(self.chances[0]), _percent(self.chances[-1])
+        start, end = _percent(self.chances[self.copied_moves]), _percent(self.chances[-1])
         moves = counted(len(self.moves), "move")
         if self.ending == UNFINISHED:
             course = f"The game is unfinished. The chance went from {start} to {end}, where play stopped after {moves}."
         else:
-            course = f"The game was {'lost' if self.ending == LOST else 'won'}. The chance went from {start} to {end}."
+            course = f"The game was {self.ending}. The chance went from {start} to {end}."
+        if self.copied_moves:
+            course += f" It goes on from move {self.copied_moves} of another game, and only the later moves count."
+        own_moves = self.moves[self.copied_moves :]
         mistakes = 100 * sum(move.loss.value for move in self.mistakes)
-        slips = 100 * sum(move.loss.value for move in self.moves if not move.kind)
-        luck = 100 * sum(move.luck for move in self.moves)
+        slips = 100 * sum(move.loss.value for move in own_moves if not move.kind)
+        luck = 100 * sum(move.luck for move in own_moves)
         choices = f"Mistakes cost {mistakes:.1f} points, and smaller or less certain slips {slips:.1f}."
         cards = f"The cards that turned {'added' if luck >= 0 else 'took away'} {abs(luck):.1f}."
         return " ".join([course, choices, cards, *self.caveats])
@@ -255,16 +260,17 @@ def review(
         last_options = _options(last, None)
         report(1.0)
 
-    ending = _ending(last)
+    ending = UNFINISHED if last.position.has_forgotten_cards else standing_of(games[-1]).ending
     has_way_on = ending == UNFINISHED and bool(last.best.moves)
     return Review(
-        moves=list(_without_blame_for_advice(reviewed)),
+        moves=list(_with_fair_blame(reviewed, record.copied_moves)),
         chances=[analysis.best.mean for analysis in analyses],
         agent=judge.agent.label,
         caveats=[*judge.caveats, FORGOTTEN_NOTE] if len(forgotten) else judge.caveats,
         ending=ending,
         last_options=last_options,
         way_on=line_in_words(last.position.game, last.best.moves) if has_way_on else None,
+        copied_moves=record.copied_moves,
     )
 
 
@@ -288,12 +294,16 @@ def _reviewed(number: int, played: Move, before: Analysis, after: Analysis, show
     )
 
 
-def _without_blame_for_advice(moves: Sequence[ReviewedMove]) -> Iterator[ReviewedMove]:
-    """Part of the way along a first hint, a still better line may come to light. To go on is no mistake even so."""
+def _with_fair_blame(moves: Sequence[ReviewedMove], copied: int) -> Iterator[ReviewedMove]:
+    """Part of the way along a first hint, a still better line may come to light. To go on is no mistake even so.
+
+    Nor is a move that was copied from another game.
+    """
     advised: list[list[Move]] = []
     for move in moves:
         advised = [line[1:] for line in [*advised, move.best] if line[:1] == [move.played]]
-        yield move._replace(kind=None, reason=None, best_in_words=None) if advised else move
+        is_blameless = bool(advised) or move.number <= copied
+        yield move._replace(kind=None, reason=None, best_in_words=None) if is_blameless else move
 
 
 def _is_clear_fall(before: Estimate, after: Estimate) -> bool:
@@ -323,14 +333,6 @@ def _cards_shown(before: Game, after: Game, forgotten: Collection[int]) -> tuple
         return view.face_up[column]
     drawn = unseen_in_stock(before) - unseen_in_stock(after)
     return tuple(card for card in view.waste[-drawn:] if card != "??")
-
-
-def _ending(last: Analysis) -> str:
-    if last.position.game.won:
-        return WON
-    if last.best.mean > 0 or last.position.has_forgotten_cards:
-        return UNFINISHED
-    return LOST if way_on(last.position.game).verdict == LOST else UNFINISHED
 
 
 class Weakness(NamedTuple):

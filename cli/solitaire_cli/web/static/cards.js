@@ -18,6 +18,7 @@ const PIPS = {
   9: [...pairs(0, 1 / 3, 2 / 3, 1), ...middles(0.5)],
   T: [...pairs(0, 1 / 3, 2 / 3, 1), ...middles(1 / 6, 5 / 6)],
 };
+const INDEX_DEPTH = 0.92; // of the rank's foot, for each unit of its size
 const FIELD = { x: 26, y: 54, width: 48, height: 67 };
 
 function pip(suit, x, y, size, className = "") {
@@ -41,8 +42,12 @@ function picture(rank, suit, isSmall) {
 }
 
 // The rank and suit share the top edge, which is all that shows in a column. A small card has larger ones, and one pip.
-export function cardFace([rank, suit], isSmall) {
-  const size = isSmall ? 48 : 35;
+// They shrink to fit where only `shown` card widths of that edge are in sight.
+export function indexSize(isSmall, shown = Infinity) {
+  return Math.min(isSmall ? 48 : 35, Math.floor((100 * shown) / INDEX_DEPTH));
+}
+
+export function cardFace([rank, suit], isSmall, size) {
   const index = svgElement("text", { x: rank === "T" ? 2 : 7, y: size * 0.86, "font-size": size }, rankLabel(rank));
   if (rank === "T") index.setAttribute("letter-spacing", -size / 10);
   const cornerSize = size * 0.72;

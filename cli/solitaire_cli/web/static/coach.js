@@ -16,12 +16,13 @@ const PLAINLY_WON = 0.99;
 const certain = (value) => ({ value, low: value, high: value });
 
 export class Coach {
-  // `actions` has play(moves), takeBack(count), say(error) and learnStanding(standing).
-  constructor(name, table, hand, actions) {
+  // `actions` has play(moves, revision) and takeBack(count).
+  constructor(table, hand, actions) {
     this.actions = actions;
+    this.hand = hand;
     this.state = null;
     this.isSlowToStart = false;
-    this.questions = new Questions(name, () => this.update(), actions.say);
+    this.questions = new Questions(() => this.update());
     this.hints = new Hints(this, table);
     this.tutor = new Tutor(this);
     this.worth = new Worth(this, hand);
@@ -33,7 +34,7 @@ export class Coach {
   }
 
   question(action) {
-    return { action, revision: this.state.revision };
+    return { action, name: this.state.name, revision: this.state.revision };
   }
 
   // What some moves give up in the present position.
@@ -71,8 +72,6 @@ export class Coach {
 
   update() {
     if (!this.state) return;
-    const standing = this.questions.answerTo(this.question("standing"));
-    if (standing) this.actions.learnStanding(standing);
     showChance(this.chance, this.advice?.notes);
     showSeenCards(isOn("seen") ? this.state : null);
     this.hints.show();
@@ -86,10 +85,8 @@ export class Coach {
   openQuestions() {
     const { standing } = this.state;
     if (standing.name === "won") return [];
-    const questions = [];
-    if (standing.name === "no useful moves") questions.push(this.question("standing"));
+    const questions = this.tutor.openQuestions(); // first, or its warning would push the hints from under a finger
     if (this.hints.areShown) questions.push(this.question("advice"));
-    questions.push(...this.tutor.openQuestions());
     if (isOn("chance") && !standing.isOver) questions.push(this.question("advice"));
     questions.push(...this.worth.openQuestions());
     return questions;
@@ -98,7 +95,7 @@ export class Coach {
   offerFinish() {
     const { state } = this;
     const isPlainlyWon = state.goesStraightHome || (state.isNearTheEnd && this.chance?.value >= PLAINLY_WON);
-    byId("finish").hidden = !isPlainlyWon || !state.isOwn || state.standing.isOver;
+    byId("finish").disabled = !isPlainlyWon || !state.isOwn || state.standing.isOver;
   }
 
   showStatus() {

@@ -1,6 +1,6 @@
 // The cards on screen. Given where cards now lie, it works out which have moved, and slides them there.
 
-import { cardFace } from "./cards.js";
+import { cardFace, indexSize } from "./cards.js";
 import { element, wantsLessMotion } from "./dom.js";
 
 const SLIDE_MS = 230;
@@ -47,7 +47,8 @@ export class Deck {
     delete slot.old;
     slot.node ??= this.root.appendChild(element("div", "card", element("div", "face")));
     const { node, name } = slot;
-    if (isResized || name !== old?.name) this.paint(node, name);
+    slot.size = name && indexSize(this.isSmall, slot.shown);
+    if (isResized || name !== old?.name || slot.size !== old.size) this.paint(slot);
     node.classList.toggle("buried", slot.isBuried);
     node.classList.toggle("fanned", Boolean(slot.isFanned));
     node.dataset.pile = slot.pile;
@@ -59,9 +60,9 @@ export class Deck {
     node.style.zIndex = slot.depth + 1;
   }
 
-  paint(node, name) {
+  paint({ node, name, size }) {
     node.classList.toggle("back", name === null);
-    node.firstChild.replaceChildren(...(name ? [cardFace(name, this.isSmall)] : []));
+    node.firstChild.replaceChildren(...(name ? [cardFace(name, this.isSmall, size)] : []));
     if (name) node.dataset.card = name;
     else delete node.dataset.card;
   }

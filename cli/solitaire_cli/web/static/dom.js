@@ -28,7 +28,17 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 
 export const wantsLessMotion = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 
+// A shortcut's name, in lower case. Under a layout with other letters, it is the one on that key in the US layout.
+export function keyOf({ key, code }) {
+  const isForeign = key.length === 1 && key > "~";
+  return ((isForeign && /^(?:Key|Digit)(.)$/.exec(code)?.[1]) || key).toLowerCase();
+}
+
+const isDialogOpen = () => document.querySelector("dialog[open]") !== null;
+
+export const isUndoChord = (event) => (event.ctrlKey || event.metaKey) && keyOf(event) === "z" && !isDialogOpen();
+
 // Whether a key press belongs to the browser or to a dialog, and not to the page's shortcuts.
 export function isForSomethingElse(event) {
-  return event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]") !== null;
+  return event.ctrlKey || event.metaKey || event.altKey || isDialogOpen();
 }

@@ -1,33 +1,24 @@
-// The end of a game: a word on the result, and then its review.
+// The end of a game: a word on the result, and the way to its review.
 
 import { reviewAddress } from "./api.js";
 import { byId, wantsLessMotion } from "./dom.js";
 import { openDealDialog } from "./site.js";
 import { plural } from "./words.js";
 
-const REVIEW_AFTER_MS = 5000;
-let timer = null;
-
 export function hideEnding() {
-  clearTimeout(timer);
   byId("ending").hidden = true;
 }
 
-export function showEnding(name, state, table, opensReview) {
-  hideEnding();
+// The table is given if the game has just ended on it.
+export function showEnding(state, table) {
   const isWon = state.standing.name === "won";
   const winner = state.isOwn ? "You" : state.player;
-  const result = isWon ? `In ${plural(state.moves, "move")}.` : state.standing.words;
-  byId("ending-heading").textContent = isWon ? `${winner} won!` : "The game is over";
-  byId("ending-words").textContent = opensReview ? `${result} The review opens in a moment.` : result;
-  byId("ending-review").href = reviewAddress(name);
+  const victory = state.moves > state.copied ? `${winner} won!` : "The game is won";
+  byId("ending-heading").textContent = isWon ? victory : "The game is over";
+  byId("ending-words").textContent = isWon ? `In ${plural(state.moves, "move")}.` : state.standing.words;
+  byId("ending-review").href = reviewAddress(state.name);
   byId("ending").hidden = false;
-  if (!opensReview) return;
-  if (isWon && !wantsLessMotion()) celebrate(table);
-  timer = setTimeout(() => {
-    hideEnding();
-    location.assign(reviewAddress(name));
-  }, REVIEW_AFTER_MS);
+  if (isWon && table && !wantsLessMotion()) celebrate(table);
 }
 
 // The cards fly out into a ring, go round, and come home.
@@ -46,6 +37,4 @@ function celebrate(table) {
   });
 }
 
-byId("ending-stay").addEventListener("click", hideEnding);
-for (const id of ["ending-new", "new-game"]) byId(id).addEventListener("click", () => clearTimeout(timer));
 byId("ending-new").addEventListener("click", openDealDialog);

@@ -50,6 +50,7 @@ function kindRow({ kind, times, points_a_game, worst }, rank) {
 
 function gameRow(game) {
   const facts = [dateOf(game, { dateStyle: "medium", timeStyle: "short" }), plural(game.moves, "move")];
+  if (game.copied) facts.push(`from move ${game.copied} of ${game.copiedFrom}`);
   if (game.result !== "won") facts.push(`${game.home} home`);
   if (game.lost) facts.push(`mistakes cost ${pointsLost(game).toFixed(1)}`);
   const title = element("b", "", game.isOwn ? game.title : `${game.title}: ${game.player}`);
@@ -64,22 +65,30 @@ function gameRow(game) {
 async function reviewAll(games) {
   byId("review-all").disabled = true;
   byId("progress").hidden = false;
-  for (const [index, game] of games.entries()) {
-    await reviewOf(game.name, (share) => (byId("progress").value = (index + share) / games.length));
+  try {
+    for (const [index, game] of games.entries()) {
+      await reviewOf(game.name, (share) => (byId("progress").value = (index + share) / games.length));
+    }
+  } finally {
+    byId("review-all").disabled = false;
+    byId("progress").hidden = true;
   }
-  byId("review-all").disabled = false;
-  byId("progress").hidden = true;
   await load();
 }
 
 async function load() {
   const { folder, games, kinds } = await ask("games");
+  byId("games-error").textContent = "";
   const own = games.filter((game) => game.isOwn);
   const finished = own.filter((game) => game.result !== "unfinished");
-  const reviewed = own.filter((game) => game.lost).reverse();
+  const counted = finished.filter((game) => game.isCounted);
+  const reviewed = own.filter((game) => game.lost && game.hasOwnMistakes).reverse();
   const unreviewed = finished.filter((game) => !game.lost);
 
-  const totals = [`You have won ${finished.filter((game) => game.result === "won").length} of ${plural(finished.length, "finished game")}.`];
+  const totals = [`You have won ${counted.filter((game) => game.result === "won").length} of ${plural(counted.length, "finished game")}.`];
+  if (finished.length > counted.length) {
+    totals.push(`That leaves out ${plural(finished.length - counted.length, "continuation")} of a counted game or of an agent's.`);
+  }
   if (reviewed.length) {
     const mean = sum(reviewed.map(pointsLost)) / reviewed.length;
     totals.push(`In ${plural(reviewed.length, "reviewed game")}, mistakes cost ${mean.toFixed(1)} points a game.`);

@@ -1,7 +1,9 @@
 // Turns clicks, taps, drags and keys into moves. It knows no rule: the server lists the legal moves,
-// and says why any other is refused.
+// and says why any other is refused. A gesture is read in its turn, so that it finds the moves before it made.
 
-import { element, isForSomethingElse, setBox } from "./dom.js";
+import { changeOn } from "./changes.js";
+import { inTurn, keyInTurn } from "./commands.js";
+import { element, isForSomethingElse, keyOf, setBox } from "./dom.js";
 import { Spots } from "./spots.js";
 import { cardWords, isFoundation, parseMove, placeWords } from "./words.js";
 
@@ -17,14 +19,15 @@ function overlap(a, b) {
 }
 
 export class Hand {
-  // `onMove` gets each move that is tried, and `onPoint` the legal moves of the card that is pointed at.
+  // `onMove` gets each move that is tried, and resolves once its outcome is shown.
+  // `onPoint` gets the legal moves of the card that is pointed at.
   constructor(table, { onMove, onPoint = () => {}, playsAtOneTap = () => false }) {
     Object.assign(this, { table, onMove, onPoint, playsAtOneTap });
     this.legal = null;
     this.held = null;
     this.hovered = null;
     this.drag = null;
-    this.lastTap = { pile: null, time: 0 };
+    this.lastTap = { spot: null, time: -Infinity, played: false };
     this.releasedAt = -Infinity;
     this.targets = table.root.appendChild(element("div", "layer targets"));
     this.targets.ariaHidden = "true";
@@ -36,6 +39,7 @@ export class Hand {
     const listen = (name, handle) => this.spots.root.addEventListener(name, (event) => handle(event, this.spots.of(event.target)));
     // A pointer's taps are taken as it lifts. A click that no pointer made is the keyboard's or a screen reader's.
     listen("click", (event, spot) => event.timeStamp - this.releasedAt > CLICK_ECHO_MS && this.tap(event, spot));
+    listen("keyup", (event) => event.key === " " && event.preventDefault()); // or Firefox would click as well
     listen("pointerdown", (event, spot) => this.grab(event, spot));
     listen("pointermove", (event, spot) => this.move(event, spot));
     listen("pointerup", (event) => this.release(event));
@@ -52,6 +56,24 @@ export class Hand {
     this.legal = legal;
     this.table.root.classList.toggle("live", legal !== null);
     this.hold(null);
+  }
+
+  show(position, legal, animates = true) {
+    this.allow(legal && []); // the old moves do not fit the new position
+    this.table.draw(position, animates);
+    this.allow(legal);
+  }
+
+  // The focus goes with the cards, if it was on the table or on a control that has gone. It returns the change in words.
+  follow(pilesBefore, played, focusedBefore) {
+    const { words, arrivals } = changeOn(this.table, pilesBefore);
+    const moved = played?.map((move) => parseMove(move).card).findLast(Boolean);
+    const arrival = arrivals.find(({ card }) => card === moved) ?? arrivals[0];
+    const hasGone = !focusedBefore.isConnected || focusedBefore.disabled || !focusedBefore.offsetParent;
+    const isLost = focusedBefore !== document.body && hasGone;
+    const spot = arrival && (this.spots.find(arrival) ?? this.spots.topOf(arrival.pile.id));
+    if (isLost || this.spots.of(document.activeElement)) this.spots.takeFocus(spot);
+    return words;
   }
 
   // A quick player is on the next card before the last move is drawn, so a press outlasts a redraw.
@@ -94,13 +116,18 @@ export class Hand {
   play(move) {
     this.hovered = null;
     this.hold(null);
-    this.onMove(move);
+    return this.onMove(move);
   }
 
+  // If no foundation takes the card, the server says why.
   sendHome(spot) {
-    const move = this.homeMove(spot) ?? this.onlyMove(spot);
-    if (move || !this.movesOf(spot).length) this.play(move ?? `${spot.card}:${spot.pile.place}-up`);
-    else this.hold(spot);
+    return this.play(this.homeMove(spot) ?? `${spot.card}:${spot.pile.place}-up`);
+  }
+
+  sendHomeOrOn(spot) {
+    if (this.homeMove(spot) || !this.movesOf(spot).length) return this.sendHome(spot);
+    const move = this.onlyMove(spot);
+    return move ? this.play(move) : this.hold(spot);
   }
 
   hold(spot) {
@@ -140,22 +167,26 @@ export class Hand {
     target?.replaceChildren(element("span", `tag ${className}`, text));
   }
 
-  tap(event, spot) {
-    if (!this.legal || !spot) return;
-    const isQuick = event.timeStamp - this.lastTap.time < DOUBLE_TAP_MS;
-    const isSecond = isQuick && this.lastTap.pile === spot.pile.id;
-    const hasJustPlayed = isSecond && this.lastTap.played;
-    this.lastTap = { pile: spot.pile.id, time: event.timeStamp, played: false };
-    if (hasJustPlayed) return; // the rest of a double click must not play the card underneath
+  tap(event, seen) {
+    if (seen) inTurn(() => this.legal && this.readTap(seen, event.timeStamp));
+  }
+
+  // A tap means the card that the player saw. If that has gone, it can still mean its pile, to draw or to put down.
+  readTap(seen, time) {
+    const last = this.lastTap;
+    const isSecond = time - last.time < DOUBLE_TAP_MS && last.spot.pile.id === seen.pile.id;
+    this.lastTap = { spot: seen, time, played: false };
+    if (seen.pile.place === "stock") return this.play("draw");
+    if (isSecond && last.played) return; // the rest of a double click must not play the card underneath
+    const spot = this.spots.find(seen) ?? (this.held && this.spots.topOf(seen.pile.id));
+    if (!spot) return;
     const onlyMove = !this.held && spot.card && this.playsAtOneTap() && this.onlyMove(spot);
-    if (onlyMove) {
-      this.lastTap.played = true;
-      this.play(onlyMove);
-    } else if (isSecond && spot === this.held) {
-      this.sendHome(spot);
-    } else {
-      this.choose(spot);
-    }
+    let outcome;
+    if (onlyMove) outcome = this.play(onlyMove);
+    else if (isSecond && spot.card && spot.card === last.spot.card) outcome = this.sendHomeOrOn(spot);
+    else outcome = this.choose(spot);
+    this.lastTap.played = outcome !== undefined;
+    return outcome;
   }
 
   // Pick a card up, or put down the one that is held.
@@ -166,15 +197,17 @@ export class Hand {
     const move = this.moveTo(held, spot.pile);
     const isChangeOfMind = spot.pile.place === "w" || (!spot.pile.suit && this.movesOf(spot).length > 0);
     if (!this.legal.includes(move) && isChangeOfMind) return this.hold(spot.card ? spot : null);
-    this.play(move);
+    return this.play(move);
   }
 
   // The felt under a column counts as that column.
   clickOnFelt(event) {
     const point = { x: event.offsetX, y: event.offsetY, width: 1, height: 1 };
-    const pile = this.held && this.table.piles.find((each) => overlap(point, this.reachOf(each)));
-    if (pile && this.legal.includes(this.moveTo(this.held, pile))) this.play(this.moveTo(this.held, pile));
-    else this.hold(null);
+    inTurn(() => {
+      const pile = this.held && this.table.piles.find((each) => overlap(point, this.reachOf(each)));
+      const move = pile && this.moveTo(this.held, pile);
+      return this.legal?.includes(move) ? this.play(move) : this.hold(null);
+    });
   }
 
   reachOf(pile) {
@@ -207,37 +240,44 @@ export class Hand {
   }
 
   // Of the piles that the card touches, one that takes it comes first. It stays in the air until the table is redrawn.
-  drop(spot, box) {
+  async drop(seen, box) {
     const cover = (pile) => overlap(box, this.reachOf(pile));
     const touched = this.table.piles.filter((pile) => pile.place !== "stock" && cover(pile) > 0);
     touched.sort((a, b) => cover(b) - cover(a));
-    const isPutBack = !touched.length || touched[0].place === spot.pile.place;
+    const isPutBack = !touched.length || touched[0].place === seen.pile.place;
     if (isPutBack) {
       this.table.redraw();
-      this.hold(this.spots.of(spot.node)); // a tap that slipped still picks the card up
+      this.hold(this.spots.find(seen)); // a tap that slipped still picks the card up
       return;
     }
-    const moves = touched.map((pile) => this.moveTo(spot, pile));
-    this.play(moves.find((move) => this.legal.includes(move)) ?? moves[0]);
+    const wasPlayed = await inTurn(async () => {
+      const spot = this.spots.find(seen);
+      if (!spot || !this.legal) return false;
+      const moves = touched.map((pile) => this.moveTo(spot, pile));
+      await this.play(moves.find((move) => this.legal.includes(move)) ?? moves[0]);
+      return true;
+    });
+    if (!wasPlayed) this.table.redraw();
   }
 
   press(event) {
-    if (!this.legal || isForSomethingElse(event)) return;
-    const key = event.key.toLowerCase();
-    const focused = this.spots.of(document.activeElement);
-    const pileSpot = this.spots.topOf(KEY_PLACES[key] ?? `t${key}`);
-    if (event.key.startsWith("Arrow") && !event.target.matches("input, select")) {
-      (focused ? this.spots.beside(focused, event.key) : this.spots.all[0]).node.focus();
-    } else if (key === "escape") {
-      this.letGo();
-    } else if (key === "f" && (this.held ?? focused)?.card) {
-      this.sendHome(this.held ?? focused);
-    } else if (pileSpot) {
-      this.chooseByKey(pileSpot);
-    } else {
-      return;
-    }
+    const action = this.legal && !isForSomethingElse(event) && this.actionOf(event);
+    if (!action) return;
     event.preventDefault();
+    keyInTurn(event, () => this.legal && action(this.spots.of(document.activeElement)));
+  }
+
+  // A function of the spot that has the focus in the key's turn.
+  actionOf(event) {
+    const key = keyOf(event);
+    const pileId = KEY_PLACES[key] ?? `t${key}`;
+    if (key.startsWith("arrow") && !event.target.matches("input, select")) {
+      return (focused) => (focused ? this.spots.beside(focused, event.key) : this.spots.all[0]).node.focus();
+    }
+    if ((key === "enter" || key === " ") && this.spots.of(event.target)) return (focused) => focused && this.choose(focused);
+    if (key === "escape") return () => this.letGo();
+    if (key === "f") return (focused) => (this.held ?? focused)?.card && this.sendHome(this.held ?? focused);
+    return this.spots.topOf(pileId) && (() => this.chooseByKey(this.spots.topOf(pileId)));
   }
 
   // "2" and then "5" moves whichever card of column 2 fits on column 5.
@@ -246,6 +286,6 @@ export class Hand {
     const isLegal = (source) => this.legal.includes(this.moveTo(source, spot.pile));
     if (this.held && !isLegal(this.held)) this.held = sources.find(isLegal) ?? this.held;
     if (spot.pile.place !== "stock") spot.node.focus();
-    this.choose(spot);
+    return this.choose(spot);
   }
 }

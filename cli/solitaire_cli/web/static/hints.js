@@ -34,7 +34,7 @@ export class Hints {
   }
 
   play(moves) {
-    if (this.coach.state.isOwn) this.coach.actions.play(moves);
+    this.coach.actions.play(moves, this.coach.state.revision);
   }
 
   show() {

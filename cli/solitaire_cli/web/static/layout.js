@@ -16,31 +16,36 @@ const SMALL_FACE_UP_STEP = 0.6; // a finger needs more
 const WIDEST_CARD_PX = 118;
 const SMALL_CARD_PX = 54;
 const LABEL_PX = 17;
+const SIDE_PILES = 4; // across, where the other piles lie beside the columns
+const LONG_COLUMN = 5.6; // the height that a long one needs to be read with ease
+
+const wholeWidth = (across, down) => Math.max(Math.floor(Math.min(across, down, WIDEST_CARD_PX)), 12);
 
 export class Layout {
   constructor(rules, width, height) {
     this.rules = rules;
-    this.margin = width < 500 ? 4 : 16;
+    this.margin = Math.min(width, height) < 500 ? 4 : 16;
     this.bottom = height - this.margin;
     this.fan = Math.min(FAN_STEP * (rules.draw - 1), WIDEST_FAN);
 
-    // The foundations get a row of their own where that makes small cards larger.
+    // Where cards are small, the foundations get a row of their own, or a place beside the columns, if that reads better.
     const talon = (rules.reserve ? 3 : 2) * PITCH + this.fan;
     const foundations = rules.foundations.length * PITCH;
     const inOneRow = this.fit(width, height, 1, talon + 0.3 + foundations);
-    const inTwoRows = this.fit(width, height, 2, Math.max(talon, foundations));
-    const isCramped = inOneRow.cardWidth < SMALL_CARD_PX && inTwoRows.cardWidth > inOneRow.cardWidth;
-    Object.assign(this, isCramped ? inTwoRows : inOneRow);
+    const others = [this.fit(width, height, 2, Math.max(talon, foundations)), this.fitBeside(width, height, talon)];
+    const fits = inOneRow.cardWidth < SMALL_CARD_PX ? [inOneRow, ...others] : [inOneRow];
+    const ease = ({ cardWidth, columnRoom }) => Math.min(cardWidth, columnRoom / LONG_COLUMN);
+    Object.assign(this, fits.toSorted((a, b) => ease(b) - ease(a))[0]);
 
     this.cardHeight = Math.round(this.cardWidth * CARD_HEIGHT);
     this.isSmall = this.cardWidth < SMALL_CARD_PX;
-    this.centre = width / 2;
     const reach = Math.min(width - 2 * this.margin, this.span * this.cardWidth * 1.08);
-    this.left = this.centre - reach / 2;
-    this.right = this.centre + reach / 2;
+    this.left = (width - reach) / 2;
+    this.right = (width + reach) / 2;
     this.top = this.margin + 2;
-    this.talonTop = this.top + (this.rows - 1) * (this.cardHeight + 7);
-    this.columnsTop = this.talonTop + this.cardHeight + this.labelsHeight(this.rows);
+    this.talonTop = this.rows === 2 ? this.top + this.cardHeight + 7 : this.top;
+    this.columnsTop = this.top + LABEL_PX;
+    if (this.rows) this.columnsTop = this.talonTop + this.cardHeight + this.labelsHeight(this.rows);
   }
 
   // With two rows, the stock's label lies beside it.
@@ -52,17 +57,29 @@ export class Layout {
     const span = Math.max(topRow, this.rules.columns * PITCH) - (PITCH - 1);
     const across = (width - 2 * this.margin) / span;
     const down = (height - 2 * this.margin - this.labelsHeight(rows)) / (rows * CARD_HEIGHT + COLUMN_ROOM);
-    return { rows, span, cardWidth: Math.max(Math.floor(Math.min(across, down, WIDEST_CARD_PX)), 12) };
+    const cardWidth = wholeWidth(across, down);
+    const columnRoom = height - 2 * this.margin - this.labelsHeight(rows) - rows * CARD_HEIGHT * cardWidth;
+    return { rows, span, cardWidth, columnRoom, aside: 0 };
+  }
+
+  // No row lies above the columns: the stock is on their left, with two rows of foundations under it.
+  fitBeside(width, height, talon) {
+    const aside = Math.max(SIDE_PILES * PITCH, talon + 0.2) + 0.2;
+    const span = aside + this.rules.columns * PITCH - (PITCH - 1);
+    const columnRoom = height - 2 * this.margin - LABEL_PX;
+    const down = (columnRoom - 4 * LABEL_PX) / (3 * CARD_HEIGHT);
+    return { rows: 0, span, cardWidth: wholeWidth((width - 2 * this.margin) / span, down), columnRoom, aside };
   }
 
   box(x, y) {
     return { x: Math.round(x), y: Math.round(y), width: this.cardWidth, height: this.cardHeight };
   }
 
-  // One of `count` piles, spread evenly about the middle of the table.
+  // One of `count` piles, spread evenly about the middle of their part of the table.
   spread(index, count, y) {
-    const pitch = Math.min((this.right - this.left - this.cardWidth) / (count - 1), WIDEST_PITCH * this.cardWidth);
-    return this.box(this.centre + (index - (count - 1) / 2) * pitch - this.cardWidth / 2, y);
+    const left = this.left + this.aside * this.cardWidth;
+    const pitch = Math.min((this.right - left - this.cardWidth) / (count - 1), WIDEST_PITCH * this.cardWidth);
+    return this.box((left + this.right) / 2 + (index - (count - 1) / 2) * pitch - this.cardWidth / 2, y);
   }
 
   // Each has a place, a box, and its cards from the bottom up. A card has a box, and a name unless it is face down.
@@ -102,16 +119,24 @@ export class Layout {
 
   foundation(top, index) {
     const { direction, suit } = this.rules.foundations[index];
-    const count = this.rules.foundations.length;
-    const fromTheRight = this.right - ((count - 1 - index) * PITCH + 1) * this.cardWidth;
-    const box = this.rows === 2 ? this.spread(index, count, this.top) : this.box(fromTheRight, this.top);
+    const box = this.foundationBox(index, this.rules.foundations.length);
     const ranks = direction === "up" ? [...RANKS] : [...RANKS].reverse();
     const height = top ? ranks.indexOf(top[0]) + 1 : 0;
     const cards = ranks.slice(0, height).map((rank) => ({ name: rank + suit, ...box }));
     return { id: `${direction}-${index}`, place: direction, suit, needs: ranks[height] + suit, box, cards };
   }
 
-  // A long column closes up its face-down cards first.
+  foundationBox(index, count) {
+    if (this.rows === 2) return this.spread(index, count, this.top);
+    if (this.rows === 1) return this.box(this.right - ((count - 1 - index) * PITCH + 1) * this.cardWidth, this.top);
+    const across = Math.max(SIDE_PILES, count / 2);
+    const pitch = Math.min(PITCH, (this.aside - 1.2) / (across - 1));
+    const row = Math.floor(index / across) + 1;
+    const y = this.top + row * (this.cardHeight + LABEL_PX + 5) + LABEL_PX;
+    return this.box(this.left + (index % across) * pitch * this.cardWidth, y);
+  }
+
+  // A long column closes up its face-down cards first. `shown` is how much of a covered card is left in sight.
   column(names, index) {
     const box = this.spread(index, this.rules.columns, this.columnsTop);
     const room = (this.bottom - this.columnsTop - this.cardHeight) / this.cardWidth;
@@ -123,7 +148,8 @@ export class Layout {
     const upStep = Math.min((room - faceDown * downStep) / Math.max(covered, 1), usualStep);
     const cards = names.map((name, depth) => {
       const offset = Math.min(depth, faceDown) * downStep + Math.max(depth - faceDown, 0) * upStep;
-      return { name, ...this.box(box.x, box.y + offset * this.cardWidth) };
+      const shown = depth < names.length - 1 ? upStep : CARD_HEIGHT;
+      return { name, shown, ...this.box(box.x, box.y + offset * this.cardWidth) };
     });
     return { id: `t${index + 1}`, place: `t${index + 1}`, isColumn: true, box, cards };
   }

@@ -4,14 +4,14 @@ import { byId } from "./dom.js";
 import { isOn } from "./switches.js";
 import { chanceWords, percent } from "./words.js";
 
-// Until the chance is known, the last one stays, dimmed.
+// Until the chance is known there is no figure. The bar stays, dimmed, so that it does not flicker.
 export function showChance(chance, notes = []) {
   const meter = byId("meter");
   meter.hidden = !isOn("chance");
   meter.classList.toggle("waiting", !chance);
+  byId("chance").textContent = chance ? chanceWords(chance) : "…";
+  meter.ariaValueNow = chance ? Math.round(100 * chance.value) : null;
   if (!chance) return;
   byId("meter-fill").style.width = percent(chance.value);
-  byId("chance").textContent = chanceWords(chance);
-  meter.ariaValueNow = Math.round(100 * chance.value);
   meter.title = notes.join(" ");
 }

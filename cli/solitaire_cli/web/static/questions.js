@@ -1,14 +1,14 @@
 // Puts questions to the coach one at a time, remembers the answers, and cancels a question that has gone stale.
 
-import { ask, gamePath, STALE } from "./api.js";
+import { gamePath, think } from "./api.js";
 
 const MOST_REMEMBERED = 2000;
 const keyOf = ({ action, revision, moves = [] }) => `${action} ${revision} ${moves}`;
 
 export class Questions {
-  // A question is {action, revision, ...the rest of its request}.
-  constructor(name, onAnswer, onError) {
-    Object.assign(this, { name, onAnswer, onError });
+  // A question is {name, action, revision, ...the rest of its request}.
+  constructor(onAnswer) {
+    this.onAnswer = onAnswer;
     this.answers = new Map();
     this.failed = new Set();
     this.asking = null;
@@ -36,13 +36,12 @@ export class Questions {
     const controller = new AbortController();
     this.asking = { key, controller };
     try {
-      const answer = await ask(gamePath(this.name, question.action), question, controller.signal);
+      const answer = await think(gamePath(question.name, question.action), question, { signal: controller.signal });
       if (this.answers.size > MOST_REMEMBERED) this.answers.clear();
       this.answers.set(key, answer);
-    } catch (error) {
+    } catch {
       if (controller.signal.aborted) return;
       this.failed.add(key);
-      if (error.status !== STALE) this.onError(error);
     }
     if (this.asking?.controller === controller) this.asking = null;
     this.onAnswer();

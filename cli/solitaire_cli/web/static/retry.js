@@ -1,7 +1,8 @@
 // Lets the player try a mistake's position again, and has the coach grade the try.
 
-import { ask, gamePath } from "./api.js";
-import { byId, element, isForSomethingElse } from "./dom.js";
+import { gamePath, think } from "./api.js";
+import { keyInTurn, send } from "./commands.js";
+import { byId, element, isForSomethingElse, isUndoChord, keyOf } from "./dom.js";
 import { Hand } from "./hand.js";
 import { showSeenCards } from "./seen.js";
 import { isMistake, moveWords, percent, points, refusalWords } from "./words.js";
@@ -12,46 +13,34 @@ export class Retry {
   // `onSolved` gets the number of a move whose retry was sound, and the moves of that retry.
   constructor(name, viewer, onSolved) {
     Object.assign(this, { name, viewer, onSolved });
-    this.queue = Promise.resolve();
     this.attempt = null;
     document.addEventListener("keydown", (event) => this.press(event)); // before the hand lets go of its card
-    this.hand = new Hand(viewer.table, { onMove: (move) => this.inTurn(() => this.play(move)) });
+    this.hand = new Hand(viewer.table, { onMove: (move) => this.reach([...this.attempt.moves, move]) });
     this.hand.reset();
     viewer.addEventListener("show", () => this.leave());
   }
 
   press(event) {
     if (!this.attempt) return;
-    const key = event.key.toLowerCase();
-    const isUndoChord = (event.ctrlKey || event.metaKey) && key === "z";
-    if (isUndoChord || (key === "u" && !isForSomethingElse(event))) this.undo();
+    const key = keyOf(event);
+    if (isUndoChord(event) || (key === "u" && !isForSomethingElse(event))) keyInTurn(event, () => this.undo());
     else if (key === "escape" && !this.hand.held && !isForSomethingElse(event)) this.backToReview();
   }
 
-  inTurn(work) {
-    this.queue = this.queue.then(work).catch((error) => this.fail(error));
-  }
-
   fail(error) {
-    if (error.name === "AbortError") return;
     this.viewer.table.redraw();
     this.tell("bad", ...refusalWords(error.message));
   }
 
-  ask(action, attempt, moves) {
-    const body = { revision: this.viewer.data.revisions[attempt.number], moves };
-    return ask(gamePath(this.name, action), body, attempt.controller.signal);
-  }
-
-  // From the position before the move that the viewer shows.
+  // From the position before the move that the viewer shows. Like `undo` and `reach`, it is called in its turn.
   start() {
     const { viewer } = this;
     viewer.jumpTo(viewer.gamePosition);
-    const attempt = { number: viewer.position + 1, moves: [], controller: new AbortController() };
-    this.attempt = attempt;
+    this.attempt = { number: viewer.position + 1, moves: [], grading: new AbortController() };
     this.setMode(true);
+    this.hand.allow([]);
     this.invite();
-    this.inTurn(() => this.reach(attempt, []));
+    return this.reach([]);
   }
 
   invite() {
@@ -65,7 +54,7 @@ export class Retry {
   }
 
   leave() {
-    this.attempt?.controller.abort();
+    this.attempt?.grading.abort();
     this.attempt = null;
     this.hand.allow(null);
     this.setMode(false);
@@ -78,36 +67,44 @@ export class Retry {
     byId("retrying").hidden = !isRetrying;
   }
 
-  show({ table, legal, isComplete }) {
-    this.hand.allow(null);
-    this.viewer.table.draw(table);
-    this.hand.allow(isComplete ? null : legal);
-    showSeenCards({ table, rules: this.viewer.data.rules });
-  }
-
-  play(move) {
-    const { attempt } = this;
-    if (attempt && this.hand.legal) return this.reach(attempt, [...attempt.moves, move]);
-  }
-
   undo() {
-    this.inTurn(() => this.attempt?.moves.length && this.reach(this.attempt, this.attempt.moves.slice(0, -1)));
+    return this.attempt?.moves.length && this.reach(this.attempt.moves.slice(0, -1));
   }
 
-  // A try goes on until it turns a card or goes wrong. Only its latest moves are graded, so quick draws do not wait.
-  async reach(attempt, moves) {
-    const reached = await this.ask("retry", attempt, moves);
-    attempt.controller.abort();
-    attempt.controller = new AbortController();
+  // A try goes on until it turns a card or goes wrong.
+  async reach(moves) {
+    const { attempt, viewer } = this;
+    const body = { revision: viewer.data.revisions[attempt.number], moves };
+    const { piles } = viewer.table;
+    const focused = document.activeElement;
+    let reached;
+    try {
+      reached = await send(gamePath(this.name, "retry"), body);
+    } catch (error) {
+      return attempt === this.attempt && this.fail(error);
+    }
+    if (attempt !== this.attempt) return;
+    const played = moves.slice(attempt.moves.length);
     attempt.moves = moves;
-    this.show(reached);
-    if (!moves.length) return this.invite();
+    attempt.grading.abort(); // only the latest moves are graded, so quick draws do not wait
+    attempt.grading = new AbortController();
+    this.hand.show(reached.table, reached.isComplete ? null : reached.legal);
+    showSeenCards({ table: reached.table, rules: viewer.data.rules });
+    if (moves.length) this.weigh(body, reached.isComplete || !reached.legal.length);
+    else this.invite();
+    this.hand.voice.textContent = this.hand.follow(piles, played, focused);
+  }
+
+  async weigh(body, isComplete) {
+    const { signal } = this.attempt.grading;
     this.offer(false);
     this.tell("", "Weighing it…");
-    this.ask("worth", attempt, moves).then(
-      (grade) => this.judge(grade, reached.isComplete || !reached.legal.length),
-      (error) => this.fail(error),
-    );
+    try {
+      const grade = await think(gamePath(this.name, "worth"), body, { signal });
+      if (!signal.aborted) this.judge(grade, isComplete);
+    } catch (error) {
+      if (!signal.aborted) this.fail(error);
+    }
   }
 
   judge(grade, isComplete) {

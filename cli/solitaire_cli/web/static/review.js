@@ -1,7 +1,8 @@
 // The server's review of a game. A player's own mistakes keep their answers hidden until retried, or asked for.
 
-import { ask, gamePath, nameInAddress, playAddress, reviewOf } from "./api.js";
-import { byId, isForSomethingElse } from "./dom.js";
+import { gamePath, nameInAddress, playAddress, reviewOf } from "./api.js";
+import { inTurn, leaveFor, send } from "./commands.js";
+import { byId, isForSomethingElse, keyOf } from "./dom.js";
 import { Retry } from "./retry.js";
 import { setTitle } from "./site.js";
 import { Viewer } from "./viewer.js";
@@ -41,33 +42,33 @@ function open(data) {
     update();
   });
 
-  async function branch() {
+  // It is for the position that the player saw on pressing.
+  function branch() {
     const body = { moves: viewer.gamePosition, then: movesBeyondTheGame() };
-    try {
-      location.assign(playAddress((await ask(gamePath(name, "branch"), body)).name));
-    } catch (error) {
-      byId("note").textContent = error.message;
-    }
+    const playOn = () => send(gamePath(name, "branch"), body).then((state) => leaveFor(playAddress(state.name)));
+    inTurn(() => playOn().catch((error) => (byId("note").textContent = error.message)), "branch");
   }
 
+  const start = () => inTurn(() => viewer.mistake && retry.start(), "retry");
+  const startNext = () => {
+    viewer.goToNextMistake();
+    return retry.start();
+  };
   const clicks = {
-    retry: () => retry.start(),
-    "retry-again": () => retry.start(),
-    "retry-undo": () => retry.undo(),
+    retry: start,
+    "retry-again": start,
+    "retry-undo": () => inTurn(() => retry.undo()),
     "retry-leave": () => retry.backToReview(),
     "retry-play-on": branch,
     "retry-answer": () => viewer.toggleBetterLine(),
     "show-answer": () => viewer.toggleBetterLine(),
-    "retry-next": () => {
-      viewer.goToNextMistake();
-      retry.start();
-    },
+    "retry-next": () => inTurn(startNext, "retry"),
     branch,
   };
   for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
   byId("back-to-game").href = playAddress(name);
   document.addEventListener("keydown", (event) => {
-    if (event.key.toLowerCase() === "r" && !isForSomethingElse(event) && viewer.mistake) retry.start();
+    if (keyOf(event) === "r" && !isForSomethingElse(event)) start();
   });
 }
 
@@ -79,6 +80,8 @@ function showError(error) {
   byId("progress").hidden = true;
   byId("waiting").querySelector("h2").textContent = "There is no review";
   byId("waiting-words").textContent = error.message;
+  byId("review-again").hidden = false;
 }
 
+byId("review-again").addEventListener("click", () => location.reload());
 reviewOf(name, showProgress).then(open, showError);

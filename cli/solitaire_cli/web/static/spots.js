@@ -53,6 +53,16 @@ export class Spots {
     for (const other of this.root.querySelectorAll("button")) other.tabIndex = other === node ? 0 : -1;
   }
 
+  // Without a spot, the one that had it last.
+  takeFocus(spot) {
+    (spot?.node ?? this.root.querySelector("[tabindex='0']")).focus({ preventScroll: true });
+  }
+
+  // The spot that has this card at this place, if it is still there.
+  find({ pile, depth, card }) {
+    return this.all.find((spot) => spot.pile.id === pile.id && spot.depth === depth && spot.card === card);
+  }
+
   of(node) {
     return this.all.find((spot) => spot.node === node);
   }

@@ -97,8 +97,10 @@ export class Table extends EventTarget {
       if (this.rules.reserve) labels.push(label(reserved, this.pileAt("r").box, "before"));
       return labels;
     }
-    labels.push(label(`${left} · ${position.pass}`, this.pileAt("stock").box, "below from-left"));
-    if (this.rules.reserve) labels.push(label(reserved, this.pileAt("r").box, "below"));
+    const isCrowded = this.rules.reserve && layout.isSmall; // the two captions would overlap, so they become one
+    const captions = [`${left} · ${position.pass}`, ...(isCrowded ? [reserved] : [])];
+    labels.push(label(captions.join(layout.rows ? " · " : "\n"), this.pileAt("stock").box, "below from-left"));
+    if (this.rules.reserve && !isCrowded) labels.push(label(reserved, this.pileAt("r").box, "below"));
     if (this.rules.twoWay) {
       labels.push(label("Ace up", this.pileAt("up").box, "below from-left up"));
       labels.push(label("King down", this.pileAt("down").box, "below from-left down"));

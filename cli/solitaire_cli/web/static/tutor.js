@@ -14,7 +14,10 @@ export class Tutor {
     this.warning = null;
     this.spoken = null;
     byId("tutor-back").addEventListener("click", () => this.takeBack());
-    byId("tutor-on").addEventListener("click", () => this.dismiss());
+    byId("tutor-on").addEventListener("click", () => {
+      this.dismiss();
+      coach.hand.spots.takeFocus();
+    });
   }
 
   // The player has made these moves from the position that the coach last saw.
@@ -39,8 +42,12 @@ export class Tutor {
     return isOn("tutor") ? this.unjudged.map((played) => played.question) : [];
   }
 
+  get isShown() {
+    return this.warning !== null && isOn("tutor") && this.coach.state.standing.name !== "won";
+  }
+
   takeBack() {
-    if (!this.warning) return;
+    if (!this.isShown) return;
     this.coach.actions.takeBack(this.warning.first - 1);
     this.dismiss();
   }
@@ -68,9 +75,8 @@ export class Tutor {
   show() {
     this.collectGrades();
     const { state } = this.coach;
-    const isShown = this.warning !== null && isOn("tutor") && state.standing.name !== "won";
-    byId("tutor").hidden = !isShown;
-    if (!isShown) return;
+    byId("tutor").hidden = !this.isShown;
+    if (!this.isShown) return;
     const { first, last, question, grade } = this.warning;
     const isLatest = last === state.moves;
     const key = `${question.revision} ${question.moves} ${isLatest}`;

@@ -1,7 +1,7 @@
 // Steps through a reviewed game, or through a line that leaves it: a mistake's better line, or the solver's win.
 
 import { Curve } from "./curve.js";
-import { byId, isForSomethingElse, link } from "./dom.js";
+import { byId, isForSomethingElse, keyOf, link } from "./dom.js";
 import { explainBetterLine, explainHindsight, explainMove, explainWinningLine, listFindings } from "./explain.js";
 import { Table } from "./table.js";
 import { moveWords } from "./words.js";
@@ -80,7 +80,7 @@ export class Viewer extends EventTarget {
     byId("slider").addEventListener("input", (event) => this.goAlong(Number(event.target.value)));
     const hasTheKeys = (event) => !this.isSuspended && !isForSomethingElse(event);
     document.addEventListener("keydown", (event) => {
-      const action = actions[KEYS[event.key.toLowerCase()]];
+      const action = actions[KEYS[keyOf(event)]];
       if (!action || !hasTheKeys(event)) return;
       event.preventDefault();
       action(event);

@@ -10,7 +10,7 @@ const PACES = [
 const ICONS = { Play: "M7 4l13 8-13 8z", Pause: "M8 5v14M16 5v14" };
 
 export class Watching {
-  // `step` makes one move, and resolves to whether there may be another.
+  // `step` makes one move unless its signal is aborted, and resolves to whether there may be another.
   constructor(step) {
     this.step = step;
     this.pace = 0;
@@ -29,15 +29,17 @@ export class Watching {
   }
 
   stop() {
+    this.run?.abort();
     this.run = null;
     this.label();
   }
 
-  async start() {
-    const run = Symbol();
+  async start(moves = Infinity) {
+    const run = new AbortController();
     this.run = run;
     this.label();
-    while (this.run === run && (await this.step())) await pause(PACES[this.pace].pauseMs);
+    let left = moves;
+    while (!run.signal.aborted && (await this.step(run.signal)) && --left > 0) await pause(PACES[this.pace].pauseMs);
     if (this.run === run) this.stop();
   }
 

@@ -1,6 +1,5 @@
 // Tags each target of the card that is pointed at with what that move gives up.
 
-import { byId } from "./dom.js";
 import { isOn } from "./switches.js";
 import { parseMove, placeWords } from "./words.js";
 
@@ -52,7 +51,7 @@ export class Worth {
       this.hand.tag(move, tagWords(grade), grade?.label ?? "");
     }
     if (this.moves.length && !this.openQuestions().length) {
-      byId("voice").textContent = this.moves.map((move) => spokenWords(move, this.gradeOf(move))).join(", ");
+      this.hand.voice.textContent = this.moves.map((move) => spokenWords(move, this.gradeOf(move))).join(", ");
     }
   }
 }
