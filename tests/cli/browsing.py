@@ -1,4 +1,4 @@
-"""The system's Chromium under Selenium, and a server to point it at."""
+"""The system's Chromium or Firefox under Selenium, and a server to point it at."""
 
 import contextlib
 import http.client
@@ -14,11 +14,30 @@ from support import SOLITAIRE
 
 DESKTOP = (1280, 800)
 PHONE = (360, 640)
+UPRIGHT, SIDEWAYS = (375, 553), (844, 340)  # what a small phone leaves of its screen
+ENTER, ESCAPE, RIGHT, DOWN = "\ue007", "\ue00c", "\ue014", "\ue015"
 PATIENCE = 400  # seconds; the coach may have to compile
 _QUIET = (
     "--headless --disable-gpu --disable-quic --no-first-run --no-proxy-server --disable-dev-shm-usage "
     "--disable-background-networking --disable-component-update --disable-sync"
 )
+_QUIET_FIREFOX = {
+    "network.dns.disabled": True,  # so only an address in digits can be reached
+    "network.proxy.type": 0,
+    "network.trr.mode": 5,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "app.update.disabledForTesting": True,
+    "app.normandy.enabled": False,
+    "extensions.update.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+    "browser.safebrowsing.malware.enabled": False,
+    "browser.safebrowsing.phishing.enabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "toolkit.telemetry.enabled": False,
+    "dom.push.connection.enabled": False,
+}
 
 
 class Browser:
@@ -74,10 +93,46 @@ class Browser:
     def click(self, name):
         self.find(f"#{name}").click()
 
+    def click_at(self, selector, times=1):
+        """Where it now lies, whatever is there by the time of each click."""
+        box = self.box(selector)
+        self._gesture(*[[(round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 2))]] * times)
+
     def press(self, keys):
         from selenium.webdriver import ActionChains
 
         ActionChains(self.driver).send_keys(keys).perform()
+
+    def hold_answers(self):
+        """The server's answers reach this page only after `release_answers`, and then late."""
+        self.driver.execute_script("""
+            const prompt = window.promptFetch ??= window.fetch;
+            const released = new Promise((resolve) => (window.release = resolve));
+            window.fetch = async (...request) => {
+                const answer = await prompt(...request);
+                await released;
+                await new Promise((resolve) => setTimeout(resolve, 100));
+                return answer;
+            };
+            // The page's patience must not run out because this machine is busy.
+            const timer = window.promptTimer ??= window.setTimeout;
+            window.setTimeout = (work, delay) => (delay >= 3000 ? 0 : timer(work, delay));
+        """)
+
+    def release_answers(self):
+        self.value("release()")
+
+    def fail_once(self, action):
+        """The next request for this action does not reach the server."""
+        script = """
+            const sound = window.fetch;
+            window.fetch = (address, options) => {
+                if (!address.endsWith(`/${arguments[0]}`)) return sound(address, options);
+                window.fetch = sound;
+                return Promise.reject(new TypeError("no network"));
+            };
+        """
+        self.driver.execute_script(script, action)
 
     def box(self, selector):
         return self.value("document.querySelector(arguments[0]).getBoundingClientRect().toJSON()", selector)
@@ -120,6 +175,37 @@ class Browser:
         self._gesture([start, (start[0] + 20, start[1] + 20), end])
 
 
+class Firefox(Browser):
+    """At the size of a desktop only."""
+
+    def __init__(self):
+        webdriver = pytest.importorskip("selenium.webdriver")
+        firefox, geckodriver = shutil.which("firefox") or shutil.which("firefox-esr"), shutil.which("geckodriver")
+        if not (firefox and geckodriver):
+            pytest.skip("needs firefox and geckodriver on PATH")
+        options = webdriver.FirefoxOptions()
+        options.binary_location = firefox
+        options.add_argument("-headless")
+        for name, value in _QUIET_FIREFOX.items():
+            options.set_preference(name, value)
+        self.driver = webdriver.Firefox(options, webdriver.FirefoxService(geckodriver))
+        self.driver.set_window_size(*DESKTOP)
+        self.is_phone = False
+
+    def open(self, address, size=DESKTOP):
+        assert size == DESKTOP
+        self.driver.get("about:blank")
+        self.driver.get(address)
+        self.driver.execute_script("""
+            window.errors = [];
+            addEventListener("error", (event) => errors.push(event.message));
+            addEventListener("unhandledrejection", (event) => errors.push(String(event.reason)));
+        """)
+
+    def script_errors(self):
+        return self.value("window.errors ?? []")
+
+
 class Server:
     def __init__(self, process):
         self.process = process
@@ -150,10 +236,10 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(*arguments):
+def serving(*arguments, port=0, program=SOLITAIRE, **options):
     pytest.importorskip("starlette")
-    command = [*SOLITAIRE, "serve", *map(str, arguments), "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    command = [*program, "serve", *map(str, arguments), "--port", str(port), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             yield Server(process)
         finally:

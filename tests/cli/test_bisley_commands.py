@@ -117,6 +117,7 @@ def test_a_pool_of_winnable_deals_feeds_the_env(solitaire):
         "hint bisley --deal 1",
         "follow bisley",
         "replay bisley --out game.html",
+        "replay bisley --agent greedy --out game.html",
         "study bisley --never to_up",
         "dataset bisley",
         "serve bisley --no-browser",

@@ -85,6 +85,11 @@ def test_undo_takes_a_cards_name_back_with_its_move(follow):
     assert turns() == ["2H:t2-t7 9D"]
 
 
+def test_a_restart_keeps_the_earlier_try(follow):
+    follow([DEALT, "ah up", "9d", "restart", "back", "restart", "2h 7", "4c"])
+    assert (turns(), turns(Path("gilbert-followed-2.json"))) == (["AH:t4-up 9D"], ["2H:t2-t7 4C"])
+
+
 def test_covered_cards_can_stay_unnamed_until_they_come_up(follow, solitaire):
     output = follow([DEALT, "", "kd", "stock", "hint", "kd down", "4c", "stock"])
     assert "Waste, bottom first: ?? x2 KD\nStock, next first: ?? x21" in output

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solitaire_cli.table.standing import rules_in_words
+from solitaire_cli.table.wording import rules_in_words
 from solitaire_cli.terminal.screen import Screen, hint_wordings
 from solitaire_cli.terminal.typed_moves import moves_meant
 from solitaire_env import VARIANTS, Game, GameRecord
@@ -136,6 +136,16 @@ def test_undo_and_redo_take_a_count_and_restart_can_be_redone(play):
     assert saved() == ["draw"] * 2
 
 
+@pytest.mark.parametrize("to_the_deal", ["restart", "u99"])
+def test_a_restart_keeps_the_earlier_try_and_back_returns_to_it(play, to_the_deal):
+    moves = ["AH:t4-up", "draw", "draw"]
+    play([*moves, to_the_deal])
+    assert saved() == moves
+    assert "solitaire play gilbert-17-2.json" in play([to_the_deal, "d"], SAVE)
+    play(["back", "d", "restart", "back", "d"], "gilbert-17-2.json")
+    assert (saved(), saved("gilbert-17-2.json")) == ([*moves, "draw", "draw"], ["draw"])
+
+
 def test_a_new_game_leaves_the_last_one_saved(play):
     assert "kept in gilbert-17.json" in play(["d", "new 18", "dd"])
     assert (saved(), saved("gilbert-18.json")) == (["draw"], ["draw"] * 2)
@@ -191,8 +201,12 @@ def test_no_other_game_is_overwritten(play, solitaire):
 
 def test_going_on_from_an_agents_record_leaves_it_alone(play):
     GameRecord("gilbert", Game("gilbert", 17).layout(), ("draw",), "greedy", 17).save("agent.json")
+    play(["u"], "agent.json")
+    assert not SAVE.exists()
     play(["d"], "agent.json")
-    assert (saved("agent.json"), saved()) == (["draw"], ["draw", "draw"])
+    assert (saved("agent.json"), saved(), GameRecord.load(SAVE).copied_moves) == (["draw"], ["draw", "draw"], 1)
+    play(["u", "u", "ah up"], SAVE)
+    assert GameRecord.load(SAVE).copied_moves == 0
 
 
 def test_a_failed_save_is_reported_and_the_game_goes_on(play, monkeypatch):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import PHONE
+from browsing import PHONE, SIDEWAYS, UPRIGHT
 from PIL import Image, ImageSequence
 from typer.testing import CliRunner
 
@@ -250,6 +250,12 @@ def test_names_stay_text_and_the_page_says_whose_opinions_it_gives(browser, page
     assert "“planner”, which did not play this game" in browser.text("preferences")
     assert "a solver that sees the hidden cards" in browser.value("document.body.innerText")
     assert browser.value("performance.getEntriesByType('resource').length") == 0
+
+
+@pytest.mark.parametrize("size", [(740, 360), SIDEWAYS, UPRIGHT])
+def test_the_table_and_its_steps_are_within_reach_on_a_small_phone(browser, page, size):
+    browser.open(page.as_uri(), size)
+    assert all(map(browser.is_on_screen, ["#table", "#first", "#next", "#next-mistake"]))
 
 
 @pytest.mark.parametrize("variant", ["gilbert", "harp:draw=10"])

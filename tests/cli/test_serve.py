@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 from browsing import serving
+from seating import near_the_end
 
 from solitaire_agents import load
 from solitaire_cli.table.finishing import moves_straight_home
@@ -20,6 +21,7 @@ from solitaire_cli.web.worker import Worker
 from solitaire_env import VARIANTS, Game, GameRecord, InputError
 from solitaire_env.formats import record_of
 from solitaire_env.game import view_of
+from solitaire_training.evaluation import shipped_verdicts
 from support import played, position, wait_until, wander
 
 pytestmark = pytest.mark.slow
@@ -106,9 +108,17 @@ def test_a_watched_agent_plays_the_game_that_it_is_scored_on(server, folder, age
     for _ in range(min(len(expected), 40)):
         state = server.do(name, "step")
     assert GameRecord.load(folder / name).moves == expected[:40]
-    assert "Take it over" in server.do(name, "play", 400, moves=["draw"])["error"]
-    taken = server.ask(f"games/{server.do(name, 'branch', moves=state['moves'])['name']}")
+    taken = server.do(name, "branch", moves=state["moves"])
     assert (taken["player"], taken["table"]) == (f"{agent}, then human", state["table"])
+
+
+@pytest.mark.parametrize("variant", ["gilbert", "harp"])
+def test_a_winnable_deal_is_one_that_the_solver_has_won(variant, server, folder):
+    verdicts = shipped_verdicts(VARIANTS[variant]).verdicts
+    names = [server.ask("games", {"variant": variant, "winnable": True})["name"] for _ in range(40)]
+    assert {verdicts[int(re.search(r"\d+", name)[0])] for name in names} == {"winnable"}
+    for name in set(names):  # other tests deal by number
+        (folder / name).unlink()
 
 
 def test_a_deal_in_play_cannot_be_watched(server):
@@ -122,9 +132,7 @@ def test_a_deal_in_play_cannot_be_watched(server):
 
 
 def test_a_game_whose_cards_go_straight_home_finishes_itself(server, folder):
-    layout = {"tableau": [["QD", "KC"], ["KD", "QC"], ["KH", "QS"], ["KS", "QH"], [], [], []], "stock": []}
-    layout |= {"face_down": [1, 0, 0, 0, 0, 0, 0], "foundations": {"up": ["JC", "JD", "JH", "JS"]}}
-    record_of(Game.from_layout("klondike", layout), [], "human").save(folder / "end.json")
+    record_of(near_the_end(), [], "human").save(folder / "end.json")
     state = server.do("end.json", "play", moves=["KC:t1-t5"])
     assert (state["standing"]["name"], len(state["frames"])) == ("won", 9)
     assert server.do("end.json", "undo")["moves"] == 1
@@ -218,6 +226,8 @@ def test_only_the_folders_own_files_are_opened(server, folder):
         ({"variant": "gilbert", "deal": "-1"}, 400, "not a deal number"),
         ({"variant": "gilbert", "deal": "9" * 20}, 400, "deal number must be"),
         ({"variant": "gilbert", "agent": "mine:policy"}, 400, "agent"),
+        ({"variant": "bisley"}, 400, "Bisley is not offered"),
+        ({"variant": "gilbert:draw=2", "winnable": True}, 400, "Untick"),
         ({"variant": ["gilbert"]}, 400, "must be a str"),
         ({"variant": "x" * 40_000}, 413, "at most 32,000 bytes"),
         ("variant=gilbert", 415, "Send JSON"),

@@ -1,9 +1,11 @@
 """The server's pages, in a real browser."""
 
+import itertools
 import re
 
 import pytest
-from browsing import DESKTOP, PHONE, serving
+from browsing import DESKTOP, DOWN, ENTER, ESCAPE, PHONE, RIGHT, SIDEWAYS, UPRIGHT
+from seating import LAST_CHOICE, WIN, cards_in_sight, near_the_end
 
 from solitaire_agents import load
 from solitaire_env import VARIANTS, Game, GameRecord, Move
@@ -14,65 +16,19 @@ from support import played
 
 pytestmark = pytest.mark.slow
 
-ENTER, ESCAPE, RIGHT, DOWN = "\ue007", "\ue00c", "\ue014", "\ue015"
-SWITCHES = ("chance", "hints", "worth", "seen", "tutor", "tap")
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("games")
-
-
-@pytest.fixture(scope="module")
-def server(folder):
-    with serving("--folder", folder) as started:
-        yield started
-
-
-class Seat:
-    """A player at the table, with only the named parts of the coach switched on."""
-
-    def __init__(self, browser, server, folder):
-        self.browser, self.server, self.folder = browser, server, folder
-
-    def sit(self, game, moves=(), size=DESKTOP, switches=()):
-        self.path = self.folder / f"game-{len(list(self.folder.iterdir()))}.json"
-        record_of(game, moves, "human").save(self.path)
-        self.browser.open(f"{self.server.address}static/base.css")
-        stored = {f"switch-{name}": str(name in switches).lower() for name in SWITCHES}
-        self.browser.value("Object.assign(localStorage, arguments[0]).length", stored)
-        self.browser.open(f"{self.server.address}play/{self.path.name}", size)
-        self.reaches(len(moves))
-
-    def reaches(self, count):
-        """The saved moves, once the table shows that many."""
-        self.browser.wait_for(f"document.getElementById('table')?.dataset.moves === '{count}'")
-        return list(GameRecord.load(self.path).moves)
-
-    def make(self, move):
-        move = Move.parse(str(move))
-        if move.card:
-            self.browser.drag(move.card, move.source, move.target)
-        else:
-            self.browser.tap("stock")
-
-
-@pytest.fixture
-def seat(browser, server, folder):
-    yield Seat(browser, server, folder)
-    assert not browser.script_errors()
-    browser.open("about:blank")
-
-
-def cards_in_sight(game):
-    view = view_of(game)
-    tops = [pile.top for pile in view.foundations if pile.top]
-    return sorted([*sum(view.face_up, ()), *view.waste[-view.rules.draw :], *view.reserve[-1:], *tops])
-
 
 # Gilbert's deal 17 shows 6S 2H 7C AH 8S 2S 3S.
-@pytest.mark.parametrize("size", [DESKTOP, PHONE])
-def test_cards_move_by_tap_drag_and_double_click(seat, browser, size):
+def test_cards_move_by_mouse(any_seat):
+    check_cards_move(any_seat, DESKTOP)
+
+
+def test_cards_move_by_finger(seat):
+    check_cards_move(seat, PHONE)
+
+
+def check_cards_move(seat, size):
+    """By drag, double click and taps."""
+    browser = seat.browser
     seat.sit(Game("gilbert", 17), size=size)
     browser.drag("7C", "t3", "t5")
     browser.wait_for_text("message", "takes a red Seven")
@@ -87,21 +43,23 @@ def test_cards_move_by_tap_drag_and_double_click(seat, browser, size):
     assert seat.reaches(6) == ["AH:t4-up", "2H:t2-t7", "2H:t7-up", "draw", "draw", "draw"]
     for control, count in (("undo", 5), ("restart", 0), ("redo", 1)):
         browser.click(control)
-        seat.reaches(count)
-        assert browser.cards() == cards_in_sight(GameRecord.load(seat.path).end())
+        moves = seat.reaches(count)
+        assert browser.cards() == cards_in_sight(after(Game("gilbert", 17), moves[:count]))
     browser.driver.refresh()
-    assert seat.reaches(1) == ["AH:t4-up"]
+    assert len(seat.reaches(1)) == 5
 
 
-def test_it_plays_by_keyboard_and_names_its_cards(seat, browser):
+def test_it_plays_by_keyboard_and_names_its_cards(any_seat):
+    seat, browser = any_seat, any_seat.browser
     seat.sit(Game("gilbert", 17))
     browser.press(RIGHT + DOWN + RIGHT * 3)
     assert browser.driver.switch_to.active_element.accessible_name == "Ace of hearts, column 4"
     browser.press(ENTER + "f")
     seat.reaches(1)
     assert browser.value("document.getElementById('voice').textContent").startswith(
-        "Ace of hearts to Ace pile. Column 4 turns up the "
+        "Ace of hearts from column 4 to Ace pile of hearts. Column 4 turns up the "
     )
+    assert browser.driver.switch_to.active_element.accessible_name == "Ace of hearts, Ace pile of hearts"
     browser.press("27")
     seat.reaches(2)
     browser.press("ddu")
@@ -124,6 +82,62 @@ def test_the_longest_column_and_the_controls_fit_a_phone(seat, browser, variant)
     for card in browser.value("[...document.querySelectorAll('.card')].map(c => c.getBoundingClientRect().toJSON())"):
         assert 0 <= card["left"] <= card["right"] - 30 <= table["right"] - 30
         assert table["top"] <= card["top"] < card["bottom"] <= table["bottom"]
+
+
+# For each card of a column, how far the foot of its rank lies under the next card, and the rank's size, in pixels.
+RANKS = """[...document.querySelectorAll('.card[data-card][data-pile^=t]')].map((card) => {
+    const box = card.getBoundingClientRect();
+    const tops = [...document.querySelectorAll(`.card[data-pile=${card.dataset.pile}]`)]
+        .map((other) => other.getBoundingClientRect().top).filter((top) => top > box.top);
+    const inPixels = (name) => card.querySelector('text').getAttribute(name) * box.width / 100;
+    return [box.top + inPixels('y') - Math.min(...tops, box.bottom), inPixels('font-size')];
+})"""
+CAPTIONS = "[...document.querySelectorAll('.label span, .place')].map(each => each.getBoundingClientRect().toJSON())"
+
+
+@pytest.mark.parametrize(("size", "least_pixels"), [(UPRIGHT, 11), (SIDEWAYS, 15)])
+@pytest.mark.parametrize("variant", ["gargantua", "batsford", "gilbert"])
+def test_every_rank_and_caption_can_be_read_on_a_small_phone(seat, browser, variant, size, least_pixels):
+    start = Game(variant, 7)
+    moves = played(load("heuristic", variant), start).moves
+    runs = [max(map(len, view_of(game).face_up)) for game in positions(start, moves)]
+    seat.sit(start, moves[: runs.index(max(runs))], size)
+    hidden, sizes = zip(*browser.value(RANKS), strict=True)
+    assert max(hidden) < 0.5 and min(sizes) >= least_pixels
+    for a, b in itertools.combinations(browser.value(CAPTIONS), 2):
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+        assert min(across, down) <= 0
+    assert all(map(browser.is_on_screen, ["#table", "#undo", "#restart", "#finish", "#open-switches", "#open-help"]))
+
+
+def test_the_help_opens_on_how_to_win(seat, browser):
+    seat.sit(Game("gilbert", 17), size=UPRIGHT)
+    browser.click("open-help")
+    assert browser.is_on_screen("#help-heading") and browser.is_on_screen("#rules")
+    assert browser.text("rules").startswith("You win when all 52 cards are on the foundations.")
+
+
+def spoken(browser):
+    return browser.value("document.getElementById('voice').textContent")
+
+
+def test_a_slide_and_its_undoing_are_told_as_they_happened(seat, browser):
+    start = Game("moving-left", 12)
+    seat.sit(start)
+    browser.press("12")
+    assert seat.reaches(1) == ["5D:t1-t2"]
+    slid, *_ = view_of(start).face_up[1]
+    assert view_of(after(start, ["5D:t1-t2"])).face_up[0] == (slid, "5D")
+    told = r"(Six of \w+) slides from column 2 to column 1. Now column 1: \1, Five of diamonds. Column 2 turns up the "
+    assert re.match(told, spoken(browser))
+    assert browser.driver.switch_to.active_element.accessible_name == "Five of diamonds, column 1"
+    browser.click("undo")
+    seat.reaches(0)
+    assert re.match(
+        r"Now at move 0. Six of \w+ from column 1 to column 2. Column 2 turns .* face down", spoken(browser)
+    )
+    assert browser.value("document.activeElement.dataset.name") == slid, "the disabled button gave up the focus"
 
 
 def test_a_second_tab_follows_the_first(seat, browser):
@@ -212,15 +226,18 @@ def test_the_tutor_never_warns_of_the_first_hint_and_judges_a_clicked_line(seat,
     browser.wait_for("document.querySelector('.hint')")
     browser.click("hints > li:last-child .hint")
     browser.wait_for_text("tutor", f"That cost {behind} points")
+    moved = {Move.parse(move).card for move in worst["moves"]} - {None}
+    assert len(re.findall(r" to (?:column|Ace pile|King pile)|with \d more", spoken(browser))) >= len(moved) > 1
     browser.click("tutor-back")
     assert seat.reaches(len(LOOK)) == LOOK
+    assert " to column " in spoken(browser)
 
 
 @pytest.fixture(scope="module")
-def blunder(server, folder):
+def blunder(table_server, table_folder):
     """The moves of a game up to its costliest mistake, and the better line."""
-    record_of(Game("gargantua", 3), ["draw"] * 10, "human").save(folder / "idle.json")
-    review = server.do("idle.json", "review")
+    record_of(Game("gargantua", 3), ["draw"] * 10, "human").save(table_folder / "idle.json")
+    review = table_server.do("idle.json", "review")
     number = review["mistakes"][0]
     return ["draw"] * number, review["judged"][number - 1]["better"]["moves"]
 
@@ -233,6 +250,16 @@ def test_the_tutor_offers_to_take_a_mistake_back(seat, browser, blunder):
     assert browser.is_on_screen("#tutor-back")
     browser.click("tutor-back")
     assert seat.reaches(len(moves) - 1) == moves[:-1]
+
+
+def test_with_the_tutor_off_t_takes_nothing_back(seat, browser, blunder):
+    moves, _ = blunder
+    seat.sit(Game("gargantua", 3), moves[:-1], switches=["tutor"])
+    seat.make(moves[-1])
+    browser.wait_for_text("tutor", "take it back?")
+    browser.click("switch-tutor")
+    browser.press("td")
+    assert seat.reaches(len(moves) + 1) == [*moves, "draw"]
 
 
 def open_mistake(seat, moves, size=PHONE):
@@ -251,7 +278,8 @@ def retry(seat, moves):
     return browser.text("retry-words")
 
 
-def test_a_retry_has_the_reviews_verdicts_and_playing_on_keeps_its_moves(seat, browser, blunder, folder):
+def test_a_retry_has_the_reviews_verdicts_and_playing_on_keeps_its_moves(seat, browser, blunder):
+    folder = seat.folder
     moves, best = blunder
     saved = (folder / "idle.json").read_bytes()
     open_mistake(seat, moves)
@@ -266,11 +294,40 @@ def test_a_retry_has_the_reviews_verdicts_and_playing_on_keeps_its_moves(seat, b
     assert retry(seat, best) == f"Best! That keeps a chance of {chance}."
     assert all(map(browser.is_on_screen, ["#table", "#seen", "#retry-leave", "#retry-play-on"]))
     assert "unseen" in browser.text("seen-stock")
-    browser.click("retry-play-on")
+    files = len(list(folder.glob("*.json")))
+    browser.hold_answers()
+    browser.click_at("#retry-play-on", times=2)
+    browser.release_answers()
     browser.wait_for("location.pathname.startsWith('/play/')")
-    seat.path = folder / browser.value("location.pathname").rpartition("/")[2]
     assert seat.reaches(len(moves) - 1 + len(best)) == [*moves[:-1], *best]
     assert (folder / "idle.json").read_bytes() == saved
+    assert len(list(folder.glob("*.json"))) == files + 1
+    record = GameRecord.load(seat.path)
+    assert (record.copied_from, record.copied_moves) == ("idle.json", len(moves) - 1)
+
+
+def test_a_retry_or_a_review_that_fails_can_be_tried_again(seat, browser, blunder):
+    moves, _ = blunder
+    open_mistake(seat, moves, SIDEWAYS)
+    browser.fail_once("retry")
+    browser.click("retry")
+    browser.wait_for_text("notice", "does not answer")
+    browser.fail_once("worth")
+    browser.click("notice-retry")
+    browser.wait_for("document.querySelector('#seen-stock small')")
+    seat.make(moves[-1])
+    browser.wait_for_text("notice", "does not answer")
+    browser.click("notice-retry")
+    browser.wait_for_text("retry-words", "That costs")
+
+    record_of(near_the_end(), WIN, "human").save(seat.folder / "unreviewed.json")
+    browser.open(f"{seat.server.address}games")
+    browser.wait_for_text("review-all", "Review")
+    browser.fail_once("review")
+    browser.click("review-all")
+    browser.wait_for_text("notice", "does not answer")
+    browser.click("notice-dismiss")
+    browser.wait_for("!document.getElementById('review-all').disabled")
 
 
 def test_a_retry_can_be_left_and_its_better_line_stepped_through(seat, browser, blunder):
@@ -305,16 +362,19 @@ def test_my_games_has_the_reviews_sum_of_mistakes(seat, browser, blunder):
     assert browser.value("document.documentElement.scrollWidth") == PHONE[0]
 
 
-def test_a_plainly_won_game_finishes_itself_and_opens_its_review(seat, browser):
-    layout = {"tableau": [["QD", "KC"], ["KD", "QC"], ["KH", "QS"], ["KS", "QH"], [], [], []], "stock": []}
-    layout |= {"face_down": [1, 0, 0, 0, 0, 0, 0], "foundations": {"up": ["JC", "JD", "JH", "JS"]}}
-    seat.sit(Game.from_layout("klondike", layout))
-    seat.make("KC:t1-t5")
-    browser.wait_for_text("heading", "Move 1 of 9")
+def test_a_plainly_won_game_finishes_itself_and_waits_for_the_player(seat, browser):
+    seat.sit(near_the_end())
+    browser.value("!!(window.setTimeout = ((timer) => (work, delay) => timer(work, delay / 100))(setTimeout))")
+    seat.make(LAST_CHOICE)
+    browser.wait_for_text("ending", "You won!")
     assert GameRecord.load(seat.path).end().won
+    assert browser.value("document.activeElement.id") == "ending-heading"
+    browser.driver.execute_async_script("setTimeout(arguments[0], 30_000)")  # on the page's quickened clock
+    browser.click("ending-review")
+    browser.wait_for_text("heading", "Move 1 of 9")
 
 
-def test_an_agent_is_watched_on_a_deal_by_number(seat, browser, folder):
+def test_an_agent_is_watched_on_a_deal_by_number(seat, browser):
     seat.sit(Game("gilbert", 17))
     browser.press("n")
     browser.wait_for("document.querySelector('#deal-player option')")
@@ -323,7 +383,7 @@ def test_an_agent_is_watched_on_a_deal_by_number(seat, browser, folder):
     browser.wait_for("document.getElementById('table')?.dataset.moves > 1")
     browser.click("run")
     assert browser.text("title") == "Gilbert, deal 6: greedy"
-    assert GameRecord.load(folder / "gilbert-greedy-6.json").moves[:2] == tuple(
+    assert GameRecord.load(seat.folder / "gilbert-greedy-6.json").moves[:2] == tuple(
         map(str, played(load("greedy", "gilbert"), Game("gilbert", 6)).moves[:2])
     )
     assert browser.value("performance.getEntriesByType('resource').every(each => each.name.startsWith(origin))")

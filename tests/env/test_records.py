@@ -32,6 +32,9 @@ def test_a_record_comes_back_as_it_was_saved(tmp_path):
     record = GameRecord.load(tmp_path / "game.json")
     assert record == a_record()
     assert (record.start().deal, record.start().foundation_cards, record.end().foundation_cards) == (17, 0, 1)
+    continued = a_record(copied_from="game.json", copied_moves=1)
+    continued.save(tmp_path / "later.json")
+    assert GameRecord.load(tmp_path / "later.json") == continued
 
 
 @pytest.mark.parametrize(
@@ -43,6 +46,9 @@ def test_a_record_comes_back_as_it_was_saved(tmp_path):
         ({"deal": 18}, "not that of deal 18"),
         ({"deal": "x"}, "deal number"),
         ({"variant": "spider"}, "Unknown variant"),
+        ({"copied_from": "../other.json"}, "no folder"),
+        ({"copied_from": "other.json", "copied_moves": 3}, "copied_moves"),
+        ({"copied_moves": 1}, "needs copied_from"),
         ({"version": 2}, "Upgrade"),
         ({"format": "other"}, "no game record"),
     ],

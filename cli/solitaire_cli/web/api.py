@@ -90,7 +90,7 @@ class Api:
         if agent is not None:
             one_of("agent", agent, self._site.agents)
             await self._check_not_in_play(record)
-            await _think(self._player, request, jobs.check_agent, self._site.agents[agent], record.variant)
+            await self._think(request, jobs.check_agent, self._site.agents[agent], record.variant)
             record = dataclasses.replace(record, player=agent)
         return answer({"name": self._folder.add(record)})
 
@@ -158,7 +158,7 @@ class Api:
         game = self._current_table(request, body).game
         if game.won:
             raise InputError("The game is won already.")
-        moves = moves_straight_home(game) or await _think(self._coach, request, jobs.finish, game)
+        moves = moves_straight_home(game) or await self._think(request, jobs.finish, game)
         return self._play(self._current_table(request, body), moves)
 
     # A watched agent
@@ -203,7 +203,7 @@ class Api:
     async def advice(self, request: Request) -> Response:
         body = await Body.of(request)
         game = position_at(self._table(request), body.required("revision", str))
-        return answer(await _think(self._coach, request, jobs.advice, game))
+        return answer(await self._think(request, jobs.advice, game))
 
     async def worth(self, request: Request) -> Response:
         """Of moves from this position or an earlier one."""
@@ -211,7 +211,7 @@ class Api:
         game = position_at(self._table(request), body.required("revision", str))
         moves = body.moves("moves")
         check_stops_at_an_unseen_card(game, moves)
-        return answer(await _think(self._coach, request, jobs.worth, game, moves))
+        return answer(await self._think(request, jobs.worth, game, moves))
 
     async def progress(self, _: Request) -> Response:
         return answer({"share": self._coach.share_done})
@@ -222,7 +222,7 @@ class Api:
         record = self._table(request).record
         reviewed = self._folder.review(record)
         if reviewed is None:
-            reviewed = await _think(self._coach, request, jobs.reviewed, record)
+            reviewed = await self._think(request, jobs.reviewed, record)
             self._folder.keep_review(record, reviewed)
         return answer(await asyncio.to_thread(served_review, record, reviewed))
 
@@ -272,19 +272,18 @@ class Api:
                     "Finish that game first, or review it."
                 )
 
-
-async def _think(worker: Worker, request: Request, job: Callable[..., Result], *arguments: Any) -> Result:
-    """Run a job in a worker, and cancel it if the page hangs up. The request's body must have been read."""
-    thinking = asyncio.ensure_future(worker.run(job, *arguments))
-    hanging_up = asyncio.ensure_future(request.receive())
-    try:
-        await asyncio.wait([thinking, hanging_up], return_when=asyncio.FIRST_COMPLETED)
-        if not thinking.done():
-            raise ClientDisconnect
-        return thinking.result()
-    finally:
-        thinking.cancel()
-        hanging_up.cancel()
+    async def _think(self, request: Request, job: Callable[..., Result], *arguments: Any) -> Result:
+        """Have the coach do a job, and cancel it if the page hangs up. The request's body must have been read."""
+        thinking = asyncio.ensure_future(self._coach.run(job, *arguments))
+        hanging_up = asyncio.ensure_future(request.receive())
+        try:
+            await asyncio.wait([thinking, hanging_up], return_when=asyncio.FIRST_COMPLETED)
+            if not thinking.done():
+                raise ClientDisconnect
+            return thinking.result()
+        finally:
+            thinking.cancel()
+            hanging_up.cancel()
 
 
 def _winnable_deals(variant: str) -> list[int]:

@@ -68,7 +68,7 @@ export class Hand {
   follow(pilesBefore, played, focusedBefore) {
     const { words, arrivals } = changeOn(this.table, pilesBefore);
     const moved = played?.map((move) => parseMove(move).card).findLast(Boolean);
-    const arrival = arrivals.find(({ card }) => card === moved) ?? arrivals[0];
+    const arrival = arrivals.find(({ card }) => card === moved) ?? arrivals.find(({ pile, source }) => pile.id !== source?.id);
     const hasGone = !focusedBefore.isConnected || focusedBefore.disabled || !focusedBefore.offsetParent;
     const isLost = focusedBefore !== document.body && hasGone;
     const spot = arrival && (this.spots.find(arrival) ?? this.spots.topOf(arrival.pile.id));
@@ -250,14 +250,14 @@ export class Hand {
       this.hold(this.spots.find(seen)); // a tap that slipped still picks the card up
       return;
     }
-    const wasPlayed = await inTurn(async () => {
-      const spot = this.spots.find(seen);
-      if (!spot || !this.legal) return false;
-      const moves = touched.map((pile) => this.moveTo(spot, pile));
-      await this.play(moves.find((move) => this.legal.includes(move)) ?? moves[0]);
+    const hadItsTurn = await inTurn(async () => {
+      const spot = this.legal && this.spots.find(seen);
+      const moves = spot ? touched.map((pile) => this.moveTo(spot, pile)) : [];
+      if (spot) await this.play(moves.find((move) => this.legal.includes(move)) ?? moves[0]);
+      else this.table.redraw();
       return true;
     });
-    if (!wasPlayed) this.table.redraw();
+    if (!hadItsTurn) this.table.redraw();
   }
 
   press(event) {

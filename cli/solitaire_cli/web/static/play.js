@@ -62,7 +62,7 @@ class Play {
       "bring-back": control("bring-back", () => this.act("back")),
       "take-over": control("take-over", () => this.act("branch", { moves: this.state.moves })),
       review: control("review", () => leaveFor(reviewAddress(this.state.name))),
-      hint: () => this.coach.hints.toggle(),
+      hint: control("hint", () => this.coach.hints.toggle()),
     };
     for (const [id, work] of Object.entries(commands)) {
       byId(id).addEventListener("click", () => inTurn(work, "repeats" in byId(id).dataset ? undefined : id));
@@ -181,6 +181,7 @@ class Play {
     byId("redo").disabled = !state.canRedo && !canGoOn;
     byId("run").disabled = !canGoOn;
     byId("earlier").hidden = !state.earlier;
+    byId("earlier").classList.toggle("news", state.moves <= state.copied);
     byId("bring-back").disabled = !state.earlier;
     byId("bring-back").textContent = state.earlier?.action ?? "";
     byId("earlier-words").textContent = state.earlier?.words ?? "";
