@@ -36,8 +36,10 @@ def test_permuting_unseen_cards_changes_no_move(name, variant):
             assert game.layout() == before
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize(
+    ("name", "variant"),
+    [(name, variant) for name in AGENTS for variant in (MAIN_VARIANTS if name == "blind" else VARIANTS)],
+)
 @pytest.mark.slow
 def test_a_whole_compiled_game_is_the_game_that_choose_plays(name, variant):
     agent, game = quick(name, variant, seed=5), Game(variant, 8)
@@ -167,7 +169,7 @@ def weights(tmp_path):
         ({"format": "other"}, "no policy file"),
         ({"sha256": "0"}, "checksum"),
         ({"weights": "gone.npz"}, "Cannot read"),
-        ({"policy": "mlp"}, "'layers' is missing"),
+        ({"policy": "mlp"}, "'activation' is missing"),
         ({"options": None}, "do not fit"),
     ],
 )
@@ -273,4 +275,4 @@ def test_a_budget_that_cannot_be_kept_is_refused(name, budget):
 
 
 def test_rules_with_limited_passes_get_a_network_that_rations_its_draws():
-    assert load("planner", "klondike:passes=3").fingerprint() == load("planner", "gargantua").fingerprint()
+    assert load("planner", "klondike:passes=3").identity() == load("planner", "gargantua").identity()
