@@ -5,7 +5,7 @@ import re
 
 import pytest
 from browsing import DESKTOP, DOWN, ENTER, ESCAPE, PHONE, RIGHT, SIDEWAYS, UPRIGHT
-from seating import LAST_CHOICE, WIN, cards_in_sight, near_the_end
+from seating import LAST_CHOICE, cards_in_sight, lost_game, near_the_end
 
 from solitaire_agents import load
 from solitaire_env import VARIANTS, Game, GameRecord, Move
@@ -320,7 +320,7 @@ def test_a_retry_or_a_review_that_fails_can_be_tried_again(seat, browser, blunde
     browser.click("notice-retry")
     browser.wait_for_text("retry-words", "That costs")
 
-    record_of(near_the_end(), WIN, "human").save(seat.folder / "unreviewed.json")
+    lost_game().save(seat.folder / "unreviewed.json")
     browser.open(f"{seat.server.address}games")
     browser.wait_for_text("review-all", "Review")
     browser.fail_once("review")
