@@ -8,6 +8,7 @@ from hypothesis import settings
 # Numba checks no bounds unless asked, and reads this when it is first imported.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads would fight with the other test process
+os.environ["SOLITAIRE_QUIET"] = "1"  # or whichever test first compiles would find the notice of it among its errors
 
 # A background job inherits "ignore", and would pass it on to the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

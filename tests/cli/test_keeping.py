@@ -163,7 +163,7 @@ def test_with_a_token_a_game_and_its_earlier_try_outlast_a_quiet_stop(browser, t
         browser.wait_for("document.getElementById('progress').value > 0")
         server.process.send_signal(signal.SIGINT)
         browser.wait_for_text("notice", "Your moves are saved")
-        errors = [line for line in server.process.stderr if "compiling" not in line]
+        errors = list(server.process.stderr)
         assert (errors, server.process.wait()) == ([], 0)
 
     with serving(*arguments, port=server.port, program=options["program"]) as again:
