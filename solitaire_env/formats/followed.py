@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from solitaire_env.errors import InputError, brief
 from solitaire_env.formats.files import JsonFormat
-from solitaire_env.formats.records import GameRecord, record_of
+from solitaire_env.formats.records import GameRecord, check_origin, origin_in, record_of, stored_origin
 from solitaire_env.game.game import Game, game_holding, positions_of
 from solitaire_env.game.layouts import UNKNOWN, Source, read_layout
 from solitaire_env.game.notation import CARD_NAMES, Move, parse_card
@@ -128,6 +128,8 @@ class FollowedGame:
     rules: Rules
     layout: Mapping[str, Any]
     turns: tuple[Turn, ...] = ()
+    copied_from: str | None = None  # these two are as in a `GameRecord`
+    copied_moves: int = 0
 
     @classmethod
     def dealt(cls, rules: Rules, face_up: Sequence[str]) -> "FollowedGame":
@@ -143,13 +145,16 @@ class FollowedGame:
                 raise InputError(f"its turns are {brief(turns)}")
             parts = (turn.split() for turn in turns)
             read = tuple(Turn(Move.parse(move), tuple(map(card_or_unknown, shows))) for move, *shows in parts)
-            return cls(rules, content.get("layout"), read).checked()  # type: ignore[arg-type]
+            followed = cls(rules, content.get("layout"), read, **origin_in(content)).checked()  # type: ignore[arg-type]
+            check_origin(followed.record)
+            return followed
         except InputError as error:
             raise InputError(f"{path} does not replay. {error}") from None
 
     def save(self, path: Path) -> None:
         turns = [" ".join([str(move), *shows]) for move, shows in self.turns]
-        FOLLOWED_FORMAT.write(path, {"variant": self.rules.name, "layout": self.layout, "turns": turns}, indent=None)
+        content = {"variant": self.rules.name, **stored_origin(self.record), "layout": self.layout, "turns": turns}
+        FOLLOWED_FORMAT.write(path, content, indent=None)
 
     def checked(self) -> "FollowedGame":
         """Replay the game to check it, and return it."""
@@ -178,7 +183,8 @@ class FollowedGame:
     @property
     def record(self) -> GameRecord:
         """The game as a record, in which unnamed cards are filled in as in `game`."""
-        return record_of(self._replay.start, [turn.move for turn in self.turns], PERSON)
+        record = record_of(self._replay.start, [turn.move for turn in self.turns], PERSON)
+        return dataclasses.replace(record, copied_from=self.copied_from, copied_moves=self.copied_moves)
 
     @property
     def forgotten(self) -> tuple[int, ...]:

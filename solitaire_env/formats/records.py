@@ -55,10 +55,8 @@ class GameRecord:
                 "player's name. Record the game from a later position, or shorten the name."
             )
         game = self.end()
-        _check_origin(self)
         content: dict[str, Any] = {"variant": game.rules.name, "deal": game.deal, "player": str(self.player)}
-        if self.copied_from is not None:
-            content |= {"copied_from": self.copied_from, "copied_moves": self.copied_moves}
+        content |= stored_origin(self)
         content |= {"layout": self.layout, "moves": _in_notation(self.moves)}
         RECORD_FORMAT.write(Path(path), content, indent=None)
 
@@ -100,16 +98,24 @@ def record_from_json(content: Mapping[str, Any], path: Path) -> GameRecord:
         record.end()
     except InputError as error:
         raise InputError(f"{path} does not replay. {error}") from None
-    origin = {field: content[field] for field in ("copied_from", "copied_moves") if field in content}
-    record = dataclasses.replace(record, moves=_in_notation(moves), **origin)
+    record = dataclasses.replace(record, moves=_in_notation(moves), **origin_in(content))
     try:
-        _check_origin(record)
+        check_origin(record)
     except InputError as error:
         raise InputError(f"{path} is damaged. {error}") from None
     return record
 
 
-def _check_origin(record: GameRecord) -> None:
+def origin_in(content: Mapping[str, Any]) -> dict[str, Any]:
+    return {field: content[field] for field in ("copied_from", "copied_moves") if field in content}
+
+
+def stored_origin(record: GameRecord) -> dict[str, Any]:
+    check_origin(record)
+    return origin_in(vars(record)) if record.copied_from is not None else {}
+
+
+def check_origin(record: GameRecord) -> None:
     name = record.copied_from
     if name is not None and not (isinstance(name, str) and name and Path(name).name == name):
         raise InputError(f"copied_from must be a file's name with no folder, not {brief(name)}. Correct or remove it.")

@@ -90,6 +90,16 @@ def test_a_restart_keeps_the_earlier_try(follow):
     assert (turns(), turns(Path("gilbert-followed-2.json"))) == (["AH:t4-up 9D"], ["2H:t2-t7 4C"])
 
 
+def test_a_move_in_a_finished_game_starts_a_continuation_that_knows_its_copied_moves(follow):
+    piles = "t1: ?? QD\nt2: ?? ?? ?? JH\nstock: -\nup: KC 10D 10H KS"
+    Path("end.txt").write_text(f"variant: klondike-draw1:columns=2\n{piles}")
+    follow(["jh up", "qh", "qh up", "kh", "kh up", "kd", "u2", "qh up", "kd"], "end.txt")
+    continuation, lost = sorted(Path().glob("*.json"))
+    assert len(turns(lost)) == 3
+    record = read_game_file(continuation).record
+    assert (record.copied_from, record.copied_moves, len(record.moves)) == (lost.name, 1, 2)
+
+
 def test_covered_cards_can_stay_unnamed_until_they_come_up(follow, solitaire):
     output = follow([DEALT, "", "kd", "stock", "hint", "kd down", "4c", "stock"])
     assert "Waste, bottom first: ?? x2 KD\nStock, next first: ?? x21" in output

@@ -52,6 +52,14 @@ class History(Generic[State]):
             self.states.append(self._undone.pop())
 
 
+def moves_still_copied(moves: Sequence[object], copied: Sequence[object]) -> int:
+    """A copied move that was taken back and replaced is the player's own, and so are all after it."""
+    count = len(copied)
+    while moves[:count] != copied[:count]:
+        count -= 1
+    return count
+
+
 class Table(ABC, Generic[State]):
     """A game in progress, the steps that led to it, and the file that keeps it.
 

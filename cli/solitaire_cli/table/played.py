@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from solitaire_cli.table.history import Table
+from solitaire_cli.table.history import Table, moves_still_copied
 from solitaire_cli.table.save_file import SaveFile, free_path_like
 from solitaire_env import VALIDATION_DEALS, Game, GameRecord, Move
 from solitaire_env.families import new_game
@@ -56,11 +56,9 @@ class PlayedTable(Table[Step]):
 
     @property
     def record(self) -> GameRecord:
-        """Of the whole game. A copied move that was taken back and replaced is the player's own."""
+        """Of the whole game."""
         moves = tuple(str(move) for step in self.whole_game for move in step.moves)
-        copied = self._begun_as.copied_moves
-        while moves[:copied] != self._begun_as.moves[:copied]:
-            copied -= 1
+        copied = moves_still_copied(moves, self._begun_as.moves[: self._begun_as.copied_moves])
         return dataclasses.replace(self._begun_as, moves=moves, copied_moves=copied)
 
     def play(self, moves: Sequence[Move]) -> None:

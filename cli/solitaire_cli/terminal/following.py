@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from solitaire_cli.table.history import Table
+from solitaire_cli.table.history import Table, moves_still_copied
 from solitaire_cli.table.opening import file_named
 from solitaire_cli.table.save_file import SaveFile, free_path_like, saving
 from solitaire_cli.terminal.screen import Screen
@@ -21,6 +21,8 @@ class FollowedTable(Table[FollowedGame]):
     def __init__(self, followed: FollowedGame, file: SaveFile, is_saved: bool) -> None:
         earlier = [dataclasses.replace(followed, turns=followed.turns[:made]) for made in range(len(followed.turns))]
         super().__init__([*earlier, followed], file, is_saved)
+        self._copied_from = followed.copied_from
+        self._copied = followed.turns[: followed.copied_moves]
         self._interrupted: list[Move] = []  # the moves of the last entry that wait for a card's name
         self._interrupted_at = 0
 
@@ -56,7 +58,10 @@ class FollowedTable(Table[FollowedGame]):
         self.check_answered()
         after(self.game, moves)  # an entry that would turn illegal halfway is refused whole
         made_before = len(self.followed.turns)
-        self.add(self.followed.after(moves))
+        followed = self.followed.after(moves)
+        if self.is_looking:  # not in `_branch_off`, as a corrected game keeps its own moves
+            self._copied_from, self._copied = self.file.path.name, self.followed.turns
+        self.add(followed)
         self._interrupted_at = len(self.followed.turns)
         self._interrupted = list(moves[self._interrupted_at - made_before :])
 
@@ -76,7 +81,9 @@ class FollowedTable(Table[FollowedGame]):
         self.file = SaveFile(free_path_like(self.file.path))
 
     def _write(self, path: Path) -> None:
-        self.whole_game[-1].save(path)
+        followed = self.whole_game[-1]
+        copied = moves_still_copied(followed.turns, self._copied)
+        dataclasses.replace(followed, copied_from=self._copied_from, copied_moves=copied).save(path)
 
 
 class Following(Session[FollowedTable]):
