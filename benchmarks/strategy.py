@@ -1,4 +1,4 @@
-"""The figures of the strategy guides. strategy_pictures.py draws their positions.
+"""The figures of the strategy guide. strategy_pictures.py draws its positions.
 
 python benchmarks/strategy.py VARIANT DEALS [advice] [memory] [rules]
 """

@@ -1,8 +1,8 @@
-"""Draw the positions of the strategy guides from their files, and print the hints that the guides quote.
+"""Draw the positions of the strategy guide from their files, and print the hints that it quotes.
 
 python benchmarks/strategy_pictures.py [NAME ...]
 
-They come from the planner's games on validation deals. unwinnable.py draws the deals that cannot be won.
+They come from the planner's games on validation deals.
 """
 
 import sys

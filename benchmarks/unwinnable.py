@@ -1,9 +1,8 @@
-"""Sort the Gilbert test deals that cannot be won by their cause, and picture an example of each.
+"""Sort the Gilbert test deals that cannot be won by their cause, and write an example of each.
 
 python benchmarks/unwinnable.py [DEALS]
 """
 
-import dataclasses
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -12,12 +11,10 @@ from solitaire_agents import solve
 from solitaire_agents.solver.strategy import is_deadlocked
 from solitaire_env import VARIANTS, Game
 from solitaire_env.formats import in_form
-from solitaire_env.game import make_setup, positions_of, view_of
-from solitaire_env.rendering.table import draw_table
+from solitaire_env.game import make_setup, positions_of
 from solitaire_training.evaluation.statistics import wilson
 from solitaire_training.evaluation.winnability import shipped_verdicts
 
-PICTURES = Path(__file__).parents[1] / "docs/images/strategy"
 POSITIONS = Path(__file__).parents[1] / "docs/positions"
 NODES = 300_000
 
@@ -44,8 +41,5 @@ if __name__ == "__main__":
         print(cause, len(games), wilson(len(games), len(deals)))
         if cause != "undecided":
             game = min(games, key=lambda game: size_of_proof(game, cause))
-            columns = tuple(map(tuple, game.layout()["tableau"]))
-            all_shown = dataclasses.replace(view_of(game), face_down=(0,) * len(columns), face_up=columns)
-            draw_table(all_shown).quantize(64).save(PICTURES / f"gilbert-lost-{cause}.png", optimize=True)
             (POSITIONS / f"gilbert-lost-{cause}.txt").write_text(in_form(game, "text"), encoding="utf-8")
             print(f"deal {game.deal}")
