@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import pickle
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -104,18 +103,6 @@ train(TrainingSettings("gilbert", 1, {learner!r}, evaluations=1, evaluation_deal
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert load(tmp_path / "run", "gilbert").rules.name == "gilbert"
-
-
-@pytest.mark.parametrize("learner", LEARNERS)
-def test_the_docs_give_each_learners_defaults(learner):
-    page = (ROOT / "docs/training.md").read_text()
-    table = re.search(r"^\| setting \| `ppo-scorer`.*?\n\n", page, re.M | re.S)[0]
-    heading, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.strip().splitlines())
-    documented = {row[0]: row[heading.index(learner)].split("`")[0].split()[:1] for row in rows}
-    record = dataclasses.asdict(TrainingSettings("gilbert", learner=learner))
-    for name in record.keys() - {"variant", "steps", "minutes", "seed", "learner", "pool", "start_from"}:
-        assert documented[name] == ["none" if record[name] is None else str(record[name])], name
-    assert [name for name, cell in documented.items() if cell and name not in record] == []
 
 
 @pytest.mark.parametrize(
