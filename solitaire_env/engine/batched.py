@@ -22,7 +22,7 @@ from solitaire_env.engine.episode import (
     play_for_reward,
 )
 from solitaire_env.engine.listing import list_moves
-from solitaire_env.engine.lowlevel.intrinsics import copy_record, prefetch_record
+from solitaire_env.engine.lowlevel.intrinsics import copy_record, prefetch_record, short_span
 from solitaire_env.engine.lowlevel.jit import entry, kernel
 from solitaire_env.engine.lowlevel.vectors import ColumnSet
 from solitaire_env.engine.observation import observe, observe_afterstate
@@ -146,7 +146,7 @@ def mask_rows(games: BatchState, masks: Mask, start: int, stop: int) -> None:
 
 @entry
 def observe_positions(setups: Records, positions: Records, out: Floats, start: int, stop: int) -> None:
-    for row in range(start, stop):
+    for row in short_span(start, stop):
         observe(setups[0].observation, positions[row], setups[0].rules, out[row])
 
 
@@ -165,7 +165,7 @@ def count_home(positions: Records, counts: Integers, start: int, stop: int) -> N
 @entry
 def resample_rows(games: BatchState, seed: np.uint64, start: int, stop: int) -> None:
     generator = new_generator()
-    for row in range(start, stop):
+    for row in short_span(start, stop):
         generator.random_state = mix_in(mix_in(np.uint64(0), seed), row)
         resample(games.positions[row], games.setups[0].rules, generator)
         games.episodes[row].deal = FROM_LAYOUT
@@ -347,11 +347,11 @@ def step_rows(games: BatchState, pool: Integers, actions: Integers, out: Outputs
     most_illegal = 0
     # Moving a few games and then observing them lets each move's writes finish before vectors read them.
     for first in range(start, stop, _ROWS_AT_A_TIME):
-        rows = range(first, min(first + _ROWS_AT_A_TIME, stop))
-        _clear_masks(out, first, rows.stop)
-        for row in rows:
+        end = min(first + _ROWS_AT_A_TIME, stop)
+        _clear_masks(out, first, end)
+        for row in short_span(first, end):
             out.rewards[row], out.illegal[row] = _step_or_deal(positions[row], episodes[row], setup, pool, actions[row])
-        for row in rows:
+        for row in short_span(first, end):
             prefetch_record(positions[min(row + _ROWS_AT_A_TIME, stop - 1)])
             episode = episodes[row]
             ending = _observe_row(games, out, row)

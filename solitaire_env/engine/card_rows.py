@@ -14,12 +14,12 @@ from solitaire_env.engine.cardsets import (
     SUITS,
     CardSet,
     children_of,
+    highest_card,
     lowest_card,
     only,
     parents_of,
     rank_of,
     suit_of,
-    top_of,
     whole_suit,
     without_lowest,
 )
@@ -31,14 +31,14 @@ from solitaire_env.engine.lowlevel.intrinsics import (
     record_viewer,
     short_range,
     stack_allocator,
-    write_flags,
 )
 from solitaire_env.engine.lowlevel.jit import implement, kernel
-from solitaire_env.engine.lowlevel.vectors import ColumnSet, all_leads, all_tops
+from solitaire_env.engine.lowlevel.vectors import ColumnSet, all_leads, all_tops, write_features
 from solitaire_env.engine.observation import (
+    BLOCK,
     CARD,
-    CARD_CODES,
     COUNTS,
+    block_codes,
     observe,
     observe_afterstate,
     write_counts,
@@ -97,21 +97,66 @@ _card_row_at = record_viewer(CARD_ROW)
 _table_row_at = record_viewer(TABLE_ROW)
 _new_card_sets = stack_allocator(uniform_record(np.int64, *_FITS))
 _new_heights = stack_allocator(np.dtype([(name, np.int64, SUITS) for name in ("up", "second_up", "down")]))
+_new_card_row = stack_allocator(CARD_ROW)
+_new_talon_rows = stack_allocator(np.dtype([("by_slot", np.uint8, MAX_CARDS)]))
 
+_FIRST_CODES = block_codes(CARD_ROW, 0)
+_SECOND_CODES = block_codes(CARD_ROW, 1)
 _UNSEEN_PLACE = np.zeros(1, _PLACE)
 _UNSEEN_PLACE["unseen"] = 1
 _TENTH = np.float32(1 / 10)
 _THIRTEENTH = np.float32(1 / RANKS)
-# By the steps that something is away, 1 / (1 + steps). Negative steps, which index from the end, give 0.
-_NEARNESS = np.concatenate([1 / np.arange(1, 2 * MAX_CARDS), np.zeros(RANKS + 1)]).astype(np.float32)
-_OUT_OF_REACH = -1
+_NEARNESS = np.concatenate([np.zeros(RANKS), 1 / np.arange(1, 2 * MAX_CARDS)]).astype(np.float32)
 
 
 @kernel
-def _claim(card: int, claimed: CardSet, out: Floats) -> Any:
-    """Mark the card's next free row as seen, and return its `place`. `claimed` has the cards whose first is taken."""
-    copy = (claimed >> card) & 1
-    place = _card_row_at(out, (card + copy * DECK) * ROW_WIDTH).place
+def _nearness(steps: int) -> np.float32:
+    """1 / (1 + steps), and 0 for negative steps."""
+    return np.float32(_NEARNESS[np.uint64(RANKS + steps)])
+
+
+@kernel
+def _write_kinds(position: Position, rules: RulesRecord, gaps: ColumnSet, out: Floats) -> None:
+    """Write every row as an unseen card's, with what holds for the card wherever it is, and so for both twins."""
+    sets = _new_card_sets()
+    heights = _new_heights()
+    sets.goes_up = accepted_up(position, rules)
+    sets.goes_down = accepted_down(position, rules)
+    sets.fits_card = children_of(all_tops(position.face_up))
+    sets.fits_gap = rules.fill if gaps else 0
+    sets.may_fill = rules.fill
+    sets.unneeded = unneeded_cards(position, rules)
+    sets.takes_run = parents_of(all_leads(position.face_up))
+    sets.takes_talon_card = 0  # until the talon is written
+    for suit in range(SUITS):  # a pile that the rules lack counts as full
+        heights.up[suit] = count_ones(position.up & whole_suit(suit))
+        heights.second_up[suit] = count_ones(position.up_twice & whole_suit(suit)) if rules.decks == 2 else RANKS
+        heights.down[suit] = count_ones(position.down & whole_suit(suit)) if rules.two_way else RANKS
+    row = _new_card_row()
+    to_twin = rules.cards - DECK
+    for card in short_range(DECK):
+        rank = rank_of(card)
+        suit = suit_of(card)
+        write_features(card, _FIRST_CODES[card], sets, floats_of(row), 0)
+        write_features(card, _SECOND_CODES[card], sets, floats_of(row), BLOCK)
+        row.kind.near_up = _nearness(rank - heights.up[suit])
+        row.kind.near_second_up = _nearness(rank - heights.second_up[suit])
+        row.kind.near_down = _nearness(RANKS - 1 - rank - heights.down[suit])
+        copy_record(_UNSEEN_PLACE[0], row.place)
+        copy_record(row, _card_row_at(out, card * ROW_WIDTH))
+        copy_record(row, _card_row_at(out, (card + to_twin) * ROW_WIDTH))
+
+
+@kernel
+def _next_row(card: int, claimed: CardSet) -> int:
+    """The card's next free row. `claimed` has the cards whose first is taken."""
+    return card + ((claimed >> card) & 1) * DECK
+
+
+@kernel
+def _seen_place(row: int, out: Floats) -> Any:
+    """Mark a row as seen, and return its `place`."""
+    place = _card_row_at(out, row * ROW_WIDTH).place
     place.unseen = 0
     return place
 
@@ -119,27 +164,30 @@ def _claim(card: int, claimed: CardSet, out: Floats) -> Any:
 @kernel
 def _write_foundation(cards: CardSet, tops: CardSet, upward: bool, claimed: CardSet, out: Floats) -> None:
     while cards:
-        place = _claim(lowest_card(cards), claimed, out)
+        card = lowest_card(cards)
+        place = _seen_place(_next_row(card, claimed), out)
         place.on_up = upward
         place.on_down = not upward
-        place.uncovered = (top_of(cards) & tops) != 0
+        place.uncovered = (tops >> card) & 1
         cards = without_lowest(cards)
 
 
 @kernel
 def _write_column(run: CardSet, column: int, face_down: int, claimed: CardSet, out: Floats) -> None:
-    on_it = 0
-    while run:
-        place = _claim(lowest_card(run), claimed, out)
-        run = without_lowest(run)
+    if not run:
+        return
+    top = _seen_place(_next_row(lowest_card(run), claimed), out)
+    top.uncovered = 1
+    lead = _seen_place(_next_row(highest_card(run), claimed), out)
+    lead.leads_run = 1
+    lead.covers_face_down = min(face_down, 1)
+    for on_it in short_range(count_ones(run)):
+        place = _seen_place(_next_row(lowest_card(run), claimed), out)
         place.in_column = 1
         place.column = (column + 1) * _TENTH
         place.face_down = face_down * _TENTH
-        place.uncovered = on_it == 0
-        place.cards_on_it = on_it * _THIRTEENTH
-        place.leads_run = run == 0
-        place.covers_face_down = (run == 0) & (face_down > 0)
-        on_it += 1
+        place.cards_on_it = np.float32(on_it) * _THIRTEENTH
+        run = without_lowest(run)
 
 
 @kernel
@@ -147,7 +195,7 @@ def _write_reserve(position: Position, claimed: CardSet, out: Floats) -> CardSet
     """The reserve is written as a column with no number. Return `claimed` with its cards."""
     for slot in short_range(position.reserve_size):
         on_it = position.reserve_size - 1 - slot
-        place = _claim(position.reserve[slot], claimed, out)
+        place = _seen_place(_next_row(position.reserve[slot], claimed), out)
         place.in_column = 1
         place.uncovered = on_it == 0
         place.cards_on_it = on_it * _THIRTEENTH
@@ -156,59 +204,71 @@ def _write_reserve(position: Position, claimed: CardSet, out: Floats) -> CardSet
 
 
 @kernel
+def _write_next_pass(position: Position, rules: RulesRecord, rows: Any, out: Floats) -> CardSet:
+    """Mark the seen cards that a pass from the talon's start would show. Return them if a redeal can start one."""
+    step = rules.draw
+    redeals = position.waste_size > 0 and can_redeal(position, rules)
+    draws = (position.talon_size - position.waste_size + step - 1) // step + 1  # with the redeal
+    shown = 0
+    for beat in short_range(position.talon_seen // step):
+        slot = np.uint64((beat + 1) * step - 1)
+        place = _seen_place(rows[slot], out)
+        place.on_beat = 1
+        if redeals:
+            place.after_redeal = 1
+            place.near_draw = _nearness(draws + beat + 1)
+            shown |= only(position.talon[slot])
+    return shown
+
+
+@kernel
+def _write_this_pass(position: Position, rules: RulesRecord, rows: Any, out: Floats) -> CardSet:
+    """Mark the seen cards that draws reach with no redeal, and return them."""
+    shown = 0
+    draws = 0
+    waste_size = position.waste_size
+    while waste_size <= position.talon_seen:
+        if waste_size:
+            slot = np.uint64(waste_size - 1)
+            place = _seen_place(rows[slot], out)
+            place.this_pass = 1
+            place.after_redeal = 0
+            place.near_draw = _nearness(draws)
+            shown |= only(position.talon[slot])
+        if waste_size == position.talon_size:
+            break
+        waste_size = min(waste_size + rules.draw, position.talon_size)
+        draws += 1
+    return shown
+
+
+@kernel
 def _write_talon(position: Position, rules: RulesRecord, claimed: CardSet, out: Floats) -> CardSet:
     """Write the places of the talon's seen cards, and return those that draws alone can reach."""
+    rows = _new_talon_rows().by_slot
     waste_size = position.waste_size
     talon_size = position.talon_size
-    draws_to_redeal = 0  # which stands for no redeal
-    if waste_size and can_redeal(position, rules):
-        draws_to_redeal = (talon_size - waste_size + rules.draw - 1) // rules.draw + 1
-
-    # Two counts run side by side, without division or branches: the draws from the waste's top in this pass, and
-    # the "beats", which are the draws from the talon's start in the next.
-    draws = cards_since_draw = 0
-    beats = cards_since_beat = 0
-    reachable = 0
     for slot in short_range(position.talon_seen):
-        in_stock = slot >= waste_size
-        tops_waste = slot + 1 == waste_size
-        ends_talon = slot + 1 == talon_size
-
-        cards_since_draw += in_stock
-        ends_draw = (cards_since_draw == rules.draw) | (ends_talon & in_stock)
-        draws += ends_draw
-        cards_since_draw = 0 if ends_draw else cards_since_draw
-
-        cards_since_beat += 1
-        on_beat = cards_since_beat == rules.draw
-        beats += on_beat
-        cards_since_beat = 0 if on_beat else cards_since_beat
-
-        this_pass = ends_draw | tops_waste
-        after_redeal = (not this_pass) & on_beat & (draws_to_redeal > 0)
-        later_draws = draws_to_redeal + beats if after_redeal else _OUT_OF_REACH
-
-        place = _claim(position.talon[slot], claimed, out)
-        place.in_waste = not in_stock
-        place.in_stock = in_stock
-        place.uncovered = tops_waste
-        place.this_pass = this_pass
-        place.after_redeal = after_redeal
-        place.on_beat = on_beat
-        place.ends_talon = ends_talon
-        place.near_draw = _NEARNESS[draws if this_pass else later_draws]
+        card = position.talon[slot]
+        rows[slot] = _next_row(card, claimed)
+        place = _seen_place(rows[slot], out)
+        if slot < waste_size:
+            place.in_waste = 1
+        else:
+            place.in_stock = 1
         place.talon_place = np.float32(slot + 1) / np.float32(talon_size)
-        card = only(position.talon[slot])
-        claimed |= card
-        reachable |= card if this_pass | after_redeal else 0
-    return reachable
+        claimed |= only(card)
+    if 0 < waste_size <= position.talon_seen:
+        _seen_place(rows[waste_size - 1], out).uncovered = 1
+    if 0 < talon_size == position.talon_seen:
+        _seen_place(rows[talon_size - 1], out).ends_talon = 1
+    after_redeal = _write_next_pass(position, rules, rows, out)
+    return after_redeal | _write_this_pass(position, rules, rows, out)  # which takes the cards that both show
 
 
 @kernel
 def _write_places(position: Position, rules: RulesRecord, out: Floats) -> CardSet:
-    """Write where each card is, and return the talon's cards that draws can reach."""
-    for row in short_range(rules.cards):
-        copy_record(_UNSEEN_PLACE[0], _card_row_at(out, row * ROW_WIDTH).place)
+    """Write where each seen card is, and return the talon's cards that draws can reach."""
     _write_foundation(position.up, ace_pile_tops(position.up), upward=True, claimed=0, out=out)
     _write_foundation(position.up_twice, ace_pile_tops(position.up_twice), upward=True, claimed=position.up, out=out)
     _write_foundation(position.down, king_pile_tops(position.down), upward=False, claimed=0, out=out)
@@ -221,33 +281,14 @@ def _write_places(position: Position, rules: RulesRecord, out: Floats) -> CardSe
 
 
 @kernel
-def _write_kinds(position: Position, rules: RulesRecord, gaps: ColumnSet, reachable: CardSet, out: Floats) -> None:
-    """Write what holds for a card wherever it is, and so for both twins."""
-    sets = _new_card_sets()
-    heights = _new_heights()
-    sets.goes_up = accepted_up(position, rules)
-    sets.goes_down = accepted_down(position, rules)
-    sets.fits_card = children_of(all_tops(position.face_up))
-    sets.fits_gap = rules.fill if gaps else 0
-    sets.may_fill = rules.fill
-    sets.unneeded = unneeded_cards(position, rules)
-    sets.takes_run = parents_of(all_leads(position.face_up))
-    sets.takes_talon_card = parents_of(reachable)
-    for suit in range(SUITS):  # a pile that the rules lack counts as full
-        heights.up[suit] = count_ones(position.up & whole_suit(suit))
-        heights.second_up[suit] = count_ones(position.up_twice & whole_suit(suit)) if rules.decks == 2 else RANKS
-        heights.down[suit] = count_ones(position.down & whole_suit(suit)) if rules.two_way else RANKS
-    for card in short_range(DECK):
-        kind = _card_row_at(out, card * ROW_WIDTH).kind
-        rank = rank_of(card)
-        suit = suit_of(card)
-        copy_record(CARD_CODES[card], kind.card)
-        write_flags(only(card), 0, sets, kind.flags)
-        kind.near_up = _NEARNESS[rank - heights.up[suit]]
-        kind.near_second_up = _NEARNESS[rank - heights.second_up[suit]]
-        kind.near_down = _NEARNESS[RANKS - 1 - rank - heights.down[suit]]
-    for card in short_range(rules.cards - DECK):
-        copy_record(_card_row_at(out, card * ROW_WIDTH).kind, _card_row_at(out, (card + DECK) * ROW_WIDTH).kind)
+def _write_takers(cards: CardSet, rules: RulesRecord, out: Floats) -> None:
+    """Mark these cards, and their twins, as taking one from the talon."""
+    to_twin = rules.cards - DECK
+    while cards:
+        card = lowest_card(cards)
+        _card_row_at(out, card * ROW_WIDTH).kind.flags.takes_talon_card = 1
+        _card_row_at(out, (card + to_twin) * ROW_WIDTH).kind.flags.takes_talon_card = 1
+        cards = without_lowest(cards)
 
 
 @kernel
@@ -270,8 +311,9 @@ def _write_table_row(position: Position, rules: RulesRecord, gaps: ColumnSet, ou
 @kernel
 def _observe_afterstate(plan: Any, position: Position, rules: RulesRecord, unturned: ColumnSet, out: Floats) -> None:
     gaps = empty_columns(position, rules) & ~unturned
+    _write_kinds(position, rules, gaps, out)
     reachable = _write_places(position, rules, out)
-    _write_kinds(position, rules, gaps, reachable, out)
+    _write_takers(parents_of(reachable), rules, out)
     _write_table_row(position, rules, gaps, out)
 
 

@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from solitaire_env.engine.cardsets import DECK, only
-from solitaire_env.engine.lowlevel.intrinsics import short_range, stack_allocator
+from solitaire_env.engine.cardsets import ACES, DECK, EVERY_CARD, SUITS, only
+from solitaire_env.engine.lowlevel.intrinsics import count_ones, record_viewer, short_range, stack_allocator
 from solitaire_env.engine.lowlevel.jit import kernel
-from solitaire_env.engine.records import MAX_CARDS, UNLIMITED, Position, RulesRecord
+from solitaire_env.engine.records import MAX_CARDS, UNLIMITED, Position, RulesRecord, copy_to_hidden, copy_to_talon
 
 # SplitMix64 (Steele, Lea and Flood, 2014) and an unbiased shuffle, the same on every machine.
 
@@ -54,15 +54,35 @@ def random_below(generator: Generator, bound: int) -> int:
 
 @kernel
 def shuffle(generator: Generator, cards: NDArray[np.int8], count: int) -> None:
-    for last in range(count - 1, 0, -1):
-        other = random_below(generator, last + 1)
+    for done in short_range(count - 1):
+        last = np.uint64(count - 1 - done)
+        other = np.uint64(random_below(generator, count - done))
         cards[last], cards[other] = cards[other], cards[last]
 
 
 # Deal a numbered game, and handle the cards that the player has not seen.
 
-new_pack = stack_allocator(np.dtype([("cards", np.int8, MAX_CARDS + 2), ("copies", np.int8, DECK)]))
+_PACK = np.dtype(
+    [
+        ("unseen", np.int64),  # the cards of which a copy is unseen
+        ("unseen_twice", np.int64),
+        ("margin", np.int8, MAX_CARDS),  # a copy to the talon reads up to this far on either side of the cards
+        ("cards", np.int8, 2 * MAX_CARDS),
+    ]
+)
+new_pack = stack_allocator(_PACK)
+_eight_cards_at = record_viewer(np.dtype([("word", np.int64)]))
+_EVERY_BYTE = 0x0101_0101_0101_0101
 _TALON_BASE = np.uint64(1_000_003)
+
+
+def _sorted_aces(once: int, twice: int) -> int:
+    """A word with a byte for each copy of these Aces, lowest first."""
+    aces = [ace for ace in range(SUITS) for copies in (once, twice) if copies >> ace & 1]
+    return int.from_bytes(aces, "little")
+
+
+_SORTED_ACES = np.array([_sorted_aces(once, twice) for twice in range(ACES + 1) for once in range(ACES + 1)])
 
 
 @kernel
@@ -76,13 +96,11 @@ def deal(position: Position, rules: RulesRecord, number: int) -> None:
     shuffle(generator, cards, rules.cards)
     dealt = 0
     for column in short_range(rules.columns):
-        for depth in short_range(column):
-            position.hidden[column, depth] = cards[dealt + depth]
+        copy_to_hidden(cards, dealt, position.hidden[column], 0, column)
         position.face_down[column] = column
         position.face_up[column] = only(cards[dealt + column])
         dealt += column + 1
-    for slot in short_range(rules.dealt_stock):
-        position.talon[slot] = cards[dealt + slot]
+    copy_to_talon(cards, dealt, position.talon, 0, rules.dealt_stock)
     position.talon_size = rules.dealt_stock
     position.face_down_total = rules.dealt_face_down
     position.waste_size = position.talon_seen = 0
@@ -93,23 +111,33 @@ def deal(position: Position, rules: RulesRecord, number: int) -> None:
 
 @kernel
 def count_unseen(position: Position, rules: RulesRecord, pack: Any) -> None:
-    """Set `pack.copies` to the number of unseen copies of each card."""
-    for card in range(DECK):
-        pack.copies[card] = 0
+    """Set `pack.unseen` and `pack.unseen_twice`. They are all that is not seen, which takes fewer loops to find."""
+    seen = position.up | position.down
+    seen_once = seen ^ position.up_twice
     for column in short_range(rules.columns):
-        for depth in short_range(position.face_down[column]):
-            pack.copies[position.hidden[column, depth]] += 1
-    for slot in range(position.talon_seen, position.talon_size):
-        pack.copies[position.talon[slot]] += 1
+        seen |= position.face_up[column]
+        seen_once ^= position.face_up[column]
+    for slot in short_range(position.reserve_size):
+        seen |= only(position.reserve[slot])
+        seen_once ^= only(position.reserve[slot])
+    for slot in short_range(position.talon_seen):
+        seen |= only(position.talon[slot])
+        seen_once ^= only(position.talon[slot])
+    never_seen = EVERY_CARD & ~seen
+    pack.unseen = never_seen | seen_once if rules.decks == 2 else never_seen
+    pack.unseen_twice = never_seen if rules.decks == 2 else 0
 
 
 @kernel
 def sort_unseen(pack: Any) -> int:
-    """Lay out `pack.copies` in `pack.cards`, in order, and return how many there are."""
+    """Lay out the unseen cards in `pack.cards`, in order, and return how many there are."""
+    once = pack.unseen
+    twice = pack.unseen_twice
     count = 0
-    for card in range(DECK):
-        pack.cards[count] = pack.cards[count + 1] = card  # both copies, and no branch to mispredict
-        count += pack.copies[card]
+    for club in range(0, DECK, SUITS):  # a rank at a time
+        copies = ((once >> club) & ACES) | (((twice >> club) & ACES) << SUITS)
+        _eight_cards_at(pack.cards, count).word = _SORTED_ACES[copies] + club * _EVERY_BYTE
+        count += count_ones(copies)
     return count
 
 
@@ -118,12 +146,10 @@ def place_unseen(position: Position, rules: RulesRecord, pack: Any) -> None:
     """Lay `pack.cards` on the face-down places, and then on the unseen part of the stock."""
     dealt = 0
     for column in short_range(rules.columns):
-        for depth in short_range(position.face_down[column]):
-            position.hidden[column, depth] = pack.cards[dealt]
-            dealt += 1
-    for slot in range(position.talon_seen, position.talon_size):
-        position.talon[slot] = pack.cards[dealt]
-        dealt += 1
+        count = position.face_down[column]
+        copy_to_hidden(pack.cards, dealt, position.hidden[column], 0, count)
+        dealt += count
+    copy_to_talon(pack.cards, dealt, position.talon, position.talon_seen, position.talon_size)
 
 
 @kernel

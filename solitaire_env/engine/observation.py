@@ -17,7 +17,6 @@ from solitaire_env.engine.cardsets import (
     parents_of,
     parents_of_top,
     whole_suit,
-    without_lowest,
 )
 from solitaire_env.engine.dealing import count_unseen, new_pack
 from solitaire_env.engine.listing import accepted_by_tableau, empty_columns
@@ -28,17 +27,18 @@ from solitaire_env.engine.lowlevel.intrinsics import (
     short_range,
     stack_allocator,
     trailing_zeros,
-    write_flags,
 )
 from solitaire_env.engine.lowlevel.jit import implement, kernel
-from solitaire_env.engine.lowlevel.vectors import ColumnSet, all_leads, all_tops
+from solitaire_env.engine.lowlevel.vectors import ColumnSet, all_leads, all_tops, bit_spreader, write_features
 from solitaire_env.engine.records import (
     MAX_COLUMNS,
     MAX_FACE_DOWN,
     UNLIMITED,
     Floats,
     Position,
+    Records,
     RulesRecord,
+    leaf_names,
     uniform_record,
 )
 from solitaire_env.engine.rules import accepted_down, accepted_up, cards_home, unneeded_cards, waste_top
@@ -76,7 +76,6 @@ COLUMN_WIDTH = COLUMN.itemsize // _FLOAT_BYTES
 
 card_at = record_viewer(CARD)
 counts_at = record_viewer(COUNTS)
-waste_card_at = record_viewer(WASTE_CARD)
 talon_card_at = record_viewer(TALON_CARD)
 column_at = record_viewer(COLUMN)
 
@@ -96,6 +95,32 @@ CARD_CODES[:DECK] = [
 _THIRTEENTHS = np.arange(RANKS + 1, dtype=np.float32) / RANKS
 _ONE = np.float32(1)
 
+BLOCK = 8  # the features that `write_features` writes at once
+
+
+def block_codes(record: np.dtype[np.void], block: int) -> Records:
+    """By card, a block of the record's features. Those that depend on more than the card are zero."""
+    names = leaf_names(record)[block * BLOCK : (block + 1) * BLOCK]
+    codes = np.zeros(DECK + 1, uniform_record(np.float32, *names))
+    for name in names:
+        feature = name.removeprefix("lead_")
+        if feature in leaf_names(CARD):
+            codes[name] = CARD_CODES[feature]
+    return codes
+
+
+_WASTE_CODES = block_codes(WASTE_CARD, 0)
+_TOP_CODES = block_codes(COLUMN, 0)
+_LEAD_CODES = block_codes(COLUMN, 1)
+_LEAD_CODES["empty"][NO_CARD] = 1
+
+# By whether the card is in the waste, then by card.
+_TALON_CODES = np.zeros((2, DECK + 1), TALON_CARD)
+_TALON_CODES["card"] = CARD_CODES
+_TALON_CODES["in_waste"][1] = 1
+
+_write_deck = bit_spreader(DECK)
+
 
 def _face_down_code(columns: int, count: int) -> tuple[Any, bool]:
     most_dealt = np.float32(max(columns - 1, 1))
@@ -109,7 +134,9 @@ _FACE_DOWN_CODES = np.array(
 )
 
 # For each flag, the cards that raise it.
-_new_card_sets = stack_allocator(uniform_record(np.int64, *_COLUMN_FLAGS))
+_new_card_sets = stack_allocator(
+    uniform_record(np.int64, *_CARD_FLAGS, "takes_waste", "fits_column", "lead_fits_column", "lead_fits_waste")
+)
 
 
 def observe(plan: Any, position: Position, rules: RulesRecord, out: Floats) -> None:
@@ -136,8 +163,7 @@ def _find_card_sets(position: Position, rules: RulesRecord, sets: Any) -> None:
     sets.unneeded = unneeded_cards(position, rules)
     sets.takes_run = parents_of(all_leads(position.face_up))
     sets.takes_waste = parents_of_top(waste) | (only(NO_CARD) if waste & rules.fill else 0)
-    sets.empty = only(NO_CARD)
-    sets.lead_fits_column = accepted_by_tableau(position, rules)
+    sets.fits_column = sets.lead_fits_column = accepted_by_tableau(position, rules)
     sets.lead_fits_waste = children_of_top(waste)
 
 
@@ -166,23 +192,22 @@ def write_foundations(position: Position, out: Floats, start: int) -> None:
 
 
 @kernel
-def _write_waste_card(card: int, sets: Any, values: Any) -> None:
-    copy_record(CARD_CODES[card], values.card)
-    write_flags(only(card), 0, sets, values.flags)
-    values.fits_column = (only(card) & sets.lead_fits_column) != 0
+def _talon_top(position: Position, size: int, is_there: bool) -> int:
+    """The last of the talon's first `size` cards, or NO_CARD. It reads one either way, which saves a branch."""
+    card = position.talon[max(size, 1) - 1]
+    return int(np.uint8(card if is_there else NO_CARD))
 
 
 @kernel
 def _write_waste(position: Position, rules: RulesRecord, sets: Any, out: Floats, start: int) -> None:
-    talon = position.talon
     size = position.waste_size
     next_size = min(size + rules.draw, position.talon_size)
-    top = talon[size - 1] if size else NO_CARD
-    beneath = talon[size - 2] if size > 1 else NO_CARD
-    coming = talon[next_size - 1] if size < next_size <= position.talon_seen else NO_CARD
-    _write_waste_card(top, sets, waste_card_at(out, start))
-    _write_waste_card(beneath, sets, waste_card_at(out, start + WASTE_CARD_WIDTH))
-    _write_waste_card(coming, sets, waste_card_at(out, start + 2 * WASTE_CARD_WIDTH))
+    top = _talon_top(position, size, size > 0)
+    beneath = _talon_top(position, size - 1, size > 1)
+    coming = _talon_top(position, next_size, (size < next_size) & (next_size <= position.talon_seen))
+    write_features(top, _WASTE_CODES[top], sets, out, start)
+    write_features(beneath, _WASTE_CODES[beneath], sets, out, start + WASTE_CARD_WIDTH)
+    write_features(coming, _WASTE_CODES[coming], sets, out, start + 2 * WASTE_CARD_WIDTH)
 
 
 @kernel
@@ -192,11 +217,10 @@ def _write_columns(position: Position, rules: RulesRecord, sets: Any, out: Float
         run = position.face_up[column]
         top = lowest_card(run | only(NO_CARD))
         lead = highest_card(run | only(top))
-        values = column_at(out, start + column * COLUMN_WIDTH)
-        copy_record(CARD_CODES[top], values.top)
-        write_flags(only(top), only(lead), sets, values.flags)
-        values.lead_rank = CARD_CODES[lead].rank
-        values.lead_colour = CARD_CODES[lead].colour
+        first = start + column * COLUMN_WIDTH
+        write_features(top, _TOP_CODES[top], sets, out, first)
+        write_features(lead, _LEAD_CODES[lead], sets, out, first + BLOCK)
+        values = column_at(out, first)
         values.face_up = _THIRTEENTHS[count_ones(run)]
         copy_record(face_down_codes[np.uint8(position.face_down[column])], values.beneath)
 
@@ -209,25 +233,28 @@ def _write_reserve(position: Position, rules: RulesRecord, out: Floats, start: i
 
 
 @kernel
+def _write_talon(position: Position, rules: RulesRecord, shown: int, out: Floats, start: int) -> None:
+    """Write the talon's first cards, each at its turn to be drawn: the stock comes before the waste."""
+    for turn in range(rules.dealt_stock * TALON_CARD_WIDTH):
+        out[np.uint64(start + turn)] = 0
+    waste_size = position.waste_size
+    stock_size = position.talon_size - waste_size
+    for slot in short_range(shown):
+        in_waste = slot < waste_size
+        turn = slot + (stock_size if in_waste else -waste_size)
+        code = _TALON_CODES[int(in_waste), np.uint8(position.talon[slot])]
+        copy_record(code, talon_card_at(out, start + turn * TALON_CARD_WIDTH))
+
+
+@kernel
 def _write_memory(position: Position, rules: RulesRecord, plan: Any, out: Floats) -> None:
     """Write what the full observation adds: every face-up card, the talon, and the unseen cards' counts."""
-    out[plan.face_up : plan.size] = 0
     for column in short_range(rules.columns):
-        run = position.face_up[column]
-        while run:
-            out[plan.face_up + column * DECK + lowest_card(run)] = 1
-            run = without_lowest(run)
-    stock_size = position.talon_size - position.waste_size
-    for slot in short_range(position.talon_size if plan.level == OPEN else position.talon_seen):
-        in_waste = slot < position.waste_size
-        turn = slot + stock_size if in_waste else slot - position.waste_size
-        values = talon_card_at(out, plan.talon + turn * TALON_CARD_WIDTH)
-        copy_record(CARD_CODES[position.talon[slot]], values.card)
-        values.in_waste = in_waste
+        _write_deck(position.face_up[column], 0, out, plan.face_up + column * DECK)
+    _write_talon(position, rules, position.talon_size if plan.level == OPEN else position.talon_seen, out, plan.talon)
     pack = new_pack()
     count_unseen(position, rules, pack)
-    for card in range(DECK):
-        out[plan.unseen + card] = _share(pack.copies[card], rules.decks)
+    _write_deck(pack.unseen_twice if rules.decks == 2 else pack.unseen, pack.unseen, out, plan.unseen)
 
 
 @kernel
@@ -235,9 +262,9 @@ def _write_hidden(position: Position, rules: RulesRecord, out: Floats, start: in
     """Write the face-down cards, for the open observation."""
     for column in short_range(rules.columns):
         count = position.face_down[column]
-        for turn in short_range(count):
+        for turn in short_range(rules.columns - 1):
             row = column * (rules.columns - 1) + turn
-            card = position.hidden[column, count - 1 - turn]
+            card = position.hidden[column, count - 1 - turn] if turn < count else NO_CARD
             copy_record(CARD_CODES[card], card_at(out, start + row * CARD_WIDTH))
 
 
@@ -274,7 +301,7 @@ def _observe_afterstate(plan: Any, position: Position, rules: RulesRecord, untur
     sets = _new_card_sets()
     _find_card_sets(position, rules, sets)
     if empty_columns(position, rules) == unturned:
-        sets.lead_fits_column = children_of(all_tops(position.face_up))
+        sets.fits_column = sets.lead_fits_column = children_of(all_tops(position.face_up))
     _write_table(position, rules, plan, sets, out)
     if unturned:
         flags = column_at(out, plan.columns + trailing_zeros(unturned) * COLUMN_WIDTH).flags

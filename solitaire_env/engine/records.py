@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from solitaire_env.engine.cardsets import DECK
 from solitaire_env.engine.lowlevel.intrinsics import stack_allocator
 from solitaire_env.engine.lowlevel.jit import kernel
+from solitaire_env.engine.lowlevel.vectors import span_copier
 
 # The records that kernels work on: a position, a set of rules, and a list of moves.
 
@@ -81,11 +82,21 @@ Integers: TypeAlias = NDArray[np.int64]
 
 new_position = stack_allocator(POSITION)
 new_move_list = stack_allocator(MOVE_LIST)
+copy_to_talon = span_copier(MAX_CARDS)
+copy_to_hidden = span_copier(MAX_FACE_DOWN)
 
 
 def uniform_record(kind: Any, *names: str) -> np.dtype[np.void]:
     """A record whose fields all have one type."""
     return np.dtype([(name, kind) for name in names])
+
+
+def leaf_names(record: np.dtype[np.void]) -> tuple[str, ...]:
+    """The names of a record's innermost fields, in order."""
+    leaves: list[str] = []
+    for name in record.names or ():
+        leaves += leaf_names(record[name]) or [name]
+    return tuple(leaves)
 
 
 def with_fields_of(record: np.dtype[np.void], old: Records) -> Records:
@@ -169,13 +180,13 @@ def is_foundation(place: int) -> bool:
 
 
 @kernel
-def append(moves: MoveList, move: PackedMove) -> None:
-    moves.items[moves.count] = move
-    moves.count += 1
+def append_if(moves: MoveList, move: PackedMove, condition: bool) -> None:
+    """Always write, and count only if wanted: the processor could not predict a branch here."""
+    count = moves.count
+    moves.items[np.uint64(count)] = move
+    moves.count = count + condition
 
 
 @kernel
-def append_if(moves: MoveList, move: PackedMove, condition: bool) -> None:
-    """Always write, and count only if wanted: the processor could not predict a branch here."""
-    moves.items[moves.count] = move
-    moves.count += condition
+def append(moves: MoveList, move: PackedMove) -> None:
+    append_if(moves, move, condition=True)

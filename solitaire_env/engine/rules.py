@@ -27,6 +27,7 @@ from solitaire_env.engine.records import (
     Position,
     RulesRecord,
     card_of,
+    copy_to_talon,
     draws_of,
     is_column,
     source_of,
@@ -193,9 +194,7 @@ def _lift_from_column(position: Position, column: int, card: CardSet) -> CardSet
 
 @kernel
 def _lift_from_waste(position: Position) -> None:
-    talon = position.talon
-    for slot in range(position.waste_size, position.talon_size):
-        talon[slot - 1] = talon[slot]
+    copy_to_talon(position.talon, position.waste_size, position.talon, position.waste_size - 1, position.talon_size - 1)
     position.waste_size -= 1
     position.talon_size -= 1
     position.talon_seen -= 1

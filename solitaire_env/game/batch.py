@@ -125,7 +125,10 @@ class GameBatch:
             self._state.episodes.put(numbers, others._state.episodes)
 
     def copy(self) -> "GameBatch":
-        return self[:]
+        with self._lock:
+            positions = _copy_of(self._state.positions)
+            episodes = _copy_of(self._state.episodes)
+        return batch_holding(self.rules, self._options, positions, episodes)
 
     __copy__ = copy
 
@@ -325,6 +328,10 @@ def ending_names(endings: NDArray[np.uint8]) -> NDArray[np.object_]:
 
 def _blank(size: int) -> tuple[Records, Records]:
     return np.zeros(size, POSITION), np.zeros(size, EPISODE)
+
+
+def _copy_of(records: Records) -> Records:
+    return records.view(np.uint8).copy().view(records.dtype)
 
 
 def _as_bytes(records: Records) -> NDArray[np.uint8]:

@@ -25,7 +25,7 @@ from solitaire_env.engine.observation import (
     TALON_CARD,
     WASTE_CARD,
 )
-from solitaire_env.engine.records import UNLIMITED, Records
+from solitaire_env.engine.records import UNLIMITED, Records, leaf_names
 from solitaire_env.errors import InputError, one_of, whole_number
 from solitaire_env.game.rules import ANY_CARD, RANK_NAMES, AnyRules, Rules, get_rules
 
@@ -50,8 +50,8 @@ def observation_map(variant: str | Rules, observation: str = "compact") -> Mappi
     level = OBSERVATION_LEVELS[one_of("observation", observation, OBSERVATION_LEVELS)]
     if level == CARD_ROWS:
         return {
-            "cards": ObservationPart(slice(0, rules.cards), (rules.cards, ROW_WIDTH), _leaf_names(CARD_ROW)),
-            "table": ObservationPart(slice(rules.cards, rules.cards + 1), (ROW_WIDTH,), _leaf_names(TABLE_ROW)),
+            "cards": ObservationPart(slice(0, rules.cards), (rules.cards, ROW_WIDTH), leaf_names(CARD_ROW)),
+            "table": ObservationPart(slice(rules.cards, rules.cards + 1), (ROW_WIDTH,), leaf_names(TABLE_ROW)),
         }
     rows: dict[str, tuple[tuple[int, ...], np.dtype[np.void] | None]] = {
         "counts": ((), COUNTS),
@@ -70,19 +70,11 @@ def observation_map(variant: str | Rules, observation: str = "compact") -> Mappi
     parts = {}
     start = 0
     for name, (shape, record) in rows.items():
-        features = _leaf_names(record) if record is not None else ()
+        features = leaf_names(record) if record is not None else ()
         shape = (*shape, len(features)) if features else shape
         parts[name] = ObservationPart(slice(start, start + math.prod(shape)), shape, features)
         start += math.prod(shape)
     return parts
-
-
-def _leaf_names(record: np.dtype[np.void]) -> tuple[str, ...]:
-    """The names of a record's innermost fields, in order."""
-    leaves: list[str] = []
-    for name in record.names or ():
-        leaves += _leaf_names(record[name]) or [name]
-    return tuple(leaves)
 
 
 def make_setup(

@@ -41,17 +41,23 @@ def stack_allocator(dtype: np.dtype[np.void]) -> Callable[[], Any]:
     return cast(Callable[[], Any], intrinsic(declare))
 
 
+def pointer_into(context: Any, builder: Any, kind: Any, array: Any, index: Any, width: int) -> Any:
+    """For the code of other intrinsics: a pointer to `width` elements of a contiguous 1-D array."""
+    array = context.make_array(kind)(context, builder, array)
+    if numba.config.BOUNDSCHECK:
+        cgutils.do_boundscheck(context, builder, index, array.nitems)
+        cgutils.do_boundscheck(context, builder, builder.add(index, index.type(width - 1)), array.nitems)
+    return builder.gep(array.data, [index])
+
+
 def record_viewer(dtype: np.dtype[np.void]) -> Callable[[Any, int], Any]:
     """Make a function that views a contiguous 1-D array, from an index on, as a record of named fields."""
     record = numba.from_dtype(dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, args[0])
-        if numba.config.BOUNDSCHECK:
-            width = dtype.itemsize // (signature.args[0].dtype.bitwidth // 8)
-            cgutils.do_boundscheck(context, builder, args[1], array.nitems)
-            cgutils.do_boundscheck(context, builder, builder.add(args[1], args[1].type(width - 1)), array.nitems)
-        return builder.bitcast(builder.gep(array.data, [args[1]]), context.get_value_type(record))
+        width = dtype.itemsize // (signature.args[0].dtype.bitwidth // 8)
+        start = pointer_into(context, builder, signature.args[0], args[0], args[1], width)
+        return builder.bitcast(start, context.get_value_type(record))
 
     def declare(typing_context: Any, array: Any, index: Any) -> Any:
         return record(array, numba.int64), emit
@@ -76,32 +82,6 @@ def broadcast(builder: Any, value: Any, lanes: int) -> Any:
     index = ir.IntType(32)
     first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, index(0))
     return builder.shuffle_vector(first, first, ir.VectorType(index, lanes)(None))
-
-
-def _declare_flags(typing_context: Any, card: Any, lead: Any, sets: Any, flags: Any) -> Any:
-    names = list(flags.fields)
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = len(names)
-        words = ir.VectorType(ir.IntType(64), lanes)
-        floats = ir.VectorType(ir.FloatType(), lanes)
-        of_lead = ir.VectorType(ir.IntType(1), lanes)([int(name.startswith("lead_")) for name in names])
-        cards = builder.select(of_lead, broadcast(builder, args[1], lanes), broadcast(builder, args[0], lanes))
-        members = builder.and_(cards, builder.load(builder.bitcast(args[2], words.as_pointer()), align=8))
-        values = builder.select(builder.icmp_unsigned("!=", members, words(None)), floats(1.0), floats(None))
-        builder.store(values, builder.bitcast(args[3], floats.as_pointer()), align=4)
-        return context.get_dummy_value()
-
-    fits = list(sets.fields)[: len(names)] == names
-    return (numba.void(numba.int64, numba.int64, sets, flags), emit) if fits else None
-
-
-write_flags = cast(Callable[[int, int, Any, Any], None], intrinsic(_declare_flags))
-"""`write_flags(card, lead, sets, flags)` tests two cards against a record of card sets in one vector operation.
-
-`flags` is a float32 record with the first fields of `sets`. Each becomes 1 if its set has the card, or else 0.
-The card is `lead` for the fields named `lead_...`.
-"""
 
 
 def _declare_floats(typing_context: Any, record: Any) -> Any:
@@ -143,7 +123,7 @@ prefetch_record = cast(Callable[[Any], None], intrinsic(_declare_prefetch))
 """`prefetch_record(record)` starts to load a record into the cache, and does not wait for it."""
 
 
-# `short_range`: `range` for loops over a few columns or cards.
+# `short_range(stop)` and `short_span(start, stop)`: `range` for loops over a few columns or cards, from 0 or more.
 #
 # LLVM would vectorise such loops with gathers and scatters, which makes a step about twice as slow.
 
@@ -160,14 +140,20 @@ class _ShortRangeModel(models.StructModel):  # type: ignore[misc]
         super().__init__(manager, iterator_type, members)
 
 
-def _declare(typing_context: Any, stop: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        iterator = context.make_helper(builder, signature.return_type)
-        iterator.index = cgutils.alloca_once_value(builder, args[0].type(0))
-        iterator.stop = args[0]
-        return iterator._getvalue()
+def _emit_iterator(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    *start, stop = args
+    iterator = context.make_helper(builder, signature.return_type)
+    iterator.index = cgutils.alloca_once_value(builder, start[0] if start else stop.type(0))
+    iterator.stop = stop
+    return iterator._getvalue()
 
-    return _ShortRange()(types.int64), emit
+
+def _declare_range(typing_context: Any, stop: Any) -> Any:
+    return _ShortRange()(types.int64), _emit_iterator
+
+
+def _declare_span(typing_context: Any, start: Any, stop: Any) -> Any:
+    return _ShortRange()(types.int64, types.int64), _emit_iterator
 
 
 def _emit_next(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
@@ -182,4 +168,5 @@ def _emit_next(context: Any, builder: Any, signature: Any, args: Any, result: An
 
 
 lower_builtin("iternext", _ShortRange)(iternext_impl(RefType.UNTRACKED)(_emit_next))
-short_range = cast(Callable[[int], Iterable[int]], intrinsic(_declare))
+short_range = cast(Callable[[int], Iterable[int]], intrinsic(_declare_range))
+short_span = cast(Callable[[int, int], Iterable[int]], intrinsic(_declare_span))

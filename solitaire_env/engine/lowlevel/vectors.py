@@ -1,4 +1,4 @@
-"""Vector instructions, for the columns and for the networks. They work only inside kernels."""
+"""Vector instructions, for the columns, the observations and the networks. They work only inside kernels."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeAlias, cast
@@ -10,7 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from solitaire_env.engine.lowlevel.intrinsics import broadcast
+from solitaire_env.engine.lowlevel.intrinsics import broadcast, pointer_into
 
 # Questions about all columns at once, each answered by a few vector instructions and no branch.
 #
@@ -33,8 +33,10 @@ def _tops(builder: Any, runs: Any) -> Any:
 
 
 def _leads(builder: Any, runs: Any) -> Any:
-    zeros = _call(builder, "llvm.ctlz", runs.type, builder.or_(runs, runs.type(1)), cgutils.true_bit)
-    return builder.and_(runs, builder.lshr(runs.type(-(2**63)), zeros))
+    # A card lies 2, 3, 5 or 6 bits below the one that it is built on. Few processors can find a lane's highest bit.
+    near = builder.or_(builder.lshr(runs, runs.type(2)), builder.lshr(runs, runs.type(3)))
+    built_on_another = builder.or_(near, builder.lshr(near, runs.type(3)))
+    return builder.and_(runs, builder.not_(built_on_another))
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
@@ -84,9 +86,109 @@ columns_topped_by = _finder(_tops)
 columns_led_by = _finder(_leads)
 
 
-# Vector instructions for the networks and their inputs. They work only inside kernels.
+# Write many cards or features at once, with no branch for the processor to guess.
 
 _FLOAT = ir.FloatType()
+_HALF_WORD = ir.IntType(32)
+_BYTE = ir.IntType(8)
+
+
+def _store(builder: Any, vector: Any, pointer: Any) -> None:
+    builder.store(vector, builder.bitcast(pointer, vector.type.as_pointer()), align=1)
+
+
+def _vector_from(builder: Any, kind: Any, pointer: Any) -> Any:
+    return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=1)
+
+
+def span_copier(width: int) -> Callable[[Any, int, Any, int, int], None]:
+    """Make a function `(source, first, target, start, stop)` that copies to `target[start:stop]` from `source[first:]`.
+
+    `target` has `width` bytes. It reads as many from `source`, so the record that holds that must reach far enough.
+    """
+    row = ir.VectorType(_BYTE, width)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        source, first, target, start, stop = args
+        source = context.make_array(signature.args[0])(context, builder, source).data
+        target = pointer_into(context, builder, signature.args[2], target, _WORD(0), width)
+        slots = row(list(range(width)))
+        started = builder.icmp_signed(">=", slots, broadcast(builder, builder.trunc(start, _BYTE), width))
+        unfinished = builder.icmp_signed("<", slots, broadcast(builder, builder.trunc(stop, _BYTE), width))
+        new = _vector_from(builder, row, builder.gep(source, [builder.sub(first, start)]))
+        old = _vector_from(builder, row, target)
+        _store(builder, builder.select(builder.and_(started, unfinished), new, old), target)
+        return context.get_dummy_value()
+
+    def declare(typing_context: Any, source: Any, first: Any, target: Any, start: Any, stop: Any) -> Any:
+        return numba.void(source, numba.int64, target, numba.int64, numba.int64), emit
+
+    return cast(Callable[[Any, int, Any, int, int], None], intrinsic(declare))
+
+
+def _declare_features(typing_context: Any, card: Any, code: Any, sets: Any, out: Any, start: Any) -> Any:
+    names = list(code.fields)
+    quad = ir.VectorType(_WORD, 4)
+    halves = ir.VectorType(_HALF_WORD, 8)
+    floats = ir.VectorType(_FLOAT, 8)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        fields = builder.bitcast(args[2], _WORD.as_pointer())
+        to_sign = broadcast(builder, builder.sub(_WORD(63), args[0]), 4)
+
+        def signed_by_card(*features: int) -> Any:
+            words = quad(None)
+            for lane, feature in enumerate(features):
+                if names[feature] in sets.fields:
+                    field = builder.gep(fields, [_WORD(sets.offset(names[feature]) // 8)])
+                    words = builder.insert_element(words, builder.load(field), _WORD(lane))
+            return builder.bitcast(builder.shl(words, to_sign), halves)
+
+        # In this order, one instruction picks the upper halves: none has to cross the middle of a register.
+        upper_halves = halves([1, 3, 9, 11, 5, 7, 13, 15])
+        signs = builder.shuffle_vector(signed_by_card(0, 1, 4, 5), signed_by_card(2, 3, 6, 7), upper_halves)
+        raised = builder.icmp_signed("<", signs, halves(None))
+        values = builder.select(raised, floats(1.0), _vector_from(builder, floats, args[1]))
+        _store(builder, values, pointer_into(context, builder, out, args[3], args[4], len(names)))
+        return context.get_dummy_value()
+
+    return (numba.void(numba.int64, code, sets, out, numba.int64), emit) if len(names) == floats.count else None
+
+
+write_features = cast(Callable[[int, Any, Any, Any, int], None], intrinsic(_declare_features))
+"""`write_features(card, code, sets, out, start)` writes `code`, a record of eight floats, to `out[start:]`.
+
+`sets` is a record of card sets. A feature becomes 1 if the set of the same name has the card.
+"""
+
+
+def bit_spreader(count: int) -> Callable[[int, int, Any, int], None]:
+    """Make a function `(whole, half, out, start)` that writes a float for each of `count` bits to `out[start:]`.
+
+    It is 1 for the bits of `whole`, 0.5 for the other bits of `half`, and else 0.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        out = pointer_into(context, builder, signature.args[2], args[2], args[3], count)
+        for first in range(0, count, _LANES):
+            lanes = min(count - first, _LANES)
+            skipped = first // _HALF_WORD.width * _HALF_WORD.width
+            bits = ir.VectorType(_HALF_WORD, lanes)([1 << (first - skipped + lane) for lane in range(lanes)])
+            values = ir.VectorType(_FLOAT, lanes)(None)
+            for word, value in ((args[1], 0.5), (args[0], 1.0)):
+                part = builder.trunc(builder.lshr(word, _WORD(skipped)), _HALF_WORD)
+                is_set = builder.icmp_unsigned("==", builder.and_(broadcast(builder, part, lanes), bits), bits)
+                values = builder.select(is_set, values.type(value), values)
+            _store(builder, values, builder.gep(out, [_WORD(first)]))
+        return context.get_dummy_value()
+
+    def declare(typing_context: Any, whole: Any, half: Any, out: Any, start: Any) -> Any:
+        return numba.void(numba.int64, numba.int64, out, numba.int64), emit
+
+    return cast(Callable[[int, int, Any, int], None], intrinsic(declare))
+
+
+# Vector instructions for the networks and their inputs. They work only inside kernels.
 
 
 def _declare_spread(typing_context: Any, word: Any, record: Any) -> Any:
