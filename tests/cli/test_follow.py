@@ -90,14 +90,45 @@ def test_a_restart_keeps_the_earlier_try(follow):
     assert (turns(), turns(Path("gilbert-followed-2.json"))) == (["AH:t4-up 9D"], ["2H:t2-t7 4C"])
 
 
-def test_a_move_in_a_finished_game_starts_a_continuation_that_knows_its_copied_moves(follow):
+def test_back_returns_to_the_earlier_try_after_a_move_too(follow):
+    assert f"Back in {SAVE}" in follow([DEALT, "ah up", "9d", "restart", "2h 7", "4c", "back", "2h 7", "5c"])
+    assert (turns(), turns(Path("gilbert-followed-2.json"))) == (["AH:t4-up 9D", "2H:t2-t7 5C"], ["2H:t2-t7 4C"])
+
+
+@pytest.fixture
+def lost(follow):
+    """The file of a game that is over."""
     piles = "t1: ?? QD\nt2: ?? ?? ?? JH\nstock: -\nup: KC 10D 10H KS"
     Path("end.txt").write_text(f"variant: klondike-draw1:columns=2\n{piles}")
-    follow(["jh up", "qh", "qh up", "kh", "kh up", "kd", "u2", "qh up", "kd"], "end.txt")
-    continuation, lost = sorted(Path().glob("*.json"))
-    assert len(turns(lost)) == 3
-    record = read_game_file(continuation).record
-    assert (record.copied_from, record.copied_moves, len(record.moves)) == (lost.name, 1, 2)
+    follow(["jh up", "qh", "qh up", "kh", "kh up", "kd"], "end.txt")
+    return next(Path().glob("*.json"))
+
+
+@pytest.mark.parametrize(
+    ("entries", "moves"),
+    [
+        (["u2", "qh up", "kd"], (1, 2)),
+        (["u", "fix kh kd"], (2, 2)),
+        (["u", "kh up", "fix kh kd"], (2, 3)),
+    ],
+)
+def test_a_change_back_in_a_finished_game_starts_a_continuation_that_knows_its_copied_moves(
+    follow, lost, entries, moves
+):
+    before = turns(lost)
+    follow(entries, lost)
+    assert turns(lost) == before
+    record = read_game_file(lost.with_stem(f"{lost.stem}-2")).record
+    assert (record.copied_from, record.copied_moves, len(record.moves)) == (lost.name, *moves)
+
+
+def test_a_finished_game_is_corrected_in_its_own_file(follow, lost):
+    before = turns(lost)
+    follow(["swap qd kd", "u"], lost)
+    assert turns(lost) == before
+    follow(["fix kd jd"], lost)
+    assert turns(lost) == [*before[:2], "KH:t2-up JD"]
+    assert list(Path().glob("*.json")) == [lost]
 
 
 def test_covered_cards_can_stay_unnamed_until_they_come_up(follow, solitaire):

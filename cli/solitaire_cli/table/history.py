@@ -82,6 +82,11 @@ class Table(ABC, Generic[State]):
     @abstractmethod
     def moves(self) -> list[Move]: ...
 
+    @property
+    @abstractmethod
+    def copied_from(self) -> str | None:
+        """The name of the file with the earlier try, which lies beside this game's."""
+
     @abstractmethod
     def play(self, moves: Sequence[Move]) -> None:
         """Add moves that one undo takes back together."""

@@ -55,6 +55,10 @@ class PlayedTable(Table[Step]):
         return [move for step in self.history.states for move in step.moves]
 
     @property
+    def copied_from(self) -> str | None:
+        return self._begun_as.copied_from
+
+    @property
     def record(self) -> GameRecord:
         """Of the whole game."""
         moves = tuple(str(move) for step in self.whole_game for move in step.moves)

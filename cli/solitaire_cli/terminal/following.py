@@ -12,7 +12,7 @@ from solitaire_cli.terminal.screen import Screen
 from solitaire_cli.terminal.session import Reply, Session
 from solitaire_cli.terminal.typed_moves import cards_meant
 from solitaire_env import Game, InputError, Move, Rules
-from solitaire_env.formats import Correction, FollowedGame, corrected, safe_name, swapped
+from solitaire_env.formats import Correction, FollowedGame, corrected, read_game_file, safe_name, swapped
 from solitaire_env.game import PLACES, View, get_rules
 from solitaire_training.coach import after, standing_of
 
@@ -22,7 +22,7 @@ class FollowedTable(Table[FollowedGame]):
         earlier = [dataclasses.replace(followed, turns=followed.turns[:made]) for made in range(len(followed.turns))]
         super().__init__([*earlier, followed], file, is_saved)
         self._copied_from = followed.copied_from
-        self._copied = followed.turns[: followed.copied_moves]
+        self._copied = _places_of(followed)[: followed.copied_moves]
         self._interrupted: list[Move] = []  # the moves of the last entry that wait for a card's name
         self._interrupted_at = 0
 
@@ -37,6 +37,10 @@ class FollowedTable(Table[FollowedGame]):
     @property
     def moves(self) -> list[Move]:
         return [turn.move for turn in self.followed.turns]
+
+    @property
+    def copied_from(self) -> str | None:
+        return self._copied_from
 
     @property
     def forgotten(self) -> Sequence[int]:
@@ -59,11 +63,21 @@ class FollowedTable(Table[FollowedGame]):
         after(self.game, moves)  # an entry that would turn illegal halfway is refused whole
         made_before = len(self.followed.turns)
         followed = self.followed.after(moves)
-        if self.is_looking:  # not in `_branch_off`, as a corrected game keeps its own moves
-            self._copied_from, self._copied = self.file.path.name, self.followed.turns
         self.add(followed)
         self._interrupted_at = len(self.followed.turns)
         self._interrupted = list(moves[self._interrupted_at - made_before :])
+
+    def correct(self, followed: FollowedGame) -> None:
+        """Other names for its cards make no new game, so even a finished one is put right in its own file."""
+        if self.steps_ahead:
+            self.add(followed)
+        else:
+            self.history.add(followed)
+
+    def save(self) -> None:
+        if self.steps_ahead and not self.is_restarted and len(self.moves) == len(self.whole_game[-1].turns):
+            self._saved = []  # only corrections were taken back, and the file must lose them too
+        super().save()
 
     @property
     def waiting_moves(self) -> list[Move]:
@@ -78,12 +92,18 @@ class FollowedTable(Table[FollowedGame]):
         return not (last.question or last.forgotten) and standing_of(last.game).is_over
 
     def _branch_off(self) -> None:
+        self._copied_from, self._copied = self.file.path.name, _places_of(self.followed)
         self.file = SaveFile(free_path_like(self.file.path))
 
     def _write(self, path: Path) -> None:
         followed = self.whole_game[-1]
-        copied = moves_still_copied(followed.turns, self._copied)
+        copied = moves_still_copied(_places_of(followed), self._copied)
         dataclasses.replace(followed, copied_from=self._copied_from, copied_moves=copied).save(path)
+
+
+def _places_of(followed: FollowedGame) -> list[tuple[str | None, str | None]]:
+    """Its moves without their cards, so that they stay the same when a card is corrected."""
+    return [(turn.move.source, turn.move.target) for turn in followed.turns]
 
 
 class Following(Session[FollowedTable]):
@@ -117,6 +137,12 @@ class Following(Session[FollowedTable]):
         self._table.check_answered()
         return super()._advise(asked)
 
+    def _earlier_try(self, path: Path) -> FollowedTable | None:
+        followed = read_game_file(path).followed
+        if followed is None or followed.layout != self._table.followed.layout:
+            return None
+        return FollowedTable(followed, SaveFile(path, replaces=True), is_saved=True)
+
     def _fix(self, words: str) -> str:
         numbered = re.fullmatch(r"(.*)\s([0-9]{1,4})", words)
         usage = "Give the card as you typed it, and then as it is: fix 7h 8h"
@@ -128,7 +154,7 @@ class Following(Session[FollowedTable]):
         return self._correct(swapped(self._table.followed, one, other))
 
     def _correct(self, correction: Correction) -> str:
-        self._table.add(correction.followed)
+        self._table.correct(correction.followed)
         sentences = []
         for naming, card in correction.changes.items():
             when = f"of move {naming.number}" if naming.number else "at the start"

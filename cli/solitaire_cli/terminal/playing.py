@@ -71,20 +71,9 @@ class Playing(Session[PlayedTable]):
     def _finishing_moves(self) -> list[Move]:
         return finishing_moves(self.game)
 
-    def _open_earlier_try(self) -> str:
-        name = self._table.record.copied_from
-        path = self._table.file.path.with_name(name) if name else None
-        if path is None or not path.is_file():
-            return super()._open_earlier_try()
+    def _earlier_try(self, path: Path) -> PlayedTable | None:
         record = GameRecord.load(path)
-        if record.layout != self._table.record.layout:
-            raise InputError(f"{path} now holds another deal. Open it with: solitaire play {path}")
-        if warning := self._catch_up_on_saving():
-            return warning
-        last_file = self._table.file
-        self._table = saved_table(record, path)
-        self._options = {}
-        return f"Back in {path}." + (f" The later try is kept in {last_file.path}." if last_file.exists else "")
+        return saved_table(record, path) if record.layout == self._table.record.layout else None
 
     def _new_game(self, deal: str) -> str:
         is_number = deal.isascii() and deal.isdecimal() and len(deal) < _LONGEST_NUMBER

@@ -2,6 +2,7 @@
 
 import difflib
 import shlex
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -36,7 +37,7 @@ Reply = str | Sequence[str]  # a message, or its wordings from the fullest to th
 AnyTable = TypeVar("AnyTable", bound=Table[Any])
 
 
-class Session(Generic[AnyTable]):
+class Session(ABC, Generic[AnyTable]):
     command: str
     reminder: str
     more_help: str
@@ -146,10 +147,23 @@ class Session(Generic[AnyTable]):
     def _back(self) -> str:
         if self._table.steps_ahead:
             return self._redo(self._table.steps_ahead)
-        return self._open_earlier_try()
+        last_file = self._table.file
+        name = self._table.copied_from
+        path = last_file.path.with_name(name) if name else None
+        if path is None or not path.is_file():
+            raise InputError(f"There is no try to go back to here. Open its file with: solitaire {self.command} FILE")
+        earlier = self._earlier_try(path)
+        if earlier is None:
+            raise InputError(f"{path} now holds another deal. Open it with: solitaire {self.command} {path}")
+        if warning := self._catch_up_on_saving():
+            return warning
+        self._table = earlier
+        self._options = {}
+        return f"Back in {path}." + (f" The later try is kept in {last_file.path}." if last_file.exists else "")
 
-    def _open_earlier_try(self) -> str:
-        raise InputError(f"There is no try to go back to here. Open its file with: solitaire {self.command} FILE")
+    @abstractmethod
+    def _earlier_try(self, path: Path) -> AnyTable | None:
+        """The game in that file, unless it is of another deal."""
 
     def _catch_up_on_saving(self) -> str:
         """A warning, if the game is still not saved."""
