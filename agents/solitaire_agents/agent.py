@@ -105,13 +105,12 @@ class Agent:
         return labelled(self.name, self.sees_hidden_cards)
 
     def choose(self, game: Game) -> Move | None:
-        """The move to make, or None to give up. The game is not changed."""
+        """The move to make, or None to give up, as it does in place of drawing for ever. The game is not changed."""
         self._check_game(game)
         if is_bisley(self.rules):  # where every action is one move
             action = self._action_in(batch_of([game], **self.options))
             return None if action == GIVE_UP else game.move(action)
-        (move,) = self._memory.next_moves(positions_of(game), self._find_lines).tolist()
-        return None if move == NO_MOVE else plain_moves(move)[0]
+        return None if self._is_stalled(game) else self._next_move(game)
 
     def act(self, games: GameBatch) -> Integers:
         """An action id for each game, under the batch's options. -1 gives up, or marks a game that has ended."""
@@ -280,6 +279,25 @@ class Agent:
         if games.options["actions"] == "cards" and pack_move(games[row].move(action)) != pack_move(move):
             raise InputError(f"Under actions='cards' a card goes to the first gap, so {move} has no id. Use 'places'.")
         return action
+
+    def _next_move(self, game: Game) -> Move | None:
+        (move,) = self._memory.next_moves(positions_of(game), self._find_lines).tolist()
+        return None if move == NO_MOVE else plain_moves(move)[0]
+
+    def _is_stalled(self, game: Game) -> bool:
+        """Whether an env would have ended the game, and it would only draw through one more whole pass.
+
+        A `Game` never stalls, and its idle redeals may be a person's, so the count alone is no reason to give up.
+        An agent that picks from the stock sees for itself when no draw can help.
+        """
+        if game.idle_redeals < MAX_IDLE_REDEALS or self.play_terms.options.stock == "direct":
+            return False
+        ahead = game.copy()
+        while ahead.idle_redeals < game.idle_redeals + 2:  # the rest of this pass, and the next
+            if self._next_move(ahead) != Move():
+                return False
+            ahead.play(Move())
+        return True
 
     def _action_in(self, one_game: Any) -> int:
         return int(read_actions(self.act(self._as_it_sees(one_game)), 1, GIVE_UP, one_game.masks().shape[1])[0])

@@ -51,6 +51,29 @@ def test_a_whole_compiled_game_is_the_game_that_choose_plays(name, variant):
     assert ending == "stalled" or agent.choose(game) is None
 
 
+@pytest.mark.parametrize("name", ["random", "greedy", "blind"])
+def test_choose_gives_up_in_place_of_drawing_for_ever(name):
+    agent = load(name, "gilbert")
+    for deal in range(3):
+        game = Game("gilbert", deal)
+        for _ in range(game.rules.step_limit):
+            if (move := agent.choose(game)) is None:
+                break
+            game.play(move)
+        assert move is None
+
+
+def test_choose_still_draws_towards_a_card_after_a_persons_idle_redeals():
+    agent, game = load("greedy", "gilbert"), Game("gilbert", 0)
+    while move := agent.choose(game):
+        if move.source == "w":
+            break
+        before = game.copy()
+        game.play(move)
+    assert str(agent.choose(before)) == "draw"
+    assert str(agent.choose(Game.from_layout("gilbert", before.layout() | {"redeals": 9, "idle_redeals": 9}))) == "draw"
+
+
 def greedy_priority(plain, move):
     """The definition in docs/agents.md."""
     if move == "draw":
