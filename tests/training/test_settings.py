@@ -105,6 +105,11 @@ train(TrainingSettings("gilbert", 1, {learner!r}, evaluations=1, evaluation_deal
     assert load(tmp_path / "run", "gilbert").rules.name == "gilbert"
 
 
+def test_a_mistyped_setting_is_answered_with_the_learners_own():
+    with pytest.raises(InputError, match=r"no setting depth\. Its settings are .*td_lambda, budget"):
+        TrainingSettings("gilbert", learner="value", depth=2)
+
+
 @pytest.mark.parametrize(
     ("text", "value"),
     [

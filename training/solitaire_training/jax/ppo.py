@@ -1,6 +1,7 @@
 """PPO (Schulman et al., 2017). One call of `Ppo.update` plays a rollout and learns from it, and goes whole under `jit`.
 
 Shapes: T steps of B games. Rewards and values have two heads, the win and progress, so that progress can fade out.
+Muon trains the hidden layers, and Adam the rest.
 An ended game is shown for one more step, on which it is dealt anew. That step gives the value from which a truncated
 game bootstraps, and is not learnt from.
 """
@@ -58,15 +59,18 @@ class JaxPpoSettings(TimedSettings, RewardSettings):
 
     Attributes:
         network: "mlp", or "graph" for the network over the cards.
-        width, depth: the values in a layer and the hidden layers; or the values for each card and the blocks.
-        envs, batch_size: games played side by side, and samples in one gradient step.
+        width: the values in a layer of the MLP, or for each card of the graph network.
+        depth: the hidden layers of the MLP, or the blocks of the graph network.
+        envs: games played side by side.
+        batch_size: samples in one gradient step.
         rollout: steps of each game between updates.
         epochs: passes over a rollout.
         gae_lambda: the lambda of generalised advantage estimation.
         entropy: the weight of the entropy bonus at the start. It falls with the learning rate.
         progress_fade: how often the weight of the progress reward could fall from 1 to 0 in the run. At 2 it is gone
             by halfway, and at 0 it stays.
-        detour_cost: under `moves="all"`, the cost of a move outside the useful mask.
+        detour_cost: under `moves="all"`, the cost of a move outside the useful mask, by default 0.005. Without it a
+            policy could shuffle cards to and fro at no loss. A training game also ends at its twentieth such move.
     """
 
     network: Literal["mlp", "graph"] = "mlp"

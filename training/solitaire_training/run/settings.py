@@ -48,14 +48,17 @@ class Settings:
     Attributes:
         learner: its name, as in `--learner`.
         variant: a variant's name, with any changes to its rules.
-        steps: env steps in all. The learning rate falls linearly over them.
+        steps: env steps in all, rounded up to whole rollouts.
         seed: for the weights, the deals and the sampling.
-        moves, observation, stock, actions: the env's options.
+        moves: the env's option for which moves are in the mask.
+        observation: the env's option for what the learner sees.
+        stock: the env's option for drawing card by card, or picking among the stock's cards.
+        actions: the env's option for naming a move by its places or by its card.
         pool: a pool file from which to draw the deals.
         start_from: the name of a shipped agent of this learner's kind, or a run's folder: weights to fine-tune.
-        learning_rate: at the start.
+        learning_rate: its value at the start, from which it falls linearly.
         evaluations: how many times to validate during the run, besides once at its start.
-        evaluation_deals: validation deals for each of those.
+        evaluation_deals: the validation deals played each time.
     """
 
     learner: str
@@ -82,7 +85,10 @@ class Settings:
         given = {name: _plain(value) for name, value in values.items() if value is not None}
         for name in sorted(given.keys() - cls.names()):
             hint = "".join(f" Did you mean {each!r}?" for each in difflib.get_close_matches(name, cls.names(), n=1))
-            raise InputError(f"The learner {given['learner']} has no setting {name}.{hint} See docs/training.md.")
+            raise InputError(
+                f"The learner {given['learner']} has no setting {name}.{hint} "
+                f"Its settings are {', '.join(cls.names())}. For their meanings, see docs/training.md."
+            )
         rules = get_rules(given.get("variant", ""))
         check_training_pool(rules, given.get("pool") if isinstance(given.get("pool"), str) else None)
         given["variant"] = rules.name
@@ -126,8 +132,9 @@ class TimedSettings(Settings):
     """For a learner that can train for a time.
 
     Attributes:
-        minutes: the time to train for, in place of `steps`.
-        clock: "cpu" counts `minutes` in CPU time, without the validations.
+        minutes: the time to train for, in place of `steps`. Compiling is not counted.
+        clock: how `minutes` are counted: "wall" by the clock, with every validation but the last, or "cpu" in CPU
+            time, without the validations.
     """
 
     minutes: Annotated[float, Field(gt=0, le=10**6)] | None = None
@@ -150,7 +157,8 @@ class RewardSettings(Settings):
     """For a learner that steps an env and learns from its rewards.
 
     Attributes:
-        reward, forced_moves: the env's options.
+        reward: the env's option for rewarding progress, or the win alone.
+        forced_moves: the env's option for whether the only move in a mask is a step, or is played at once.
         gamma: the discount.
     """
 

@@ -1,4 +1,8 @@
-"""The value learner: rounds of self-play, on one network that all threads share."""
+"""The value learner: rounds of self-play, on one network that all threads share without locks.
+
+Positions on the lines that the planner plays get TD(lambda) targets, and a few others that it searched get the values
+backed up to them. After each game the network takes a step of plain SGD for each new sample, on recent samples.
+"""
 
 import itertools
 import math
@@ -65,8 +69,8 @@ class ValueSettings(TimedSettings):
     """TD(lambda) on the planner's own games. Every plain move is a step.
 
     Attributes:
-        td_lambda: TD's lambda.
-        budget: the positions that a decision values in training.
+        td_lambda: the lambda of TD(lambda).
+        budget: the positions that a decision values in training. The trained planner values four times as many.
     """
 
     moves: str = "all"
