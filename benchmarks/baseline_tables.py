@@ -8,7 +8,7 @@ from pathlib import Path
 
 from solitaire_training.benchmark.figures import learning_curves
 from solitaire_training.benchmark.plan import TEST_DEAL_COUNT
-from solitaire_training.benchmark.references import REFERENCES
+from solitaire_training.benchmark.references import CEILING, FLOOR
 from solitaire_training.benchmark.results import SHIPPED, shipped_baselines, win_rate_of
 from solitaire_training.benchmark.standings import Standings
 from solitaire_training.benchmark.tasks import STANDARD, tasks_named
@@ -17,7 +17,7 @@ from solitaire_training.evaluation.seeds import mean_score
 from solitaire_training.evaluation.wording import markdown_table
 
 ROOT = Path(__file__).parents[1]
-HEADINGS = ["task", "learner", "learning rate", "won", "score", "each seed, %", "CPU s"]
+HEADINGS = ["task", "learner", "learning rate", "won", "score"]
 
 
 def baseline_row(task, group, references):
@@ -29,8 +29,6 @@ def baseline_row(task, group, references):
         f"{learners_own['learning_rate']:g}",
         str(group.win_rate),
         mean_score([references.scores(group.wins)]).as_score(),
-        " ".join(f"{100 * rate:.1f}" for rate in group.rates),
-        group.cpu_time,
     ]
 
 
@@ -48,10 +46,10 @@ def baselines_table(standings):
 
 def references_table(standings):
     rows = [
-        [f"`{task}`", *(str(win_rate_of(references.test[name])) for name in REFERENCES)]
+        [f"`{task}`", *(str(win_rate_of(references.test[name])) for name in (FLOOR, CEILING))]
         for task, references in standings.references.items()
     ]
-    return markdown_table(["task", *(f"`{name}`" for name in REFERENCES)], rows)
+    return markdown_table(["task", "floor", "ceiling"], rows)
 
 
 def main():
