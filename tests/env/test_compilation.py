@@ -30,6 +30,13 @@ from solitaire_env.engine.lowlevel.jit import kernel
 def answer():
     return {}
 """
+LATE_IMPORT = """
+def early(): ...
+from .values import VALUE
+TEXT = '''
+def in_a_string(): ...
+'''
+"""
 GENERIC = """
 from solitaire_env.engine.lowlevel.jit import entry
 
@@ -77,18 +84,17 @@ def ask(tmp_path):
     return call
 
 
-def test_compiled_code_is_kept_until_a_callee_changes_or_the_cache_is_damaged(ask, tmp_path):
-    assert [ask(), ask()] == [("1", True), ("1", False)]
+def test_compiled_code_is_loaded_without_the_compiler_until_a_callee_changes(ask, tmp_path):
+    assert ask() == ("1", True)
+    code = "import caller, sys; print(caller.ask(), 'numba.np.arraymath' in sys.modules)"
+    assert python(code, tmp_path) == ("1 False", "")
     (tmp_path / "callee.py").write_text(CALLEE.format(2))
     assert ask() == ("2", True)
-    for path in (tmp_path / "__pycache__").iterdir():
-        path.write_bytes(b"damaged")
-    assert [ask(), ask()] == [("2", True), ("2", False)]
 
 
 def test_an_edit_is_noticed_through_a_constant_in_another_folder(ask, tmp_path):
     (tmp_path / "far").mkdir()
-    (tmp_path / "far" / "__init__.py").write_text("from .values import VALUE")
+    (tmp_path / "far" / "__init__.py").write_text(LATE_IMPORT)
     (tmp_path / "callee.py").write_text("from far import VALUE" + CALLEE.format("VALUE"))
     for value in ("3", "4"):
         (tmp_path / "far" / "values.py").write_text(f"VALUE = {value}")
@@ -110,12 +116,15 @@ def test_an_edit_after_the_import_does_not_file_old_code_as_new(ask, tmp_path):
     assert ask() == ("2", True)
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data.replace(b"ELF", b"\0\0\0")])
-def test_damage_inside_the_machine_code_costs_a_compilation(ask, tmp_path, damage):
+def test_a_damaged_file_costs_a_compilation_and_is_replaced(ask, tmp_path):
     ask()
     (path,) = (tmp_path / "__pycache__").iterdir()
-    path.write_bytes(damage(path.read_bytes()))
-    assert [ask(), ask()] == [("1", True), ("1", False)]
+    whole = path.read_bytes()
+    for damaged in (b"damaged", whole[: len(whole) // 2], whole.replace(b"ELF", b"\0\0\0")):
+        path.write_bytes(damaged)
+        assert ask() == ("1", True)
+        assert path.read_bytes() != damaged
+    assert ask() == ("1", False)
 
 
 def test_old_code_does_not_run_after_a_failed_write(ask, tmp_path):

@@ -8,6 +8,7 @@ import hashlib
 import importlib.util
 import os
 import pickle
+import re
 import secrets
 import sys
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.core.typed_passes import NativeLowering
 from numba.extending import overload
 
@@ -29,6 +31,7 @@ from solitaire_env.errors import InputError
 # A digest of a module's source and of all that it imports, which is what its compiled code can depend on.
 
 _OUR_PACKAGES = ("solitaire_env", "solitaire_agents", "solitaire_training")
+_DEFINITION = re.compile(rb"\n(?:def |class |@)")
 
 
 @functools.cache
@@ -56,8 +59,16 @@ def _read(name: str) -> tuple[str, tuple[str, ...]]:
     if package in sys.stdlib_module_names or path is None or not path.endswith(".py"):
         return "", ()
     source = Path(path).read_bytes()
-    imported = _imports(ast.parse(source), getattr(module, "__package__", None))
+    imported = _imports(_parse_past_imports(source), getattr(module, "__package__", None))
     return hashlib.sha256(source).hexdigest(), tuple(imported)
+
+
+def _parse_past_imports(source: bytes) -> ast.Module:
+    """Stop at the first definition after the last import. To parse the rest would slow every start by a sixth."""
+    if definition := _DEFINITION.search(source, max(source.rfind(b"import"), 0)):
+        with contextlib.suppress(SyntaxError):  # it was part of a string
+            return ast.parse(source[: definition.start()])
+    return ast.parse(source)
 
 
 def _imports(node: ast.AST, package: str | None) -> Iterator[str]:
@@ -95,7 +106,7 @@ class SourceCache(FunctionCache):  # type: ignore[misc]
         self._sources = source_digest(function.__module__)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # Numba's own cache would load the whole compiler, which takes half a second
         try:
             content = self._path(signature, context.codegen()).read_bytes()
         except OSError:
