@@ -17,6 +17,7 @@ from solitaire_env.engine.lowlevel.jit import kernel
 from solitaire_env.engine.lowlevel.vectors import (
     ColumnSet,
     all_tops,
+    columns_covering,
     columns_holding,
     columns_led_by,
     columns_topped_by,
@@ -82,7 +83,8 @@ def empty_columns(position: Position, rules: RulesRecord) -> ColumnSet:
 
 @kernel
 def accepted_by_tableau(position: Position, rules: RulesRecord) -> CardSet:
-    return children_of(all_tops(position.face_up)) | (rules.fill if empty_columns(position, rules) else 0)
+    fill = rules.fill  # read either way, which saves a branch
+    return children_of(all_tops(position.face_up)) | (fill if empty_columns(position, rules) else 0)
 
 
 @kernel
@@ -154,50 +156,42 @@ def add_reachable_moves(position: Position, rules: RulesRecord, gaps: ColumnSet,
 
 
 @kernel
-def _add_column_tops_home(position: Position, rules: RulesRecord, moves: MoveList) -> None:
-    up = columns_topped_by(position.face_up, accepted_up(position, rules))
-    down = columns_topped_by(position.face_up, accepted_down(position, rules))
-    sources = up | down
+def _add_column_tops_home(position: Position, rules: RulesRecord, sources: ColumnSet, moves: MoveList) -> None:
     while sources:
         source = trailing_zeros(sources)
-        lifted = lifting(lowest_card(position.face_up[source]), source)
-        append_if(moves, aimed_at(lifted, UP), (up & only(source)) != 0)
-        append_if(moves, aimed_at(lifted, DOWN), (down & only(source)) != 0)
+        add_homeward_moves(position, rules, lifting(lowest_card(position.face_up[source]), source), moves)
         sources = without_lowest(sources)
 
 
 @kernel
-def _add_useful_whole_runs(position: Position, rules: RulesRecord, gap: ColumnSet, moves: MoveList) -> None:
-    """Append the useful moves of a column's whole run. docs/environment.md shows why they allow no cycle."""
+def _add_useful_column_moves(position: Position, rules: RulesRecord, gap: ColumnSet, moves: MoveList) -> None:
+    """Append the useful moves from the columns. docs/environment.md shows why they allow no cycle."""
+    # Find all the sources before the first loop, so that the processor soon learns when it has guessed one wrongly.
     runs = position.face_up
-    homeward_tops = columns_topped_by(runs, accepted_home(position, rules))
-    sources = columns_led_by(runs, accepted_by_tableau(position, rules))
-    while sources:
-        source = trailing_zeros(sources)
+    homeward = accepted_home(position, rules)
+    wanted = accepted_by_tableau(position, rules)
+    homeward_tops = columns_topped_by(runs, homeward)
+    whole_runs = columns_led_by(runs, wanted)
+    splits = columns_covering(runs, homeward & parents_of(wanted))
+
+    _add_column_tops_home(position, rules, homeward_tops, moves)
+    while whole_runs:
+        source = trailing_zeros(whole_runs)
         lead = lead_of(runs[source])
         turns_card = turning_column(position, rules, source) != NO_COLUMN
         targets = columns_taking(position, rules, lead, gap if turns_card else 0)
         if not turns_card and lead & rules.fill:
             targets &= ~homeward_tops
         _add_for_targets(moves, lifting(lowest_card(lead), source), targets)
-        sources = without_lowest(sources)
-
-
-@kernel
-def _add_useful_splits(position: Position, rules: RulesRecord, gap: ColumnSet, moves: MoveList) -> None:
-    """Append the moves of part of a run that uncover a card that can go home, and cover none."""
-    runs = position.face_up
-    homeward = accepted_home(position, rules)
-    homeward_tops = columns_topped_by(runs, homeward)
-    sources = columns_holding(runs, homeward & parents_of(accepted_by_tableau(position, rules)))
-    while sources:
-        source = trailing_zeros(sources)
+        whole_runs = without_lowest(whole_runs)
+    while splits:  # part of a run moves if it uncovers a card that can go home, and covers none
+        source = trailing_zeros(splits)
         covers = runs[source] & children_of(runs[source] & homeward)
         while covers:
             targets = columns_taking(position, rules, top_of(covers), gap) & ~homeward_tops
             _add_for_targets(moves, lifting(lowest_card(covers), source), targets)
             covers = without_lowest(covers)
-        sources = without_lowest(sources)
+        splits = without_lowest(splits)
 
 
 @kernel
@@ -247,12 +241,13 @@ def list_moves(position: Position, rules: RulesRecord, useful: bool, direct: boo
     if is_won(position, rules):
         return
     gaps = empty_columns(position, rules)
-    _add_column_tops_home(position, rules, moves)
     if useful:
         gaps = top_of(gaps)  # only the first
-        _add_useful_whole_runs(position, rules, gaps, moves)
-        _add_useful_splits(position, rules, gaps, moves)
+        _add_useful_column_moves(position, rules, gaps, moves)
     else:
+        _add_column_tops_home(
+            position, rules, columns_topped_by(position.face_up, accepted_home(position, rules)), moves
+        )
         _add_all_moves_to_columns(position, rules, gaps, moves)
         add_crossings(position, rules, EVERY_CARD, moves)
     if rules.reserve:

@@ -52,7 +52,8 @@ def king_pile_tops(piles: CardSet) -> CardSet:
 
 @kernel
 def accepted_up(position: Position, rules: RulesRecord) -> CardSet:
-    return _next_above(position.up) | (_next_above(position.up_twice) if rules.decks == 2 else 0)
+    on_second = _next_above(position.up_twice)
+    return _next_above(position.up) | (on_second if rules.decks == 2 else 0)
 
 
 @kernel

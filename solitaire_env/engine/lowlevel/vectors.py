@@ -32,6 +32,10 @@ def _tops(builder: Any, runs: Any) -> Any:
     return builder.and_(runs, builder.sub(runs.type(None), runs))
 
 
+def _covered(builder: Any, runs: Any) -> Any:
+    return builder.and_(runs, builder.sub(runs, runs.type(1)))
+
+
 def _leads(builder: Any, runs: Any) -> Any:
     # A card lies 2, 3, 5 or 6 bits below the one that it is built on. Few processors can find a lane's highest bit.
     near = builder.or_(builder.lshr(runs, runs.type(2)), builder.lshr(runs, runs.type(3)))
@@ -83,6 +87,7 @@ all_tops = _union(_tops)
 all_leads = _union(_leads)
 columns_holding = _finder(_whole)
 columns_topped_by = _finder(_tops)
+columns_covering = _finder(_covered)
 columns_led_by = _finder(_leads)
 
 
