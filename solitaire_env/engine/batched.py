@@ -12,6 +12,7 @@ from solitaire_env.engine.episode import (
     GAVE_UP,
     PLAYING,
     STEP_LIMIT,
+    WON,
     Mask,
     Setup,
     advance,
@@ -249,7 +250,8 @@ class Outputs(NamedTuple):
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     illegal: NDArray[np.bool_]
-    endings: NDArray[np.uint8]
+    won: NDArray[np.bool_]
+    endings: Integers
     deals: Integers
 
 
@@ -316,6 +318,7 @@ def _observe_row(games: BatchState, out: Outputs, row: int) -> int:
     """Write a game's observation, mask, ending and deal, and return the ending."""
     ending = observe_and_mask(games.positions[row], games.setups[0], out.observations[row], out.masks[row])
     note_ending(games.episodes[row], ending, games.step_limit)
+    out.won[row] = ending == WON
     out.endings[row] = ending
     out.deals[row] = games.episodes[row].deal
     return ending

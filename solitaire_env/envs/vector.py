@@ -1,5 +1,6 @@
 """The native Gymnasium vector environment."""
 
+import functools
 import math
 import weakref
 from collections import deque
@@ -13,7 +14,6 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from solitaire_env.engine.batched import AT_RANDOM, Outputs, begin_episodes, observe_rows, step_rows
-from solitaire_env.engine.episode import WON
 from solitaire_env.engine.records import Floats, Integers
 from solitaire_env.envs.members import Members
 from solitaire_env.envs.options import (
@@ -243,7 +243,8 @@ class SolitaireVectorEnv(PlainSpec, VectorEnv[Floats, Any, Any]):
             terminated=np.empty(size, np.bool_),
             truncated=np.empty(size, np.bool_),
             illegal=np.zeros(size, np.bool_),
-            endings=np.empty(size, np.uint8),
+            won=np.empty(size, np.bool_),
+            endings=np.empty(size, np.int64),
             deals=np.empty(size, np.int64),
         )
 
@@ -321,17 +322,21 @@ _PRESENCE_KEYS = ("_action_mask", "_is_success", "_illegal_action", "_ending", "
 def _values(out: Outputs, numeric: bool) -> dict[str, Any]:
     return {
         "action_mask": out.masks,
-        "is_success": out.endings == WON,
+        "is_success": out.won,
         "illegal_action": out.illegal,
-        "ending": out.endings.astype(np.int64) if numeric else ending_names(out.endings),
+        "ending": out.endings if numeric else ending_names(out.endings),
         "deal": out.deals,
     }
 
 
+@functools.lru_cache(maxsize=8)
+def _all_true(size: int) -> Flags:
+    return np.ones(size, np.bool_)
+
+
 def full_info(out: Outputs, numeric: bool) -> dict[str, Any]:
     info = _values(out, numeric)
-    everywhere = np.empty(len(out.deals), np.bool_)
-    everywhere.fill(True)
+    everywhere = _all_true(len(out.deals))
     for key in _PRESENCE_KEYS:
         info[key] = everywhere.copy()
     return info

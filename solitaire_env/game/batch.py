@@ -317,13 +317,8 @@ def refuse_illegal(state: BatchState, actions: Integers, judged: NDArray[np.bool
         raise illegal_action_error(actions[row], f" in env {row}")
 
 
-def ending_names(endings: NDArray[np.uint8]) -> NDArray[np.object_]:
-    """Most games are still being played, and filling is several times as fast as looking each one up."""
-    names = np.empty(len(endings), object)
-    ended = (endings != PLAYING).nonzero()
-    names.fill(ENDING_NAMES[PLAYING])
-    names[ended] = _ENDING_NAMES[endings[ended]]
-    return names
+def ending_names(endings: NDArray[np.integer[Any]]) -> NDArray[np.object_]:
+    return _ENDING_NAMES.take(endings)
 
 
 def _blank(size: int) -> tuple[Records, Records]:
