@@ -18,6 +18,7 @@ from solitaire_env.engine.records import (
     RULES,
     Floats,
     Integers,
+    MoveList,
     PackedMove,
     Position,
     Records,
@@ -107,13 +108,17 @@ def advance(position: Position, setup: Setup, action: int) -> tuple[float, bool]
 
 
 @kernel
-def mark_moves(position: Position, setup: Setup, mask: Mask) -> int:
-    """Mark the moves in a zeroed mask, and return the ending."""
+def _mark_listed(position: Position, setup: Setup, moves: MoveList, mask: Mask) -> None:
+    for index in short_range(moves.count):
+        mask[np.uint64(action_of(setup.actions, position, moves.items[index]))] = 1
+
+
+@kernel
+def mark_moves(position: Position, setup: Setup, mask: Mask) -> None:
+    """Mark the moves in a zeroed mask."""
     moves = new_move_list()
     list_moves(position, setup.rules, setup.useful, setup.direct, moves)
-    for index in short_range(moves.count):
-        mask[action_of(setup.actions, position, moves.items[index])] = 1
-    return ending_of(position, setup.rules, moves.count)
+    _mark_listed(position, setup, moves, mask)
 
 
 @kernel
@@ -125,9 +130,11 @@ def key_of(position: Position, rules: RulesRecord) -> np.uint64:
 @kernel
 def observe_and_mask(position: Position, setup: Setup, observation: Floats, mask: Mask) -> int:
     """Write the observation, mark the moves in a zeroed mask, and return the ending."""
-    ending = mark_moves(position, setup, mask)
-    observe(setup.observation, position, setup.rules, observation)
-    return ending
+    moves = new_move_list()
+    list_moves(position, setup.rules, setup.useful, setup.direct, moves)
+    observe(setup.observation, position, setup.rules, observation)  # meanwhile the last moves reach the list
+    _mark_listed(position, setup, moves, mask)
+    return ending_of(position, setup.rules, moves.count)
 
 
 # Entry points for one game. `setups` and `positions` hold one record each.

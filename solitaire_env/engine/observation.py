@@ -31,6 +31,7 @@ from solitaire_env.engine.lowlevel.intrinsics import (
 from solitaire_env.engine.lowlevel.jit import implement, kernel
 from solitaire_env.engine.lowlevel.vectors import ColumnSet, all_leads, all_tops, bit_spreader, write_features
 from solitaire_env.engine.records import (
+    MAX_CARDS,
     MAX_COLUMNS,
     MAX_FACE_DOWN,
     UNLIMITED,
@@ -95,6 +96,10 @@ CARD_CODES[:DECK] = [
 _THIRTEENTHS = np.arange(RANKS + 1, dtype=np.float32) / RANKS
 _ONE = np.float32(1)
 
+# By the whole, then the part. Neither is ever more than the cards in a game.
+_COUNTS = np.arange(MAX_CARDS + 1, dtype=np.float32)
+_SHARES = np.minimum(_COUNTS / np.maximum(_COUNTS, 1)[:, np.newaxis], _ONE)
+
 BLOCK = 8  # the features that `write_features` writes at once
 
 
@@ -151,7 +156,7 @@ def observe_afterstate(plan: Any, position: Position, rules: RulesRecord, unturn
 
 @kernel
 def _share(part: int, whole: int) -> np.float32:
-    return min(np.float32(part) / np.float32(max(whole, 1)), _ONE)
+    return np.float32(_SHARES[np.uint64(whole), np.uint64(part)])
 
 
 @kernel
@@ -176,7 +181,7 @@ def write_counts(position: Position, rules: RulesRecord, out: Floats, start: int
         counts.redeals_left = _ONE
     else:
         counts.redeals_left = _share(rules.passes - 1 - position.redeals, rules.passes - 1)
-    counts.idle_redeals = _share(position.idle_redeals, MAX_IDLE_REDEALS)
+    counts.idle_redeals = _share(min(position.idle_redeals, MAX_IDLE_REDEALS), MAX_IDLE_REDEALS)
     counts.face_down = _share(position.face_down_total, rules.dealt_face_down)
     counts.home = _share(cards_home(position), rules.cards)
 
