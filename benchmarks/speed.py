@@ -3,11 +3,12 @@
     pip install open-spiel pgx && python benchmarks/speed.py --plot docs/images/speed.png
     python benchmarks/speed.py --only jax --device cuda
 
-Every figure includes choosing a random action from the mask, and starting new games. The compiled cases take
-turns in several rounds and each reports its median, so that a busy moment hits all alike.
+Every figure includes starting new games, and choosing a random action from the mask unless the actions are recorded.
+The compiled cases take turns in several rounds and each reports its median, so that a busy moment hits all alike.
 """
 
 import argparse
+import itertools
 import random
 import statistics
 import time
@@ -25,6 +26,7 @@ from solitaire_training.evaluation.plots import COLOURS, save_figure, tidy_axes
 GAMES = ("Gargantua", "Gilbert")
 SIZES = (1, 4, 16, 64, 256, 1024, 4096, 16384, 65536)
 OPEN_SPIEL = "OpenSpiel"
+RECORDED_ENVS = 1024
 
 
 def open_spiel_steps():
@@ -46,6 +48,36 @@ def open_spiel_steps():
             actions = state.legal_actions()
             state.apply_action(actions[int(random.random() * len(actions))])
         yield 500
+
+
+def random_open_spiel_game(game):
+    """Its actions, with those of chance, each with whether the player chose it."""
+    state = game.new_initial_state()
+    record = []
+    while not state.is_terminal():
+        action = random.choice(state.legal_actions())
+        record.append((action, not state.is_chance_node()))
+        state.apply_action(action)
+    return record
+
+
+def recorded_open_spiel_steps(games=200):
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+
+    game = pyspiel.load_game("solitaire")
+    observation = make_observation(game)
+    records = [random_open_spiel_game(game) for _ in range(games)]
+    for record in itertools.cycle(records):
+        state = game.new_initial_state()
+        steps = 0
+        for action, is_players in record:
+            if is_players:
+                observation.set_from(state, 0)
+                state.legal_actions_mask()
+                steps += 1
+            state.apply_action(action)
+        yield steps
 
 
 def single_steps(game):
@@ -73,6 +105,22 @@ def batch_steps(game, size, threads=1, clock=None, **options):
         if clock is not None:
             clock[0] += time.perf_counter() - started
         yield size
+
+
+def recorded_steps(game, size, length=2000):
+    """Random play, recorded once and then replayed from the same seed."""
+    envs = gymnasium.make_vec(f"solitaire_env:{game}-v0", size)
+    _, info = envs.reset(seed=0)
+    rng = np.random.default_rng(0)
+    record = np.zeros((length, size), np.int64)
+    for actions in record:
+        choose(info["action_mask"], rng.random(size), actions)
+        *_, info = envs.step(actions)
+    while True:
+        envs.reset(seed=0)
+        for actions in record:
+            *_, info = envs.step(actions)  # a learner too holds a step's arrays during the next
+            yield size
 
 
 def writing_steps(game, size):
@@ -109,8 +157,17 @@ def measure(rounds, seconds, sizes):
         for size in sizes:
             cases[game, size] = warmed(batch_steps(game, size), 200)
             cases[game, size, "ceiling"] = warmed(writing_steps(game, size), 2)
-    samples = [{name: rate(steps, seconds) for name, steps in cases.items()} for _ in range(rounds)]
+    samples = rounds_of(cases, rounds, seconds)
     return {name: statistics.median(sample[name] for sample in samples) for name in cases}
+
+
+def rounds_of(cases, rounds, seconds):
+    """The rate of each case, in each round."""
+    return [{name: rate(steps, seconds) for name, steps in cases.items()} for _ in range(rounds)]
+
+
+def median_ratio(samples, name, other):
+    return statistics.median(sample[name] / sample[other] for sample in samples)
 
 
 def mid_game(size):
@@ -190,6 +247,33 @@ def plot(path, rates, sizes):
     save_figure(figure, path)
 
 
+def report_recorded(rounds, seconds):
+    """OpenSpiel lists its legal actions once more to choose one, so recording speeds it up too. Both are shown."""
+    cases = {"recorded": warmed(recorded_open_spiel_steps(), 2), "choosing": warmed(open_spiel_steps(), 2)}
+    cases |= {game: warmed(recorded_steps(game, RECORDED_ENVS), 200) for game in GAMES}
+    samples = rounds_of(cases, rounds, seconds)
+    rates = {name: statistics.median(sample[name] for sample in samples) for name in cases}
+    print(f"{OPEN_SPIEL}: {rates['recorded']:,.0f} with recorded actions, {rates['choosing']:,.0f} choosing its own")
+    for game in GAMES:
+        print(
+            f"{game} {RECORDED_ENVS} with recorded actions: {rates[game]:,.0f}"
+            f" = {median_ratio(samples, game, 'recorded'):.1f}x {OPEN_SPIEL} with recorded actions"
+            f" = {median_ratio(samples, game, 'choosing'):.1f}x {OPEN_SPIEL} choosing its own"
+        )
+
+
+def report_costs(rounds, seconds, size=1024):
+    """What the other observations and a reshuffle cost, in compact observations of the same games."""
+    games = mid_game(size)
+    works = {kind: GameBatch.of(games, observation=kind).observations for kind in ("compact", "full", "cards")}
+    works["resample"] = lambda: games.resample(1)
+    samples = rounds_of({name: warmed(repeated(work), 2) for name, work in works.items()}, rounds, seconds)
+    for name in works:
+        microseconds = 1e6 * size / statistics.median(sample[name] for sample in samples)
+        cost = median_ratio(samples, "compact", name)
+        print(f"GameBatch of {size:,}, {name}: {microseconds:,.0f} microseconds = {cost:.1f} compact observations")
+
+
 def report_compiled(options):
     sizes = options.sizes or SIZES
     rates = measure(options.rounds, options.seconds, sizes)
@@ -202,6 +286,8 @@ def report_compiled(options):
         print(f"{game} {max(sizes)}: two threads step {gain:.2f}x as fast as one, by the wall clock")
     for name, (per_second, share) in batch_shares(options.rounds, options.seconds).items():
         print(f"GameBatch of 1,024, {name}: {per_second:,.0f} = {share:.2f} of the vector env's steps")
+    report_recorded(options.rounds, options.seconds)
+    report_costs(options.rounds, options.seconds)
     if options.plot:
         plot(options.plot, rates, sizes)
 
