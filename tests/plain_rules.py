@@ -1,15 +1,18 @@
 """The rules as a person would state them, on lists of card names. It shares no code with the engine."""
 
 import copy
+import functools
 
 RANKS = "A23456789TJQK"
 DECK = [rank + suit for rank in RANKS for suit in "CDHS"]
 
 
+@functools.cache
 def rank(card):
     return RANKS.index(card[0])
 
 
+@functools.cache
 def builds_on(card, parent):
     return rank(card) == rank(parent) - 1 and (card[1] in "DH") != (parent[1] in "DH")
 
@@ -74,11 +77,14 @@ class PlainGame:
     def may_fill_gap(self, card):
         return self.rules.fill in ("any", card[0])
 
+    def may_draw(self):
+        may_redeal = self.rules.passes is None or self.redeals < self.rules.passes - 1
+        return bool(self.stock or (self.waste and may_redeal))
+
     def legal_moves(self):
         if self.won:
             return set()
-        may_redeal = self.rules.passes is None or self.redeals < self.rules.passes - 1
-        moves = {"draw"} if self.stock or (self.waste and may_redeal) else set()
+        moves = {"draw"} if self.may_draw() else set()
         free = [(card, "w", True) for card in self.waste[-1:]]
         free += [(card, "r", True) for card in self.reserve[-1:]]
         free += [(pile[-1], direction, True) for direction, piles in self.piles.items() for pile in piles if pile]
@@ -170,11 +176,13 @@ class PlainGame:
         return self
 
 
+@functools.cache
 def split(move):
     card, places = move.split(":")
     return card, *places.split("-")
 
 
+@functools.cache
 def column(place):
     return int(place[1:]) - 1
 
@@ -191,7 +199,7 @@ def can_be_won(start, most_positions, useful=False):
         moves = game.useful_moves() if useful else game.legal_moves()
         for move in sorted(moves, key=lambda move: (move.endswith(("up", "down")), ":t" in move or ":w" in move, move)):
             after = game.copy().play(move)
-            if after.key() not in seen:
-                seen.add(after.key())
+            if (key := after.key()) not in seen:
+                seen.add(key)
                 waiting.append(after)
     return False

@@ -16,7 +16,7 @@ from solitaire_env import Game
 from solitaire_env.game import make_setup, positions_of
 from solitaire_training.coach import positions
 from support import played, position, quick
-from test_solver import late_position
+from test_solver import late_position, unpruned_verdict
 
 MEMORY = 8 * 10**6
 
@@ -38,7 +38,7 @@ def test_they_agree_with_unpruned_search_on_small_games(variant):
     proved = Counter()
     for seed in range(60):
         game = late_position(variant, seed)
-        winnable = can_be_won(PlainGame(game.rules, game.layout()), 600, False)
+        winnable = unpruned_verdict(late_position, variant, seed, "all")
         if winnable is not None:
             proved[winnable] += sum(proofs_of_loss(game))
     assert proved[True] == 0

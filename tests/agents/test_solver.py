@@ -1,5 +1,6 @@
 """The solver, against a search of the plain model that prunes nothing."""
 
+import functools
 import random
 from collections import Counter
 
@@ -55,7 +56,11 @@ def any_strategy(request, monkeypatch):
         monkeypatch.setattr(strategy.BeamSearch, "deepen", lambda beam: setattr(beam, "over", True) or 1000)
 
 
-UNPRUNED = {}
+@functools.cache
+def unpruned_verdict(make_position, variant, seed, moves):
+    """Whether it can be won, or None. Both strategies are held to it, and it takes far longer than they do."""
+    game = make_position(variant, seed)
+    return can_be_won(PlainGame(game.rules, game.layout()), 600, moves == "useful")
 
 
 @pytest.mark.parametrize("moves", ["all", "useful"])
@@ -65,9 +70,7 @@ def test_verdicts_agree_with_unpruned_search(variant, moves, any_strategy):
     checked = Counter()
     for seed in range(50):
         game = late_position(variant, seed)
-        if (variant, moves, seed) not in UNPRUNED:
-            UNPRUNED[variant, moves, seed] = can_be_won(PlainGame(game.rules, game.layout()), 600, moves == "useful")
-        winnable = UNPRUNED[variant, moves, seed]
+        winnable = unpruned_verdict(late_position, variant, seed, moves)
         if winnable is not None:
             assert solve(game, nodes=10**6, moves=moves).verdict == ("winnable" if winnable else "unwinnable"), seed
             checked[winnable] += 1
@@ -91,7 +94,7 @@ def test_under_slides_verdicts_hold_wherever_the_gaps_lie(variant, any_strategy)
     checked = Counter()
     for seed in range(60):
         game = uneven_position(variant, seed)
-        winnable = can_be_won(PlainGame(game.rules, game.layout()), 600)
+        winnable = unpruned_verdict(uneven_position, variant, seed, "all")
         if winnable is not None:
             assert solve(game, nodes=10**6).verdict == ("winnable" if winnable else "unwinnable"), seed
             checked[winnable] += 1

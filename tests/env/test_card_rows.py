@@ -36,7 +36,7 @@ def reached_by_draws(game):
     plain, cards = PlainGame(game.rules, game.layout()), set()
     for _ in range(250):
         cards |= set(plain.waste[-1:])
-        if "draw" in plain.legal_moves():
+        if plain.may_draw():
             plain.play("draw")
     return cards
 

@@ -269,8 +269,8 @@ def test_direct_stock_actions_are_exactly_what_draws_can_reach(variant, moves):
     for _ in range(40):
         plain, expected, offered = PlainGame(env.rules, game.layout()), set(), set()
         for draws in range(130):
-            allowed = plain.useful_moves() if moves == "useful" else plain.legal_moves()
             if len(plain.waste) not in offered:
+                allowed = plain.useful_moves() if moves == "useful" else plain.legal_moves()
                 expected |= {(draws, move) for move in allowed - {"draw"} if ":w" in move or not draws}
             offered.add(len(plain.waste))
             plain.draw()
