@@ -12,6 +12,9 @@ TEST_TOOLS := hypothesis psutil pytest
 TORCH := $(shell grep "^torch==" constraints.txt)
 TESTS ?= tests/env tests/agents tests/cli
 
+# The tests start Python over a hundred times, and each start would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: quickstart quick-ppo quick-planner test test-long test-quick test-libraries test-oldest test-newest lint docs
 
 # --resume picks up an interrupted quickstart, and leaves a finished one as it is.
@@ -39,8 +42,9 @@ quick-planner:
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not long"
 
+# With XLA's usual optimisations, which tests/conftest.py turns off for the others.
 test-long: $(VENV)/.dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m long
+	XLA_FLAGS= $(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m long
 
 test-quick: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not slow"
@@ -69,9 +73,10 @@ $(VENV)/.train: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[train]'
 	@touch $@
 
+# Compiling every installed module takes minutes, and few are used. So each is compiled when it is first imported.
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV). This takes a few minutes, once."
-	$(INSTALL) --editable '.[train,jax,web,ray,data,docs,dev]'
+	$(INSTALL) --no-compile --editable '.[train,jax,web,ray,data,docs,dev]'
 	@touch $@ $(VENV)/.train
 
 # RLlib pins an older Gymnasium than constraints.txt has, so only torch is held to that file.

@@ -13,7 +13,9 @@ def keep_ray_private(home, patch):
     config.write_text("{}")
 
     from ray._common.usage import usage_lib
+    from ray._private import ray_constants
 
+    assert not ray_constants.ENABLE_RAY_CLUSTER, "Ray was imported before these settings, and would leave loopback"
     asked = []
     patch.setattr(usage_lib, "get_cloud_from_metadata_requests", lambda: asked.append(True))
     usage_lib.get_cluster_config_to_report(str(config))

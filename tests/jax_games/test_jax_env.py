@@ -190,7 +190,7 @@ def test_deals_and_reshuffles_are_uniform():
 def test_nothing_but_the_game_owes_anything_to_an_unseen_card(env, step, under_way):
     states, others = env.from_batch(under_way), env.from_batch(under_way.resample(1))
     assert (states.game.place != others.game.place).any()
-    wait = jnp.full(16, -1)
+    wait = np.full(16, -1)  # JAX would compile `step` once more for its own weakly typed array
     assert_equal(step(states, wait)._replace(game=None), step(others, wait)._replace(game=None))
     resample = jax.jit(jax.vmap(env.resample))
     reshuffled = resample(states, keys(16))
