@@ -11,7 +11,6 @@ import pytest
 from added_in_0_1_0 import REPORTS
 from added_in_0_2_0 import BENCHMARK, EXPERIMENT
 from added_in_0_3_0 import POOL_BENCHMARK
-from digests import solitaire as run_in_a_new_process
 from golden import HERE, RELEASES, facts_of
 from solitaire_env import Game
 
@@ -25,6 +24,9 @@ since_0_2_0 = pytest.mark.parametrize("release", list(RELEASES)[1:])
 def stored_files(release, tmp_path, monkeypatch):
     """Work in a copy of the release's folder."""
     monkeypatch.chdir(shutil.copytree(HERE / release, tmp_path / "stored"))
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    sys.modules.pop("learner", None)  # each release has its own
 
 
 def read(path):
@@ -89,9 +91,9 @@ def test_a_followed_game_goes_on(stored_files, solitaire, monkeypatch):
 
 @pytest.mark.slow
 @since_0_2_0
-def test_a_benchmark_folder_keeps_its_runs_and_takes_more(stored_files):
+def test_a_benchmark_folder_keeps_its_runs_and_takes_more(stored_files, solitaire, no_figures):
     (before,) = read("benchmark/results.json")["runs"][:1]
-    run_in_a_new_process(f"{BENCHMARK} --seeds 2")
+    assert solitaire(*BENCHMARK.split(), "--seeds", 2)[0] == 0
     first, second = read("benchmark/results.json")["runs"][:2]
     assert (first["curve"], first["test_wins"]) == (before["curve"], before["test_wins"])
     assert (second["seed"], second["test_wins"]) == (1, before["test_wins"])
@@ -109,9 +111,9 @@ def test_a_finished_experiment_is_not_trained_again(stored_files, solitaire):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("release", ["0.3.0"])
-def test_an_outside_run_from_before_the_tally_is_kept_and_is_as_reported(stored_files):
+def test_an_outside_run_from_before_the_tally_is_kept_and_is_as_reported(stored_files, solitaire):
     (before,) = read("pool-benchmark/results.json")["runs"]
-    run_in_a_new_process(f"{POOL_BENCHMARK} --seeds 1")
+    assert solitaire(*POOL_BENCHMARK.split(), "--seeds", 1)[0] == 0
     (after,) = read("pool-benchmark/results.json")["runs"]
     assert (after["curve"], after["pool_wins"], after["steps_reported"]) == (before["curve"], before["pool_wins"], True)
 
@@ -128,7 +130,7 @@ def paths_in(value, path=()):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", REPORTS)
-def test_a_report_has_every_field_that_it_had(solitaire, tmp_path, monkeypatch, name):
+def test_a_report_has_every_field_that_it_had(solitaire, no_figures, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     shutil.copy(HERE / "0.1.0" / "experiment.toml", tmp_path)
     assert solitaire(*REPORTS[name].format("new").split())[0] == 0

@@ -85,7 +85,7 @@ def learn(task, report):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs process groups")
-def test_a_run_is_charged_for_a_process_that_has_lost_its_parent_and_says_where_it_ran(solitaire):
+def test_a_run_is_charged_for_a_process_that_has_lost_its_parent_and_says_where_it_ran(solitaire, no_figures):
     Path("mine.py").write_text(BURNS_IN_AN_ORPHAN)
     report = solitaire(*ARGUMENTS, "--seeds", 1, "--workers", 1)[1]
     (run,) = json.loads(Path("out/results.json").read_text())["runs"]
@@ -93,8 +93,7 @@ def test_a_run_is_charged_for_a_process_that_has_lost_its_parent_and_says_where_
     assert f"solitaire-env {version('solitaire-env')} on {run['machine']}" in report
 
 
-def test_an_edit_to_a_module_that_was_imported_inside_the_learner_sets_its_run_aside(solitaire, monkeypatch):
-    monkeypatch.setattr("solitaire_training.benchmark.report._write_figures", lambda *_: [])
+def test_an_edit_to_a_module_that_was_imported_inside_the_learner_sets_its_run_aside(solitaire, no_figures):
     Path("mine.py").write_text(IMPORTS_LATE)
     for word in ("old", "old", "newer"):
         Path("mine_helper.py").write_text(f"WORD = {word!r}")

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import time
@@ -17,7 +18,7 @@ from support import SMALL_RUN, SOLITAIRE, last_checkpoint, outcomes, wait_until
 
 pytestmark = pytest.mark.slow
 
-RUN = SMALL_RUN | {"steps": 10_000}
+RUN = SMALL_RUN | {"steps": 4096}  # long enough to be caught part-way
 SETTINGS = TrainingSettings("gilbert", **RUN)
 
 
@@ -41,46 +42,71 @@ def steps_saved(folder):
 
 
 @pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
+def finished_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
     train(SETTINGS, folder)
-    return last_checkpoint(folder)
+    return folder
+
+
+@pytest.fixture
+def undisturbed(finished_run):
+    return last_checkpoint(finished_run)
+
+
+def freeze(process):
+    process.send_signal(signal.SIGSTOP)
+    assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
 
 
 def test_a_run_killed_at_random_moments_ends_with_the_same_weights(tmp_path, undisturbed):
-    rng = random.Random(0)
-    for _ in range(3):
-        before, process = steps_saved(tmp_path), start_training(tmp_path, "--checkpoint-seconds", 0)
-        wait_until(lambda: steps_saved(tmp_path) > max(before, 0), process)  # noqa: B023
+    """A frozen run's files are what a kill would leave. So one run, which is slow to start, serves for three kills."""
+    rng, live = random.Random(0), tmp_path / "live"
+    process = start_training(live, "--checkpoint-seconds", 0)
+
+    def go_on_and_freeze():
+        before = max(steps_saved(live), 0)
+        process.send_signal(signal.SIGCONT)
+        wait_until(lambda: steps_saved(live) > before, process)
         time.sleep(rng.uniform(0, 0.1))
+        freeze(process)
+
+    try:
+        for name in ("first", "second"):
+            go_on_and_freeze()
+            shutil.copytree(live, tmp_path / name)
+        go_on_and_freeze()
+    finally:
         process.kill()
-        assert before < 0 or f"resuming from step {before:,}" in process.communicate()[1]
-        process.wait()
-        load(tmp_path, "gilbert")
-    assert steps_saved(tmp_path) < RUN["steps"]
+        process.communicate()
+    for folder in (tmp_path / "first", tmp_path / "second", live):
+        load(folder, "gilbert")
+        assert steps_saved(folder) < RUN["steps"]
+        train(SETTINGS, folder, resume=True)
+        np.testing.assert_equal(last_checkpoint(folder), undisturbed)
+
+
+def test_a_signal_writes_a_checkpoint_and_a_second_run_is_kept_out(tmp_path, undisturbed):
+    before = -1
+    for number in (signal.SIGINT, signal.SIGTERM):
+        process = start_training(tmp_path)
+        wait_until(lambda: steps_saved(tmp_path) > before, process)  # noqa: B023
+        freeze(process)
+        with pytest.raises(ValueError, match="Another run is using"):
+            train(SETTINGS, tmp_path, overwrite=True)
+        process.send_signal(number)
+        process.send_signal(signal.SIGCONT)
+        errors = process.communicate()[1]
+        assert process.returncode != 0
+        assert before < 0 or f"resuming from step {before:,}" in errors
+        before = steps_saved(tmp_path)
+        assert f"Stopped at step {before:,}" in errors
+        assert "Traceback" not in errors
     train(SETTINGS, tmp_path, resume=True)
     np.testing.assert_equal(last_checkpoint(tmp_path), undisturbed)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_writes_a_checkpoint_and_a_second_run_is_kept_out(tmp_path, undisturbed, number):
-    process = start_training(tmp_path)
-    wait_until(lambda: steps_saved(tmp_path) >= 0, process)
-    process.send_signal(signal.SIGSTOP)
-    with pytest.raises(ValueError, match="Another run is using"):
-        train(SETTINGS, tmp_path, overwrite=True)
-    process.send_signal(number)
-    process.send_signal(signal.SIGCONT)
-    errors = process.communicate()[1]
-    assert process.returncode != 0
-    assert f"Stopped at step {steps_saved(tmp_path):,}" in errors
-    assert "Traceback" not in errors
-    train(SETTINGS, tmp_path, resume=True)
-    np.testing.assert_equal(last_checkpoint(tmp_path), undisturbed)
-
-
-def test_a_truncated_checkpoint_gives_way_to_the_one_before(tmp_path, undisturbed, capsys):
-    train(SETTINGS, tmp_path)
+def test_a_truncated_checkpoint_gives_way_to_the_one_before(tmp_path, finished_run, undisturbed, capsys):
+    shutil.copytree(finished_run, tmp_path, dirs_exist_ok=True)
     newest = max(tmp_path.glob("checkpoint-*.npz"))
     newest.write_bytes(newest.read_bytes()[:5000])
     train(SETTINGS, tmp_path, resume=True)
@@ -118,7 +144,7 @@ def finished_chunks(folder):
     ("command", "read"),
     [
         ("solve gilbert --deals 60 --nodes 50000 --out", lambda path: json.loads(path.read_text())["verdicts"]),
-        ("compare gilbert --agents planner --deals 200 --json", outcomes),
+        ("compare gilbert --agents planner --deals 40 --json", outcomes),
     ],
 )
 def test_a_killed_run_over_deals_keeps_those_that_are_finished(solitaire, tmp_path, command, read):

@@ -89,6 +89,7 @@ def test_failures_are_reported_the_rest_goes_on_and_a_rerun_does_only_what_is_le
 
 
 def test_the_benchmark_draws_the_shipped_baselines_and_marks_another_budget():
+    Path("mine.py").write_text("def learn(task, report): return 'greedy'")  # which plays 2,000 test deals at once
     done = run("benchmark", "mine:learn", "--tasks", "gargantua/default", "--seeds", 1, "--steps", 100, "--out", "out")
     assert done.returncode == 0, done.stderr
     learners = json.loads(Path("out/results.json").read_text())["learners"]

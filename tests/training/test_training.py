@@ -86,10 +86,10 @@ def test_the_search_agent_can_be_imitated(tmp_path):
 
 
 def test_practice_improves_a_policy_that_has_hardly_learnt(tmp_path):
-    changes = {"steps": 1, "evaluation_deals": 300, "evaluations": 1, "practice_games": 4000}
+    changes = {"steps": 1, "evaluation_deals": 600, "evaluations": 1, "practice_games": 2000}
     run = train(TrainingSettings("gilbert", **SMALL_RUN | changes), tmp_path)
     before, after = run["curve"][-2:]
-    assert (before["practice_games"], after["practice_games"]) == (0, 4000)
+    assert (before["practice_games"], after["practice_games"]) == (0, 2000)
     assert before["high"] < after["low"]
 
 
@@ -167,7 +167,7 @@ learning_rate = 0.01
 """
 
 
-def test_an_experiment_runs_everything_once_and_reports_it(solitaire, tmp_path):
+def test_an_experiment_runs_everything_once_and_reports_it(solitaire, tmp_path, request):
     (tmp_path / "plan.toml").write_text(EXPERIMENT, "utf-16", newline="\r\n")
     command = ("experiment", tmp_path / "plan.toml", "--out", tmp_path / "out", "--workers", 1)
     assert solitaire(*command)[0] == 0
@@ -182,6 +182,7 @@ def test_an_experiment_runs_everything_once_and_reports_it(solitaire, tmp_path):
     assert "eager" in (tmp_path / "out" / "report.md").read_text()
     assert (tmp_path / "out" / "curves.png").exists()
 
+    request.getfixturevalue("no_figures")
     shutil.rmtree(tmp_path / "out/gilbert/eager/seed-1")
     written = {path: path.stat().st_mtime_ns for path in (tmp_path / "out").glob("*/*/*/*.json")}
     assert solitaire(*command)[0] == 0

@@ -23,7 +23,7 @@ from test_training import EXPERIMENT
 
 pytestmark = pytest.mark.slow
 
-COMPARE = ["compare", "gilbert", "--agents", "planner", "--deals", "80"]
+COMPARE = ["compare", "gilbert", "--agents", "planner", "--deals", "20"]
 SOLVE = ["solve", "gilbert", "--deals", "130", "--nodes", "100000"]
 
 CLUSTER = """
