@@ -1,3 +1,4 @@
+import functools
 import gc
 import importlib.metadata
 import os
@@ -71,8 +72,18 @@ def no_figures(monkeypatch):
     monkeypatch.setattr("solitaire_training.benchmark.report._write_figures", lambda *_: [])
 
 
+@pytest.fixture(scope="session")
+def commands_built_once():
+    """Typer would read the signature of every command at every call."""
+    import typer.main
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", functools.cache(typer.main.get_command))
+        yield
+
+
 @pytest.fixture
-def solitaire(capsys, monkeypatch):
+def solitaire(capsys, monkeypatch, commands_built_once):
     """Run the command in this process, and give its exit status, output and errors."""
     from solitaire_cli.main import run
 
