@@ -10,6 +10,7 @@ import pytest
 
 from solitaire_agents import load
 from solitaire_env import VALIDATION_DEALS
+from solitaire_env.formats import write_pool
 from solitaire_training import TrainingSettings, evaluate, train
 from support import SMALL_RUN, last_checkpoint
 
@@ -113,6 +114,16 @@ def test_practice_resumes_from_its_checkpoint(tmp_path, monkeypatch, capsys):
     assert "practice game 10" in " ".join(capsys.readouterr().err.split())
     with pytest.raises(ValueError, match="its steps cannot change"):
         train(dataclasses.replace(settings, steps=2 * settings.steps), tmp_path, resume=True)
+
+
+def test_practice_keeps_to_the_pool(tmp_path, monkeypatch):
+    from solitaire_training.sb3 import practice
+
+    deals = []
+    monkeypatch.setattr(practice, "try_game", lambda players, setups, deal, *rest: deals.append(deal) or 0)
+    write_pool(tmp_path / "pool.json", SMALL.rules, [20_003, 20_007])
+    train(dataclasses.replace(SMALL, practice_games=20, pool=str(tmp_path / "pool.json")), tmp_path / "run")
+    assert set(deals) == {20_003, 20_007}
 
 
 def test_practice_is_refused_for_a_policy_that_cannot_have_it():

@@ -53,7 +53,9 @@ class _RecentTrials:
         return (self.added - 1 - ages) % _MOST_TRIALS_KEPT
 
 
-def practise(policy: MoveScorerPolicy, player: Callable[[], CompiledAgent], done: int, games: int) -> Iterator[int]:
+def practise(
+    policy: MoveScorerPolicy, player: Callable[[], CompiledAgent], pool: Integers, done: int, games: int
+) -> Iterator[int]:
     """Change the policy round by round, and yield the games played so far. `player` gives the policy as an agent."""
     note(UNCOUNTED_STEPS)
     if done == 0:
@@ -63,7 +65,7 @@ def practise(policy: MoveScorerPolicy, player: Callable[[], CompiledAgent], done
     optimiser = torch.optim.AdamW(student.parameters(), weight_decay=_WEIGHT_DECAY)
     while done < games:
         agent = player()
-        played, trials = _play_round(agent, min(games - done, _MOST_GAMES_IN_A_ROUND))
+        played, trials = _play_round(agent, pool, min(games - done, _MOST_GAMES_IN_A_ROUND))
         recent.add(trials)
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * (1 - done / games)
         uses = _USES_OF_A_TRIAL * min(recent.added / _TRIALS_FOR_FULL_USE, 1)
@@ -77,12 +79,13 @@ def practise(policy: MoveScorerPolicy, player: Callable[[], CompiledAgent], done
         yield done
 
 
-def _play_round(agent: CompiledAgent, most_games: int) -> tuple[int, Records]:
+def _play_round(agent: CompiledAgent, pool: Integers, most_games: int) -> tuple[int, Records]:
     trials = np.zeros(_TRIALS_IN_A_ROUND + _MOST_TRIALS_IN_A_GAME, TRIAL)
+    deals = pool if len(pool) else range(FIRST_TRAINING_DEAL, FIRST_TRAINING_DEAL + TRAINING_DEAL_COUNT)
     count = 0
     played = 0
     while played < most_games and count < _TRIALS_IN_A_ROUND:
-        deal = FIRST_TRAINING_DEAL + int(torch.randint(TRAINING_DEAL_COUNT, ()))
+        deal = int(deals[int(torch.randint(len(deals), ()))])
         count += try_game(agent.players, agent.setups, deal, _SCORE_RANGE, trials[count:])
         played += 1
     return played, trials[:count]
