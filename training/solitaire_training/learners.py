@@ -52,7 +52,7 @@ class TrainingSettings(ABC):  # noqa: B024
 
     Args:
         variant: a variant's name, with any changes to its rules.
-        steps: env steps in all: 3,000,000, unless `minutes` is given.
+        steps: env steps in all: by default 3,000,000 for most learners, unless `minutes` is given.
         learner: as in `solitaire train --learner`.
         seed: for the weights, the deals and the sampling.
         settings: any others, named as in `--set`. One that the learner does not have is refused.
@@ -83,8 +83,8 @@ def stored_settings(folder: Path) -> dict[str, Any]:
     stored = RunFolder(folder).stored_run().get("settings")
     if not stored:
         return {}
-    names = record_of(stored.get("learner")).names()
-    return {name: value for name, value in stored.items() if name in names}
+    record = record_of(stored.get("learner"))
+    return record.in_older_runs | {name: value for name, value in stored.items() if name in record.names()}
 
 
 def train(

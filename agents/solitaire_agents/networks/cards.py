@@ -30,6 +30,7 @@ CARD_MOVE_WIDTH = 96  # of a move's first layer
 HEAD_WIDTH = 32  # of its second
 POOL_GAIN = 4  # a mean over all cards varies little
 _NO_ROW = -1
+_GAMES_AT_A_TIME = 128  # so that the arrays stay in the cache
 
 # A group's cards, as a step in rank and the bits of the suit that flip. Their codes are summed, twins included.
 _SAME_SUIT = (0b00,)
@@ -60,7 +61,7 @@ class Wiring(NamedTuple):
     games: Integers  # by move
     kinds: Integers
     rows: Integers  # of all games' rows end to end: each move's groups in turn
-    starts: Integers  # where each group begins in `rows`
+    sizes: Integers  # of the groups
 
 
 @functools.cache
@@ -80,6 +81,12 @@ def _rows_by_action(cards: int) -> Integers:
     return table
 
 
+@functools.cache
+def _group_sizes(cards: int) -> Integers:
+    sizes: Integers = (_rows_by_action(cards) != _NO_ROW).sum(axis=2)
+    return sizes
+
+
 def _rows_of(rank: int, suits: list[int], cards: int) -> list[int]:
     if not 0 <= rank < RANKS:
         return []
@@ -97,11 +104,9 @@ def wire_moves(observations: Floats, games: Integers, actions: Integers) -> Wiri
     entries[draws] = np.where(on_top.any(axis=1), buried_entries, -1)
     kinds[draws] = _A_DRAW
     table = _rows_by_action(cards)[entries]
-    present = table != _NO_ROW
-    sizes = np.add.reduce(present.T, axis=0, dtype=np.int64).T.ravel()
     first_rows = games * (cards + 1)  # each game has one more row, for its table
-    rows = (table + first_rows[:, np.newaxis, np.newaxis])[present]
-    return Wiring(games, kinds, rows, sizes.cumsum() - sizes)
+    rows = (table + first_rows[:, np.newaxis, np.newaxis])[table != _NO_ROW]
+    return Wiring(games, kinds, rows, _group_sizes(cards)[entries].ravel())
 
 
 def card_weight_shapes() -> dict[str, tuple[int, int]]:
@@ -120,13 +125,17 @@ def card_weight_shapes() -> dict[str, tuple[int, int]]:
 def card_logits(arrays: Arrays, games: GameBatch) -> Floats:
     """The weights suit any variant, whichever one they were trained on."""
     masks = games.masks()
-    rows, actions = masks.nonzero()
     logits = np.zeros(masks.shape, np.float32)
-    logits[rows, actions] = _score(arrays, games.observations(), rows, actions)
+    for start in range(0, len(games), _GAMES_AT_A_TIME):
+        part = slice(start, start + _GAMES_AT_A_TIME)
+        rows, actions = masks[part].nonzero()
+        logits[start + rows, actions] = _score(arrays, games[part].observations(), rows, actions)
     return logits
 
 
 def _score(arrays: Arrays, observations: Floats, games: Integers, actions: Integers) -> Any:
+    from scipy.sparse import csr_array  # slow to import
+
     def apply(layer: str, inputs: Floats) -> Any:
         return dense(arrays, f"layers.{layer}", inputs, card_weight_shapes()[layer][0])
 
@@ -134,7 +143,9 @@ def _score(arrays: Arrays, observations: Floats, games: Integers, actions: Integ
     codes = _relu(apply("card_layer", observations.reshape(-1, ROW_WIDTH)))
     pooled = codes.reshape(*observations.shape[:2], CODE_WIDTH)[:, :-1].mean(axis=1)
     context = _relu(apply("context_layer", np.hstack([POOL_GAIN * pooled, observations[:, -1]])))
-    groups = _sum_groups(codes, wiring)
+    bounds = np.append(0, wiring.sizes.cumsum())
+    members = np.ones(len(wiring.rows), np.float32)
+    groups = csr_array((members, wiring.rows, bounds), shape=(len(wiring.sizes), len(codes))) @ codes
     first = apply("move_layer", groups.reshape(len(games), GROUP_COUNT * CODE_WIDTH))
     first += apply("broadcast_layer", context)[games]
     first += apply("kind_layer", np.eye(len(MOVE_KINDS), dtype=np.float32))[wiring.kinds]
@@ -144,12 +155,3 @@ def _score(arrays: Arrays, observations: Floats, games: Integers, actions: Integ
 
 def _relu(values: Floats) -> Floats:
     return np.maximum(values, 0, out=values)
-
-
-def _sum_groups(codes: Floats, wiring: Wiring) -> Floats:
-    sizes = np.diff(wiring.starts, append=len(wiring.rows))
-    sums = np.zeros((len(sizes), CODE_WIDTH), np.float32)
-    for member in range(sizes.max(initial=0)):
-        groups = (sizes > member).nonzero()[0]
-        sums[groups] += codes[wiring.rows[wiring.starts[groups] + member]]
-    return sums

@@ -7,7 +7,7 @@ import functools
 import os
 import sys
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import pydantic
@@ -60,6 +60,8 @@ class Settings:
         evaluations: how many times to validate during the run, besides once at its start.
         evaluation_deals: the validation deals played each time.
     """
+
+    in_older_runs: ClassVar[dict[str, Any]] = {}  # what a stored run had for the settings that are newer than it
 
     learner: str
     variant: str

@@ -250,7 +250,7 @@ def _check_folder(folder: RunFolder, settings: Settings, how: Request) -> None:
 
 
 def _check_same_run(folder: RunFolder, stored: Mapping[str, Any], settings: Settings) -> None:
-    earlier = stored["settings"]
+    earlier = settings.in_older_runs | stored["settings"]
     if settings.steps != earlier.get("steps"):
         if stored.get("practice_games"):
             raise InputError(

@@ -50,40 +50,66 @@ class CardPolicy(ListedMovePolicy):
         self.critic = nn.Sequential(nn.Linear(CONTEXT_WIDTH, _CRITIC_WIDTH), nn.ReLU(), nn.Linear(_CRITIC_WIDTH, 1))
         self._make_optimizer(lr_schedule)
 
-    def _encode(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        """Every row's code, and each position's context."""
-        codes = self.layers["card_layer"](observations.flatten(0, 1)).relu_()
-        count, rows, _ = observations.shape
-        weights = observations.new_full((1, rows), POOL_GAIN / (rows - 1))
-        weights[0, -1] = 0
-        pooled = torch.bmm(weights.expand(count, 1, rows), codes.view(count, rows, CODE_WIDTH)).squeeze(1)
-        return codes, self.layers["context_layer"](torch.cat([pooled, observations[:, -1]], dim=1)).relu()
+    def _codes(self, observations: Tensor) -> Tensor:
+        codes: Tensor = self.layers["card_layer"](observations.flatten(0, 1)).relu_()
+        return codes
+
+    def _context(self, observations: Tensor, card_sums: Tensor) -> Tensor:
+        pooled = card_sums * (POOL_GAIN / (observations.shape[1] - 1))
+        context: Tensor = self.layers["context_layer"](torch.cat([pooled, observations[:, -1]], dim=1)).relu()
+        return context
 
     def predict_values(self, obs: Any) -> Tensor:
-        values: Tensor = self.critic(self._encode(obs.float())[1])
+        observations = obs.float()
+        card_sums = _sum_cards(self._codes(observations), len(observations))
+        values: Tensor = self.critic(self._context(observations, card_sums))
         return values
 
     def _policy_output(self, observations: Any, masks: Any = None) -> PolicyOutput:
         self._refuse_tracing()
         observations = observations.float()
+        count = len(observations)
         layers = self.layers
         if masks is None:
-            allowed = np.ones(self._action_count * len(observations), bool)
+            allowed = np.ones(self._action_count * count, bool)
         else:
-            allowed = torch.as_tensor(masks).cpu().numpy() != 0
+            allowed = torch.as_tensor(masks).cpu().numpy().astype(bool, copy=False)
         game_ids, action_ids = np.divmod(np.flatnonzero(allowed), self._action_count)
         wiring = wire_moves(observations.detach().cpu().numpy(), game_ids, action_ids)
-        games, kinds, rows, starts = (torch.from_numpy(array).to(self.device) for array in wiring)
-        actions = torch.from_numpy(action_ids).to(self.device)
+        games, kinds, rows, sizes = (torch.from_numpy(array).to(observations.device) for array in wiring)
+        actions = torch.from_numpy(action_ids).to(observations.device)
 
-        codes, context = self._encode(observations)
-        owners = torch.repeat_interleave(starts.diff(append=starts.new_full((1,), len(rows))))
-        groups = codes.new_zeros(len(starts), CODE_WIDTH).index_add_(0, owners, codes.index_select(0, rows))
+        card_sums, groups = _SumsOfCodes.apply(self._codes(observations), count, rows, sizes)  # type: ignore[no-untyped-call]
+        context = self._context(observations, card_sums)
         first = layers["move_layer"](groups.view(len(games), GROUP_COUNT * CODE_WIDTH))
         first = first + layers["broadcast_layer"](context).index_select(0, games)
         first = first + layers["kind_layer"](nn.functional.one_hot(kinds, len(MOVE_KINDS)).float())
         heads = layers["score_layer"](layers["head_layer"](first.relu()).relu())
 
-        lists = MoveLists(torch.bincount(games, minlength=len(observations)))
+        lists = MoveLists(torch.bincount(games, minlength=count))
         scores = lists.padded(heads.gather(1, kinds.unsqueeze(1)).squeeze(1), EXCLUDED)
         return PolicyOutput(scores.log_softmax(1), lists.padded(actions, 0), self.critic(context))
+
+
+def _sum_cards(codes: Tensor, games: int) -> Tensor:
+    """For each game, without its last row, which is the table's."""
+    return codes.view(games, -1, CODE_WIDTH)[:, :-1].sum(1)
+
+
+class _SumsOfCodes(torch.autograd.Function):
+    """Over each game's cards, and over each group. Autograd would make three arrays for the codes' gradient."""
+
+    @staticmethod
+    def forward(saved: Any, codes: Tensor, games: int, rows: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
+        saved.save_for_backward(rows, sizes)
+        saved.rows_of_a_game = len(codes) // games
+        groups = nn.functional.embedding_bag(rows, codes, sizes.cumsum(0) - sizes, mode="sum")
+        return _sum_cards(codes, games), groups
+
+    @staticmethod
+    def backward(saved: Any, by_game: Tensor, by_group: Tensor) -> tuple[Tensor, None, None, None]:
+        rows, sizes = saved.saved_tensors
+        gradient = by_game.unsqueeze(1).repeat(1, saved.rows_of_a_game, 1)
+        gradient[:, -1] = 0
+        by_member = by_group.repeat_interleave(sizes, dim=0, output_size=len(rows))
+        return gradient.view(-1, CODE_WIDTH).index_add_(0, rows, by_member), None, None, None

@@ -35,14 +35,13 @@ def snapshot(model: Model) -> Checkpoint:
     games = env.unwrapped.games
     episodes = state_of(games).episodes
     generator: Any = np.random.get_state()
-    state = {
+    state: dict[str, Any] = {
         "counters": {name: getattr(model, name) for name in _COUNTERS if hasattr(model, name)},
         "numpy_random": [generator[0], generator[1].tolist(), *generator[2:]],
         "layouts": [game.layout() for game in games],
     }
     arrays = {f"weights/{name}": array for name, array in weights_of(model).items()}
-    for index, moments in model.policy.optimizer.state_dict()["state"].items():
-        arrays |= {f"optimiser/{index}/{name}": tensor.cpu().numpy() for name, tensor in moments.items()}
+    state["optimiser"] = _with_names(model.policy.optimizer.state_dict(), "optimiser", arrays)
     arrays |= {f"episodes/{field}": episodes[field] for field in episodes.dtype.names or ()}
     arrays["torch_random"] = torch.get_rng_state().numpy()
     if model.device.type == "cuda":
@@ -54,11 +53,7 @@ def restore(model: Model, checkpoint: Checkpoint) -> None:
     state = checkpoint.state
     optimiser = model.policy.optimizer
     set_weights(model, checkpoint.group("weights/"))
-    moments: dict[int, dict[str, torch.Tensor]] = {}
-    for key, array in checkpoint.group("optimiser/").items():
-        index, name = key.split("/")
-        moments.setdefault(int(index), {})[name] = torch.from_numpy(array)
-    optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
+    optimiser.load_state_dict(optimiser.state_dict() | _optimiser_state(checkpoint))
     for name in state["counters"].keys() & _COUNTERS:
         setattr(model, name, state["counters"][name])
 
@@ -74,3 +69,33 @@ def restore(model: Model, checkpoint: Checkpoint) -> None:
     torch.set_rng_state(torch.from_numpy(checkpoint.arrays["torch_random"]))
     if model.device.type == "cuda" and "cuda_random" in checkpoint.arrays:
         torch.cuda.set_rng_state(torch.from_numpy(checkpoint.arrays["cuda_random"]), model.device)
+
+
+def _with_names(value: Any, path: str, arrays: dict[str, Any]) -> Any:
+    """As JSON, with each tensor moved to `arrays` and its name there left in its place."""
+    if isinstance(value, torch.Tensor):
+        arrays[path] = value.cpu().numpy()
+        return path
+    if isinstance(value, dict):
+        return {str(key): _with_names(part, f"{path}/{key}", arrays) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_with_names(part, f"{path}/{index}", arrays) for index, part in enumerate(value)]
+    return value
+
+
+def _with_tensors(value: Any, arrays: Mapping[str, Any]) -> Any:
+    if isinstance(value, dict):
+        return {int(key) if key.isdigit() else key: _with_tensors(part, arrays) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_with_tensors(part, arrays) for part in value]
+    return torch.from_numpy(arrays[value]) if isinstance(value, str) and value in arrays else value
+
+
+def _optimiser_state(checkpoint: Checkpoint) -> Any:
+    if "optimiser" in checkpoint.state:
+        return _with_tensors(checkpoint.state["optimiser"], checkpoint.arrays)
+    moments: dict[int, dict[str, torch.Tensor]] = {}  # up to 0.3.0 only Adam's were stored
+    for key, array in checkpoint.group("optimiser/").items():
+        index, name = key.split("/")
+        moments.setdefault(int(index), {})[name] = torch.from_numpy(array)
+    return {"state": moments}

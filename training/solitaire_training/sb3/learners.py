@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import torch
 from pydantic import Field
+from pytorch_optimizer import SOAP
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger
@@ -17,6 +18,7 @@ from solitaire_agents.networks import CARD_NETWORK, MLP, MOVE_SCORER, Arrays
 from solitaire_agents.players import best_stock_option
 from solitaire_agents.trained import policy_agent
 from solitaire_env import VALIDATION_DEALS, InputError, Rules
+from solitaire_env.formats import read_pool
 from solitaire_env.game import make_setup, observation_size
 from solitaire_training.parallel.deals import Harness
 from solitaire_training.run import training
@@ -29,6 +31,7 @@ from solitaire_training.sb3.imitation import imitate
 from solitaire_training.sb3.masked_dqn import AppendMask, MaskedDQN, MaskedDQNPolicy
 from solitaire_training.sb3.move_scorer import MoveScorerPolicy
 from solitaire_training.sb3.practice import practise
+from solitaire_training.sb3.sampled_buffer import SampledBuffer
 from solitaire_training.sb3.vec_env import SolitaireVecEnv
 
 _MLP_LAYERS = [128, 128]
@@ -41,8 +44,10 @@ _DQN_SETTINGS: dict[str, Any] = {
     "exploration_fraction": 0.2,
     "exploration_final_eps": 0.02,
 }
+_SOAP_SETTINGS = {"betas": (0.9, 0.99), "eps": 1e-6, "weight_decay": 0.0, "precondition_frequency": 32}
 _MOST_ROLLOUT_STEPS = 2**21
 _MOST_ROLLOUT_STEPS_OF_CARD_ROWS = 2**18
+_FEWEST_SAMPLED_STEPS = 2
 _TORCH_MB = 500
 _PRACTICE_MB = 200
 _MB_FOR_AN_IMITATION_GAME = 1
@@ -55,7 +60,12 @@ Epochs = Annotated[int, Field(ge=1, le=1000)]
 
 @record
 class Sb3Settings(RewardSettings):
-    """`envs` games are played side by side, and a gradient step has `batch_size` samples."""
+    """For a learner that runs on Stable-Baselines3.
+
+    Attributes:
+        envs: games played side by side.
+        batch_size: samples in one gradient step.
+    """
 
     description: ClassVar[dict[str, Any]]  # what an agent needs to know to play the weights
 
@@ -80,9 +90,13 @@ class PpoSettings(Sb3Settings):
     """sb3-contrib's `MaskablePPO`. As it stands it is `ppo-mlp`, with the stock `MlpPolicy` on any observation.
 
     Attributes:
-        rollout, epochs, gae_lambda, entropy: its `n_steps`, `n_epochs`, `gae_lambda` and `ent_coef`.
-        imitate: an agent, such as "search", whose games the policy first learns to copy.
-        imitation_games: how many of those games.
+        rollout: steps of each game between updates: `n_steps`.
+        epochs: passes over a rollout: `n_epochs`.
+        gae_lambda: the lambda of generalised advantage estimation.
+        entropy: the weight of the entropy bonus: `ent_coef`.
+        imitate: an agent, such as "search", whose games the policy first learns to copy. It must be able to play
+            under the run's `moves` and `stock`.
+        imitation_games: how many of those games, up to 20,000. Each takes about 1 MB of memory.
     """
 
     description: ClassVar[dict[str, Any]] = {
@@ -157,9 +171,16 @@ class PpoScorerSettings(PpoSettings):
 
 @record
 class PpoCardsSettings(PpoSettings):
-    """PPO with `CardPolicy`. `stock` is "direct" where passes are unlimited."""
+    """PPO with `CardPolicy`, whose weights all cards share.
+
+    Attributes:
+        optimiser: "adam", or "soap", which is Adam in the eigenbasis of each layer's gradients (Vyas et al., 2024).
+        value_weight: the weight of the critic's loss. It shares the cards' codes, so this is how much it shapes them.
+        sample_share: the share of a rollout that an epoch learns from. Steps with large advantages are drawn more.
+    """
 
     description: ClassVar[dict[str, Any]] = {"policy": CARD_NETWORK}
+    in_older_runs: ClassVar[dict[str, Any]] = {"optimiser": "adam", "value_weight": 0.5, "sample_share": 1.0}
 
     observation: Literal["cards"] = "cards"
     actions: Literal["cards"] = "cards"
@@ -167,13 +188,29 @@ class PpoCardsSettings(PpoSettings):
     batch_size: BatchSize = 256
     rollout: Rollout = 32
     epochs: Epochs = 1
+    gae_lambda: Share = 0.8
+    entropy: Share = 0.015
+    optimiser: Literal["soap", "adam"] = "soap"
+    value_weight: Annotated[float, Field(ge=0, le=1000)] = 7.0
+    sample_share: Annotated[float, Field(gt=0, le=1)] = 0.5
 
     @classmethod
     def defaults_for(cls, rules: Rules, given: Mapping[str, Any]) -> dict[str, Any]:
         return {"stock": best_stock_option(rules)}
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.buffered_steps * self.sample_share < _FEWEST_SAMPLED_STEPS:
+            raise InputError("An epoch would have too few steps to learn from. Raise sample_share, envs or rollout.")
+
     def policy(self) -> tuple[Any, dict[str, Any]]:
-        return CardPolicy, {}
+        if self.optimiser == "adam":
+            return CardPolicy, {}
+        return CardPolicy, {"optimizer_class": SOAP, "optimizer_kwargs": dict(_SOAP_SETTINGS)}
+
+    def make_model(self, env: VecEnv, **shared: Any) -> state.Model:
+        buffer = {"rollout_buffer_class": SampledBuffer, "rollout_buffer_kwargs": {"share": self.sample_share}}
+        return super().make_model(env, vf_coef=self.value_weight, **buffer, **shared)
 
 
 @record
@@ -260,7 +297,8 @@ class Trainer(training.Trainer):
             progress = report.progress
             if isinstance(settings, PpoScorerSettings) and progress.practice_games < settings.practice_games:
                 policy: Any = model.policy
-                for played in practise(policy, self._agent, progress.practice_games, settings.practice_games):
+                pool = read_pool(settings.rules, settings.pool)
+                for played in practise(policy, self._agent, pool, progress.practice_games, settings.practice_games):
                     progress.practice_games = played
                     report(model.num_timesteps, self)
 
