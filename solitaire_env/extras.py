@@ -7,7 +7,7 @@ from solitaire_env.errors import InputError
 __all__ = ["MissingExtraError", "require"]
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "pytorch_optimizer"),
     "web": ("starlette", "uvicorn"),
     "jax": ("jax", "flax", "optax"),
     "ray": ("ray",),

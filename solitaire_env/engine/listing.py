@@ -165,7 +165,7 @@ def _add_column_tops_home(position: Position, rules: RulesRecord, sources: Colum
 
 @kernel
 def _add_useful_column_moves(position: Position, rules: RulesRecord, gap: ColumnSet, moves: MoveList) -> None:
-    """Append the useful moves from the columns. docs/environment.md shows why they allow no cycle."""
+    """Append the useful moves from the columns. docs/proofs.md shows why they allow no cycle."""
     # Find all the sources before the first loop, so that the processor soon learns when it has guessed one wrongly.
     runs = position.face_up
     homeward = accepted_home(position, rules)
