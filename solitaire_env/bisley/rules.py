@@ -106,7 +106,7 @@ def _shuffle(pack: NDArray[np.int8], number: int) -> None:
 #
 # The cards at the top of a column that each lie on their neighbour in suit are *loose*, and the card under them is the
 # column's *lead*. A *shift* moves a loose card onto its other neighbour, and can be undone. Any other move is a
-# *release*. docs/bisley.md shows why positions of one pattern offer the same releases.
+# *release*. docs/proofs.md shows why positions of one pattern offer the same releases.
 
 Release: TypeAlias = Play
 

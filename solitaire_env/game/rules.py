@@ -39,7 +39,7 @@ class AnyRules(Protocol):
 
 
 class Pruning(NamedTuple):
-    """Which of the solver's arguments hold under some rules. docs/solver.md gives each, and what replaces it."""
+    """Which of the solver's arguments hold under some rules. docs/proofs.md gives each, and what replaces it."""
 
     alike_columns: bool  # those with no face-down card are interchangeable, so any settled card can go up at once
     deadlock_check: bool

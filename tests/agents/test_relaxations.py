@@ -60,7 +60,7 @@ def test_no_position_on_the_way_to_a_real_win_is_called_lost(variant):
 
 
 def test_the_card_before_a_spare_one_can_be_reached():
-    """The example in docs/solver.md, with high cards. Only playing TS from the waste uncovers JD, which QD needs."""
+    """The example in docs/proofs.md, with high cards. Only playing TS from the waste uncovers JD, which QD needs."""
     game = position(
         "klondike:columns=2,fill=A",
         "KC QH",

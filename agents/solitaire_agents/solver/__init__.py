@@ -1,4 +1,4 @@
-"""The solver, which sees every card. docs/solver.md has the proofs."""
+"""The solver, which sees every card. docs/proofs.md has the proofs."""
 
 from solitaire_agents.solver.nodes import is_as_good_as_won
 from solitaire_agents.solver.solution import DEFAULT_MEMORY_MB, check_limits, check_method, verdict_of

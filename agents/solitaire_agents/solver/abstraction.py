@@ -1,4 +1,4 @@
-"""An easier game with far fewer positions. Where it is lost, so is the real one: docs/solver.md has the argument.
+"""An easier game with far fewer positions. Where it is lost, so is the real one: docs/proofs.md has the argument.
 
 Loose cards are rearranged at will. Only the *tracked* talon cards are played one by one. Any other becomes *spare* as
 soon as it might be played, and from then on lies wherever it helps, the talon included.

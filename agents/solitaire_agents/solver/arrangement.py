@@ -1,7 +1,7 @@
 """Whether the loose cards of a one-deck game can be shared between columns and foundations so that a move is legal.
 
 A card is *pinned* until it leaves the talon, or the lead of its column, and *loose* from then on. It is *stuck*
-until it has had a chance to go home. docs/solver.md shows that every real move passes these tests.
+until it has had a chance to go home. docs/proofs.md shows that every real move passes these tests.
 """
 
 from typing import Any

@@ -1,6 +1,6 @@
 """Where each card is, as far as the player knows, and what each kind of card offers and needs.
 
-A kind is a rank and a colour. Which run a built card lies in is left out: docs/solver.md shows that it cannot matter.
+A kind is a rank and a colour. Which run a built card lies in is left out: docs/proofs.md shows that it cannot matter.
 """
 
 from typing import Any, TypeAlias
