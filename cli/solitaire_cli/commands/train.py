@@ -13,7 +13,7 @@ from solitaire_cli.outputs import writing_to
 def train(
     variant: Variant,
     out: Annotated[Path, Option(help="The run's folder. `compare --agents` takes it.")],
-    steps: Annotated[int | None, Option(help="Env steps in all.  [default: 3000000]")] = None,
+    steps: Annotated[int | None, Option(help="Env steps in all.  [default: 3000000, and more for ppo-cards]")] = None,
     minutes: Annotated[float | None, Option(help="For value and jax-ppo: time to train, in place of steps.")] = None,
     learner: Annotated[
         str | None, Option(help="ppo-scorer (the default), ppo-mlp, ppo-cards, dqn-mlp, value or jax-ppo.")

@@ -24,7 +24,7 @@ from solitaire_training.parallel.deals import Harness
 from solitaire_training.run import training
 from solitaire_training.run.folder import Board, Checkpoint
 from solitaire_training.run.loop import Report
-from solitaire_training.run.settings import RewardSettings, Share, mixed_seed, record
+from solitaire_training.run.settings import Evaluations, RewardSettings, Share, mixed_seed, record
 from solitaire_training.sb3 import checkpoint as state
 from solitaire_training.sb3.card_policy import CardPolicy
 from solitaire_training.sb3.imitation import imitate
@@ -53,6 +53,7 @@ _PRACTICE_MB = 200
 _MB_FOR_AN_IMITATION_GAME = 1
 _BYTES_IN_A_VALUE = 4
 
+Envs = Annotated[int, Field(ge=1, le=2**15)]
 BatchSize = Annotated[int, Field(ge=2, le=2**20)]
 Rollout = Annotated[int, Field(ge=2, le=2**15)]
 Epochs = Annotated[int, Field(ge=1, le=1000)]
@@ -69,7 +70,7 @@ class Sb3Settings(RewardSettings):
 
     description: ClassVar[dict[str, Any]]  # what an agent needs to know to play the weights
 
-    envs: Annotated[int, Field(ge=1, le=2**15)] = 256
+    envs: Envs = 256
     batch_size: BatchSize = 2048
 
     @property
@@ -171,32 +172,43 @@ class PpoScorerSettings(PpoSettings):
 
 @record
 class PpoCardsSettings(PpoSettings):
-    """PPO with `CardPolicy`, whose weights all cards share.
+    """PPO with `CardPolicy`, whose weights all cards share. It takes 10 million steps, or 8 million with two decks.
 
     Attributes:
+        gamma: the discount. Nearer 1, nothing hurries a good move, and the policy may put it off for ever.
+        entropy_fades: whether the entropy bonus falls to zero with the learning rate.
         optimiser: "adam", or "soap", which is Adam in the eigenbasis of each layer's gradients (Vyas et al., 2024).
         value_weight: the weight of the critic's loss. It shares the cards' codes, so this is how much it shapes them.
         sample_share: the share of a rollout that an epoch learns from. Steps with large advantages are drawn more.
     """
 
     description: ClassVar[dict[str, Any]] = {"policy": CARD_NETWORK}
-    in_older_runs: ClassVar[dict[str, Any]] = {"optimiser": "adam", "value_weight": 0.5, "sample_share": 1.0}
+    in_older_runs: ClassVar[dict[str, Any]] = {
+        "entropy_fades": False,
+        "optimiser": "adam",
+        "value_weight": 0.5,
+        "sample_share": 1.0,
+    }
 
     observation: Literal["cards"] = "cards"
     actions: Literal["cards"] = "cards"
-    learning_rate: Share = 3e-3
+    learning_rate: Share = 5e-3
+    evaluations: Evaluations = 4
+    gamma: Share = 0.995
+    envs: Envs = 512
     batch_size: BatchSize = 256
-    rollout: Rollout = 32
+    rollout: Rollout = 16
     epochs: Epochs = 1
     gae_lambda: Share = 0.8
-    entropy: Share = 0.015
+    entropy: Share = 0.2
+    entropy_fades: bool = True
     optimiser: Literal["soap", "adam"] = "soap"
     value_weight: Annotated[float, Field(ge=0, le=1000)] = 7.0
-    sample_share: Annotated[float, Field(gt=0, le=1)] = 0.5
+    sample_share: Annotated[float, Field(gt=0, le=1)] = 0.25
 
     @classmethod
     def defaults_for(cls, rules: Rules, given: Mapping[str, Any]) -> dict[str, Any]:
-        return {"stock": best_stock_option(rules)}
+        return {"stock": best_stock_option(rules), "steps": 10_000_000 if rules.decks == 1 else 8_000_000}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -286,11 +298,18 @@ class Trainer(training.Trainer):
         model = self.model
         settings = self._settings
         model.set_logger(Logger(None, [_BoardWriter(board)]))
+
+        def between_updates() -> None:
+            report(model.num_timesteps, self)
+            if isinstance(settings, PpoCardsSettings) and settings.entropy_fades:
+                assert isinstance(model, MaskablePPO)
+                model.ent_coef = settings.entropy * (1 - report.share_done)
+
         with _torch_threads(self._threads):
             if settings.steps and report.steps < settings.steps:
                 # PPO counts this in rollouts, and DQN in episodes.
                 log_interval = 1 if isinstance(settings, PpoSettings) else settings.envs
-                callback = _BetweenUpdates(lambda: report(model.num_timesteps, self))
+                callback = _BetweenUpdates(between_updates)
                 steps_left = settings.steps - report.steps
                 model.learn(steps_left, callback, reset_num_timesteps=False, log_interval=log_interval)
             report(model.num_timesteps, self)
