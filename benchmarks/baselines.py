@@ -54,7 +54,7 @@ BASELINES = [
         ["default", "sparse", "all-moves"],
         {"learning_rate": 1e-3, "batch_size": 512, "rollout": 16},
     ),
-    Baseline("ppo-cards", "ppo-cards", ["cards"], {"learning_rate": 3e-3}),
+    Baseline("ppo-cards", "ppo-cards", ["cards"], {"learning_rate": 5e-3}),
     Baseline("dqn-mlp", "dqn-mlp", ["default"], {"learning_rate": 1.5e-3}),
 ]
 

@@ -2,8 +2,11 @@
 
 import re
 import sys
+from base64 import b64encode
 from importlib import metadata
 from pathlib import Path
+
+from nbconvert import MarkdownExporter
 
 sys.path.insert(0, str(Path(__file__).parent))
 
@@ -22,13 +25,27 @@ autodoc_preserve_defaults = True
 napoleon_use_ivar = True
 
 
-def add_readme(app, page, source):
+def readme_page(docs):
     """Its links are written from the root of the checkout."""
-    if page == "index":
-        readme = Path(app.srcdir).parent.joinpath("README.md").read_text(encoding="utf-8")
-        from_docs = re.sub(r"\]\((?!https:)", "](../", readme)
-        source[0] = from_docs.replace("](../docs/", "](") + source[0]
+    readme = docs.parent.joinpath("README.md").read_text(encoding="utf-8")
+    from_docs = re.sub(r"\]\((?!https:)", "](../", readme)
+    return from_docs.replace("](../docs/tutorial.ipynb", "](index.md").replace("](../docs/", "](")
+
+
+def tutorial_page(docs):
+    """The notebook with its stored outputs. It is not run."""
+    page, resources = MarkdownExporter().from_filename(str(docs / "tutorial.ipynb"))
+    for name, picture in resources["outputs"].items():
+        page = page.replace(f"![png]({name})", f"![The table](data:image/png;base64,{b64encode(picture).decode()})")
+    return page.replace("`docs/tutorial.ipynb`", "[`docs/tutorial.ipynb`](tutorial.ipynb)")
+
+
+def fill_page(app, page, source):
+    source[0] = source[0].replace("](tutorial.ipynb)", "](index.md)")
+    make = {"index": tutorial_page, "overview": readme_page}.get(page)
+    if make:
+        source[0] = f"{make(Path(app.srcdir))}\n{source[0]}"
 
 
 def setup(app):
-    app.connect("source-read", add_readme)
+    app.connect("source-read", fill_page)

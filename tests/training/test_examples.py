@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import minari
+import nbclient
+import nbformat
 import numpy as np
 import pytest
 
@@ -14,6 +16,7 @@ from solitaire_training import evaluate
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
+TUTORIAL = ROOT / "docs" / "tutorial.ipynb"
 
 
 @pytest.fixture
@@ -40,11 +43,24 @@ def test_an_example_runs_and_reports_a_win_rate(example, name, size):
     assert re.search(r"\d% \[[\d.]+, [\d.]+\]", example(name, size))
 
 
-def test_the_readme_shows_the_example_that_is_measured():
-    script = (ROOT / "examples" / "stable_baselines3_ppo.py").read_text()
-    assert (
-        script[script.index("env = ") :].replace("learn(steps)", "learn(1_450_000)") in (ROOT / "README.md").read_text()
-    )
+def test_the_tutorial_runs_on_a_tiny_budget(tmp_path):
+    notebook = nbformat.read(TUTORIAL, 4)
+    (budget,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
+    budget.source = "STEPS, DEALS = 1, 20"
+    nbclient.execute(notebook, cwd=tmp_path, timeout=600)
+    printed = "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", []))
+    assert re.search(r"my model +[\d.]+% \[", printed)
+    assert "eager against sparing" in printed
+
+
+def test_the_readme_shows_the_training_that_the_tutorial_measures():
+    cells = nbformat.read(TUTORIAL, 4).cells
+    readme = (ROOT / "README.md").read_text()
+    code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+    training = code[code.index("torch.set_num_threads") : code.index("model = model.learn")]
+    assert f"{training}model.learn({re.search(r'STEPS = ([0-9_]+)', code)[1]})" in readme
+    printed = "".join(output.get("text", "") for cell in cells for output in cell.get("outputs", []))
+    assert re.search(r"my model +(.*)", printed)[1] in readme
 
 
 @pytest.mark.parametrize("variant", ["gargantua", "gilbert"])
