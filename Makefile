@@ -42,9 +42,10 @@ quick-planner:
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not long"
 
-# With XLA's usual optimisations, which tests/conftest.py turns off for the others.
+# With XLA's usual optimisations, which tests/conftest.py turns off for `make test`.
 test-long: $(VENV)/.dev
 	XLA_FLAGS= $(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m long
+	XLA_FLAGS= $(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not long" tests/jax_games
 
 test-quick: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not slow"

@@ -90,6 +90,10 @@ def test_a_restart_keeps_the_earlier_try(follow):
     assert (turns(), turns(Path("gilbert-followed-2.json"))) == (["AH:t4-up 9D"], ["2H:t2-t7 4C"])
 
 
+def test_back_returns_to_the_earlier_try_after_a_first_card_was_corrected(follow):
+    assert f"Back in {SAVE}" in follow([DEALT, "ah up", "9d", "restart", "2h 7", "4c", "fix 6s 6c", "back"])
+
+
 def test_back_returns_to_the_earlier_try_after_a_move_too(follow):
     assert f"Back in {SAVE}" in follow([DEALT, "ah up", "9d", "restart", "2h 7", "4c", "back", "2h 7", "5c"])
     assert (turns(), turns(Path("gilbert-followed-2.json"))) == (["AH:t4-up 9D", "2H:t2-t7 5C"], ["2H:t2-t7 4C"])

@@ -138,8 +138,9 @@ class Following(Session[FollowedTable]):
         return super()._advise(asked)
 
     def _earlier_try(self, path: Path) -> FollowedTable | None:
+        """Its cards may differ, as a correction reaches only the try in which it is made."""
         followed = read_game_file(path).followed
-        if followed is None or followed.layout != self._table.followed.layout:
+        if followed is None or followed.game.rules != self._table.game.rules:
             return None
         return FollowedTable(followed, SaveFile(path, replaces=True), is_saved=True)
 
