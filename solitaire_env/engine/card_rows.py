@@ -28,6 +28,7 @@ from solitaire_env.engine.lowlevel.intrinsics import (
     copy_record,
     count_ones,
     floats_of,
+    prefetch_in_next_row,
     record_viewer,
     short_range,
     stack_allocator,
@@ -97,7 +98,6 @@ _card_row_at = record_viewer(CARD_ROW)
 _table_row_at = record_viewer(TABLE_ROW)
 _new_card_sets = stack_allocator(uniform_record(np.int64, *_FITS))
 _new_heights = stack_allocator(np.dtype([(name, np.int64, SUITS) for name in ("up", "second_up", "down")]))
-_new_card_row = stack_allocator(CARD_ROW)
 _new_talon_rows = stack_allocator(np.dtype([("by_slot", np.uint8, MAX_CARDS)]))
 
 _FIRST_CODES = block_codes(CARD_ROW, 0)
@@ -132,19 +132,23 @@ def _write_kinds(position: Position, rules: RulesRecord, gaps: ColumnSet, out: F
         heights.up[suit] = count_ones(position.up & whole_suit(suit))
         heights.second_up[suit] = count_ones(position.up_twice & whole_suit(suit)) if rules.decks == 2 else RANKS
         heights.down[suit] = count_ones(position.down & whole_suit(suit)) if rules.two_way else RANKS
-    row = _new_card_row()
-    to_twin = rules.cards - DECK
-    for card in short_range(DECK):
-        rank = rank_of(card)
-        suit = suit_of(card)
-        write_features(card, _FIRST_CODES[card], sets, floats_of(row), 0)
-        write_features(card, _SECOND_CODES[card], sets, floats_of(row), BLOCK)
-        row.kind.near_up = _nearness(rank - heights.up[suit])
-        row.kind.near_second_up = _nearness(rank - heights.second_up[suit])
-        row.kind.near_down = _nearness(RANKS - 1 - rank - heights.down[suit])
-        copy_record(_UNSEEN_PLACE[0], row.place)
-        copy_record(row, _card_row_at(out, card * ROW_WIDTH))
-        copy_record(row, _card_row_at(out, (card + to_twin) * ROW_WIDTH))
+    for row in short_range(rules.cards):
+        card = row if row < DECK else row - DECK
+        _write_kind(card, sets, heights, out, row * ROW_WIDTH)
+
+
+@kernel
+def _write_kind(card: int, sets: Any, heights: Any, out: Floats, start: int) -> None:
+    rank = rank_of(card)
+    suit = suit_of(card)
+    row = _card_row_at(out, start)
+    prefetch_in_next_row(row, out)  # a batch's rows outgrow the cache, and waiting for them would take half the time
+    write_features(card, _FIRST_CODES[card], sets, out, start)
+    write_features(card, _SECOND_CODES[card], sets, out, start + BLOCK)
+    row.kind.near_up = _nearness(rank - heights.up[suit])
+    row.kind.near_second_up = _nearness(rank - heights.second_up[suit])
+    row.kind.near_down = _nearness(RANKS - 1 - rank - heights.down[suit])
+    copy_record(_UNSEEN_PLACE[0], row.place)
 
 
 @kernel

@@ -102,18 +102,22 @@ floats_of = cast(Callable[[Any], NDArray[np.float32]], intrinsic(_declare_floats
 """`floats_of(record)` views a record of float32 fields as an array."""
 
 
+def _emit_prefetch(builder: Any, start: Any, size: int) -> None:
+    word = ir.IntType(32)
+    start = builder.bitcast(start, cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for_reading = word(0)
+    keep_close = word(3)
+    is_data = word(1)
+    cache_line = 64
+    for offset in range(0, size, cache_line):
+        builder.call(prefetch, [builder.gep(start, [word(offset)]), for_reading, keep_close, is_data])
+
+
 def _declare_prefetch(typing_context: Any, record: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = ir.IntType(32)
-        start = builder.bitcast(args[0], cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading = word(0)
-        keep_close = word(3)
-        is_data = word(1)
-        cache_line = 64
-        for offset in range(0, record.size, cache_line):
-            builder.call(prefetch, [builder.gep(start, [word(offset)]), for_reading, keep_close, is_data])
+        _emit_prefetch(builder, args[0], record.size)
         return context.get_dummy_value()
 
     return numba.void(record), emit
@@ -121,6 +125,23 @@ def _declare_prefetch(typing_context: Any, record: Any) -> Any:
 
 prefetch_record = cast(Callable[[Any], None], intrinsic(_declare_prefetch))
 """`prefetch_record(record)` starts to load a record into the cache, and does not wait for it."""
+
+
+def _declare_prefetch_next(typing_context: Any, record: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(row)(context, builder, args[1])
+        start = builder.bitcast(args[0], array.data.type)
+        _emit_prefetch(builder, builder.gep(start, [array.nitems]), record.size)
+        return context.get_dummy_value()
+
+    return numba.void(record, row), emit
+
+
+prefetch_in_next_row = cast(Callable[[Any, Any], None], intrinsic(_declare_prefetch_next))
+"""`prefetch_in_next_row(record, row)`, for a record within a matrix's row, prefetches its place in the next one.
+
+There need be no next row: a prefetch never faults.
+"""
 
 
 # `short_range(stop)` and `short_span(start, stop)`: `range` for loops over a few columns or cards, from 0 or more.
