@@ -37,8 +37,8 @@ settings.load_profile("repeatable")
 # Entries are cached on disk, but each process compiles anew the kernels beneath one that it is the first to call.
 # So the files that need the same kernels, or the same browser and server, run in one process.
 GROUPS = [
-    ("tests/agents/", "tests/training/test_training.py", "tests/training/test_value_learner.py"),
-    ("tests/env/", "tests/jax_games/", "tests/released/"),
+    ("tests/agents/", "tests/released/", "tests/training/test_training.py", "tests/training/test_value_learner.py"),
+    ("tests/env/", "tests/jax_games/"),
     ("tests/cli/test_keeping.py", "tests/cli/test_replay.py", "tests/cli/test_table"),
     # Files start in order of their number of tests. Apart, these long ones would come last and leave a core idle.
     ("tests/training/test_benchmark_runs.py", "tests/training/test_interruptions.py", "tests/training/test_workers.py"),

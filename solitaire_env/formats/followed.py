@@ -146,14 +146,15 @@ class FollowedGame:
             parts = (turn.split() for turn in turns)
             read = tuple(Turn(Move.parse(move), tuple(map(card_or_unknown, shows))) for move, *shows in parts)
             followed = cls(rules, content.get("layout"), read, **origin_in(content)).checked()  # type: ignore[arg-type]
-            check_origin(followed.record)
+            check_origin(followed.copied_from, followed.copied_moves, len(read))
             return followed
         except InputError as error:
             raise InputError(f"{path} does not replay. {error}") from None
 
     def save(self, path: Path) -> None:
         turns = [" ".join([str(move), *shows]) for move, shows in self.turns]
-        content = {"variant": self.rules.name, **stored_origin(self.record), "layout": self.layout, "turns": turns}
+        origin = stored_origin(vars(self), len(turns))
+        content = {"variant": self.rules.name, **origin, "layout": self.layout, "turns": turns}
         FOLLOWED_FORMAT.write(path, content, indent=None)
 
     def checked(self) -> "FollowedGame":

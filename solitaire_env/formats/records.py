@@ -56,7 +56,7 @@ class GameRecord:
             )
         game = self.end()
         content: dict[str, Any] = {"variant": game.rules.name, "deal": game.deal, "player": str(self.player)}
-        content |= stored_origin(self)
+        content |= stored_origin(vars(self), len(self.moves))
         content |= {"layout": self.layout, "moves": _in_notation(self.moves)}
         RECORD_FORMAT.write(Path(path), content, indent=None)
 
@@ -100,7 +100,7 @@ def record_from_json(content: Mapping[str, Any], path: Path) -> GameRecord:
         raise InputError(f"{path} does not replay. {error}") from None
     record = dataclasses.replace(record, moves=_in_notation(moves), **origin_in(content))
     try:
-        check_origin(record)
+        check_origin(record.copied_from, record.copied_moves, len(record.moves))
     except InputError as error:
         raise InputError(f"{path} is damaged. {error}") from None
     return record
@@ -110,19 +110,18 @@ def origin_in(content: Mapping[str, Any]) -> dict[str, Any]:
     return {field: content[field] for field in ("copied_from", "copied_moves") if field in content}
 
 
-def stored_origin(record: GameRecord) -> dict[str, Any]:
-    check_origin(record)
-    return origin_in(vars(record)) if record.copied_from is not None else {}
+def stored_origin(fields: Mapping[str, Any], moves: int) -> dict[str, Any]:
+    check_origin(fields["copied_from"], fields["copied_moves"], moves)
+    return origin_in(fields) if fields["copied_from"] is not None else {}
 
 
-def check_origin(record: GameRecord) -> None:
-    name = record.copied_from
+def check_origin(name: Any, copied_moves: Any, moves: int) -> None:
     if name is not None and not (isinstance(name, str) and name and Path(name).name == name):
         raise InputError(f"copied_from must be a file's name with no folder, not {brief(name)}. Correct or remove it.")
-    most = 0 if name is None else len(record.moves)
-    if type(record.copied_moves) is not int or not 0 <= record.copied_moves <= most:
+    most = 0 if name is None else moves
+    if type(copied_moves) is not int or not 0 <= copied_moves <= most:
         raise InputError(
-            f"copied_moves must count moves of this record, and needs copied_from. It is {brief(record.copied_moves)}. "
+            f"copied_moves must count moves of this record, and needs copied_from. It is {brief(copied_moves)}. "
             "Correct or remove it."
         )
 

@@ -86,8 +86,8 @@ def stop_children(children: Collection[Child], grace_seconds: float = _GRACE_SEC
     """An idle child is left to end by itself, and a busy one is asked to. What is left after a while is killed."""
     idle = [child for child in children if not child.is_busy]
     try:
-        for child in idle:
-            child.pipe.close()
+        for child in children:
+            child.pipe.close()  # so that none waits for more work
         _stop_processes([child.process.pid for child in children if child.is_busy], grace_seconds)
         for child in idle:
             child.process.join(grace_seconds)
