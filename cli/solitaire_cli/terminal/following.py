@@ -140,7 +140,7 @@ class Following(Session[FollowedTable]):
     def _earlier_try(self, path: Path) -> FollowedTable | None:
         """Its cards may differ, as a correction reaches only the try in which it is made."""
         followed = read_game_file(path).followed
-        if followed is None or followed.game.rules != self._table.game.rules:
+        if followed is None or followed.rules != self._table.followed.rules:
             return None
         return FollowedTable(followed, SaveFile(path, replaces=True), is_saved=True)
 
